@@ -1,0 +1,1 @@
+"""The tracker itself. It knows nothing of ROS, files, clocks or drawing."""

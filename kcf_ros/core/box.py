@@ -1,0 +1,86 @@
+"""A rectangle in an image."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+SMALLEST_SIDE = 4.0
+
+
+class Box(NamedTuple):
+    """Pixels, with the origin at the top-left corner of the first pixel."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @classmethod
+    def around(cls, x: float, y: float, width: float, height: float) -> Box:
+        """The box of this size with its centre at (x, y)."""
+        return cls(x - width / 2, y - height / 2, width, height)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    @property
+    def side(self) -> float:
+        """The side of a square with the same area."""
+        return math.sqrt(self.width * self.height)
+
+    def moved(self, dx: float, dy: float) -> Box:
+        return Box(self.x + dx, self.y + dy, self.width, self.height)
+
+    def scaled(self, across: float, down: float) -> Box:
+        """The box with the same centre and its sides multiplied."""
+        return Box.around(*self.centre, self.width * across, self.height * down)
+
+    def intersection(self, other: Box) -> Box:
+        """The shared part; a side is zero where there is none."""
+        left, top = max(self.x, other.x), max(self.y, other.y)
+        right = min(self.x + self.width, other.x + other.width)
+        bottom = min(self.y + self.height, other.y + other.height)
+        return Box(left, top, max(right - left, 0.0), max(bottom - top, 0.0))
+
+    def overlap(self, other: Box) -> float:
+        """Intersection over union."""
+        part = self.intersection(other)
+        shared = part.width * part.height
+        if shared == 0:
+            return 0.0
+        return shared / (self.width * self.height + other.width * other.height - shared)
+
+    def __str__(self) -> str:
+        return "x {:.6g}, y {:.6g}, width {:.6g}, height {:.6g}".format(*self)
+
+
+def checked_box(values: Iterable[float], frame_width: int, frame_height: int) -> Box:
+    """A user's box, cut to the frame; ValueError if it cannot be tracked."""
+    try:
+        if isinstance(values, (str, bytes)):
+            raise TypeError
+        box = Box(*map(float, values))
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"a box is four numbers (x, y, width, height), not {values!r}") from None
+    if not all(map(math.isfinite, box)):
+        raise ValueError(f"the box ({box}) is not finite")
+    if min(box.width, box.height) < SMALLEST_SIDE:
+        raise ValueError(f"the box ({box}) must be at least {SMALLEST_SIDE:g} px a side")
+    frame = f"the {frame_width} x {frame_height} frame"
+    if box.width > 2 * frame_width or box.height > 2 * frame_height:
+        raise ValueError(f"the box ({box}) is more than twice the size of {frame}")
+    inside = box.intersection(Box(0.0, 0.0, float(frame_width), float(frame_height)))
+    if min(inside.width, inside.height) < SMALLEST_SIDE - 1e-6:
+        raise ValueError(f"the box ({box}) lies outside {frame}")
+    return inside
+
+
+def kept_in(box: Box, frame_width: int, frame_height: int) -> Box:
+    """The nearest box that has its centre in the frame."""
+    x, y = box.centre
+    if 0 <= x <= frame_width and 0 <= y <= frame_height:
+        return box
+    return box.moved(min(max(x, 0), frame_width) - x, min(max(y, 0), frame_height) - y)

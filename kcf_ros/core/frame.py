@@ -1,0 +1,65 @@
+"""Frames, and the patches of fixed size that are sampled from them."""
+
+from __future__ import annotations
+
+import math
+from typing import Protocol
+
+import numpy as np
+
+from . import _native
+from .box import Box
+
+
+class LazyFrame(Protocol):
+    """A frame that converts only the pixels asked of it."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Height and width come first."""
+
+    def crop(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        """That part, which lies inside the frame, as a uint8 BGR or gray array."""
+
+
+Frame = np.ndarray | LazyFrame
+
+
+def frame_size(frame: Frame) -> tuple[int, int]:
+    """Width and height; ValueError if this is no frame."""
+    if isinstance(frame, np.ndarray):
+        if frame.dtype != np.uint8:
+            raise ValueError(f"a frame's type must be uint8, not {frame.dtype}")
+        if frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,)) or frame.size == 0:
+            raise ValueError(
+                f"a frame's shape must be (height, width) or (height, width, 3), not {frame.shape}"
+            )
+    elif not (hasattr(frame, "shape") and hasattr(frame, "crop")):
+        raise ValueError(f"a frame must be a NumPy array, not {type(frame).__name__}")
+    return frame.shape[1], frame.shape[0]
+
+
+def sample(frame: Frame, region: Box, width: int, height: int) -> np.ndarray:
+    """The region as a stack of one patch. A patch packs a pixel's B, G and R into a uint32."""
+    if not isinstance(frame, np.ndarray):
+        left, right = _span(region.x, region.width, frame.shape[1])
+        top, bottom = _span(region.y, region.height, frame.shape[0])
+        frame, region = frame.crop(left, top, right, bottom), region.moved(-left, -top)
+    return sample_each(frame, np.array([region], np.float64), width, height)
+
+
+def sample_each(pixels: np.ndarray, regions: np.ndarray, width: int, height: int) -> np.ndarray:
+    """A stack of patches, one for each row of x, y, width and height."""
+    patches = np.empty((len(regions), height, width), np.uint32)
+    _native.sample(pixels if pixels.ndim == 3 else pixels[:, :, None], regions, patches)
+    return patches
+
+
+def as_pixels(patch: np.ndarray) -> np.ndarray:
+    """A BGR view of one patch."""
+    return patch.view(np.uint8).reshape(*patch.shape, 4)[:, :, :3]
+
+
+def _span(start: float, length: float, size: int) -> tuple[int, int]:
+    first = min(max(math.floor(start) - 1, 0), size - 1)
+    return first, min(max(math.ceil(start + length) + 1, first + 1), size)

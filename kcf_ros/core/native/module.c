@@ -1,0 +1,176 @@
+/* The loops as Python functions: each checks its arrays, then runs without the GIL. */
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "loops.h"
+
+/* Keeps every index within an int. */
+#define MAX_ITEMS (1 << 26)
+
+enum { READ = PyBUF_C_CONTIGUOUS, WRITE = READ | PyBUF_WRITABLE, STRIDED = PyBUF_STRIDES };
+
+/* Released when it leaves scope. */
+#define ARRAY(name) __attribute__((cleanup(PyBuffer_Release))) Py_buffer name = {0}
+#define REQUIRE(condition) \
+  if (!(condition)) return PyErr_Format(PyExc_ValueError, "%s needs %s", __func__ + 3, #condition)
+#define RUN(statement)                               \
+  int ok = 1;                                        \
+  Py_BEGIN_ALLOW_THREADS statement;                  \
+  Py_END_ALLOW_THREADS if (!ok) return PyErr_NoMemory(); \
+  Py_RETURN_NONE
+
+static int take(PyObject *object, Py_buffer *view, const char *format, int ndim, int access) {
+  if (PyObject_GetBuffer(object, view, access | PyBUF_FORMAT) < 0) return 0;
+  int sound = view->ndim == ndim && !strcmp(view->format, format) && view->len > 0 &&
+              (access == STRIDED || view->len / view->itemsize <= MAX_ITEMS) &&
+              (uintptr_t)view->buf % (view->itemsize < 4 ? 1 : 4) == 0;
+  if (!sound)
+    PyErr_Format(PyExc_ValueError, "expected an aligned array of %d axes and type '%s', "
+                 "neither empty nor huge", ndim, format);
+  return sound;
+}
+
+static int agree(const Py_buffer *a, const Py_buffer *b, int axes) {
+  return !memcmp(a->shape, b->shape, axes * sizeof(Py_ssize_t));
+}
+
+static int apart(const Py_buffer *a, const Py_buffer *b) {
+  return (char *)a->buf + a->len <= (char *)b->buf || (char *)b->buf + b->len <= (char *)a->buf;
+}
+
+static int smooth(Py_ssize_t length) {
+  for (int factor = 2; factor <= 5; factor++)
+    while (length % factor == 0) length /= factor;
+  return length == 1;
+}
+
+static int is_spectrum_of(const Py_buffer *spectrum, const Py_buffer *signal) {
+  return spectrum->shape[0] == signal->shape[0] && spectrum->shape[1] == signal->shape[1] / 2 + 1 &&
+         spectrum->shape[2] == signal->shape[2];
+}
+
+static PyObject *py_sample(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c;
+  ARRAY(frame); ARRAY(regions); ARRAY(patches);
+  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take(a, &frame, "B", 3, STRIDED) ||
+      !take(b, &regions, "d", 2, READ) || !take(c, &patches, "I", 3, WRITE)) return NULL;
+  REQUIRE(frame.shape[2] == 1 || frame.shape[2] == 3);
+  REQUIRE(frame.shape[0] <= MAX_ITEMS && frame.shape[1] <= MAX_ITEMS);
+  REQUIRE(regions.shape[1] == 4 && agree(&regions, &patches, 1) && apart(&regions, &patches));
+  const double *region = regions.buf;
+  int count = patches.shape[0], height = patches.shape[1], width = patches.shape[2];
+  for (int i = 0; i < 4 * count; i++) REQUIRE(fabs(region[i]) < 1e9 && (i % 4 < 2 || region[i] > 0));
+  Image image = {frame.buf, frame.shape[0], frame.shape[1], frame.shape[2],
+                 frame.strides[0], frame.strides[1], frame.strides[2]};
+  RUN(for (int i = 0; i < count; i++)
+        ok &= sample(&image, region + 4 * i, (Pixel *)patches.buf + i * height * width, height, width));
+}
+
+static PyObject *py_hog(PyObject *self, PyObject *args) {
+  PyObject *a, *b;
+  ARRAY(patches); ARRAY(features);
+  if (!PyArg_ParseTuple(args, "OO", &a, &b) || !take(a, &patches, "I", 3, READ) ||
+      !take(b, &features, "f", 4, WRITE)) return NULL;
+  int rows = features.shape[1], columns = features.shape[2], depth = features.shape[3];
+  REQUIRE(agree(&patches, &features, 1) && depth >= HOG_CHANNELS);
+  REQUIRE(patches.shape[1] == rows * HOG_CELL && patches.shape[2] == columns * HOG_CELL);
+  RUN(for (int i = 0; i < patches.shape[0]; i++)
+        ok &= hog((Pixel *)patches.buf + i * rows * columns * HOG_CELL * HOG_CELL, rows, columns,
+                  (float *)features.buf + i * rows * columns * depth, depth));
+}
+
+static PyObject *py_cell_colours(PyObject *self, PyObject *args) {
+  PyObject *a, *b;
+  int count;
+  ARRAY(patches); ARRAY(features);
+  if (!PyArg_ParseTuple(args, "OOi", &a, &b, &count) || !take(a, &patches, "I", 3, READ) ||
+      !take(b, &features, "f", 4, WRITE)) return NULL;
+  int rows = features.shape[1], columns = features.shape[2], depth = features.shape[3];
+  int cell = patches.shape[1] / rows;
+  REQUIRE(agree(&patches, &features, 1) && (count == 1 || count == 3) && depth >= count);
+  REQUIRE(cell <= 16 && patches.shape[1] == rows * cell && patches.shape[2] == columns * cell);
+  RUN(for (int i = 0; i < patches.shape[0]; i++)
+        ok &= cell_colours((Pixel *)patches.buf + i * rows * columns * cell * cell, rows, columns, cell,
+                           (float *)features.buf + i * rows * columns * depth, depth, count));
+}
+
+static PyObject *py_colour_bins(PyObject *self, PyObject *args) {
+  PyObject *a, *b;
+  ARRAY(patch); ARRAY(bins);
+  if (!PyArg_ParseTuple(args, "OO", &a, &b) || !take(a, &patch, "I", 2, READ) ||
+      !take(b, &bins, sizeof(long) == 8 ? "l" : "q", 2, WRITE)) return NULL;
+  int stride = patch.shape[0] / bins.shape[0];
+  REQUIRE(patch.shape[0] == stride * bins.shape[0] && patch.shape[1] == stride * bins.shape[1]);
+  RUN(colour_bins(patch.buf, patch.shape[0], patch.shape[1], stride, bins.buf));
+}
+
+static PyObject *py_rfft2(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c;
+  ARRAY(signal); ARRAY(window); ARRAY(spectrum);
+  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take(a, &signal, "f", 3, READ) ||
+      (b != Py_None && !take(b, &window, "f", 2, READ)) || !take(c, &spectrum, "Zf", 3, WRITE))
+    return NULL;
+  REQUIRE(smooth(signal.shape[0]) && smooth(signal.shape[1]) && is_spectrum_of(&spectrum, &signal));
+  REQUIRE(!window.buf || agree(&window, &signal, 2));
+  RUN(ok = rfft2(signal.buf, window.buf, spectrum.buf, signal.shape[0], signal.shape[1], signal.shape[2]));
+}
+
+static PyObject *py_irfft2(PyObject *self, PyObject *args) {
+  PyObject *a, *b;
+  ARRAY(spectrum); ARRAY(signal);
+  if (!PyArg_ParseTuple(args, "OO", &a, &b) || !take(a, &spectrum, "Zf", 3, READ) ||
+      !take(b, &signal, "f", 3, WRITE)) return NULL;
+  REQUIRE(smooth(signal.shape[0]) && smooth(signal.shape[1]) && is_spectrum_of(&spectrum, &signal));
+  RUN(ok = irfft2(spectrum.buf, signal.buf, signal.shape[0], signal.shape[1], signal.shape[2]));
+}
+
+static PyObject *py_correlate(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c;
+  ARRAY(x); ARRAY(z); ARRAY(out);
+  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take(a, &x, "Zf", 3, READ) ||
+      !take(b, &z, "Zf", 3, READ) || !take(c, &out, "Zf", 3, WRITE)) return NULL;
+  REQUIRE(agree(&x, &z, 3) && agree(&x, &out, 2) && out.shape[2] == 1);
+  REQUIRE(apart(&x, &out) && apart(&z, &out));
+  RUN(correlate(x.buf, z.buf, out.buf, x.shape[0] * x.shape[1], x.shape[2]));
+}
+
+static PyObject *py_blend(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c;
+  float keep;
+  ARRAY(model); ARRAY(added); ARRAY(gain);
+  if (!PyArg_ParseTuple(args, "OfOO", &a, &keep, &b, &c) || !take(a, &model, "Zf", 3, WRITE) ||
+      !take(b, &added, "Zf", 3, READ) || !take(c, &gain, "Zf", 3, READ)) return NULL;
+  REQUIRE(agree(&model, &added, 3) && agree(&model, &gain, 2) && gain.shape[2] == 1);
+  REQUIRE(apart(&model, &added) && apart(&model, &gain));
+  RUN(blend(model.buf, keep, added.buf, gain.buf, model.shape[0] * model.shape[1], model.shape[2]));
+}
+
+static PyObject *py_additive_kernel(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c;
+  int chi2;
+  ARRAY(x); ARRAY(z); ARRAY(out);
+  if (!PyArg_ParseTuple(args, "OOOp", &a, &b, &c, &chi2) || !take(a, &x, "f", 3, READ) ||
+      !take(b, &z, "f", 3, READ) || !take(c, &out, "f", 3, WRITE)) return NULL;
+  REQUIRE(agree(&x, &z, 3) && agree(&x, &out, 2) && out.shape[2] == 1);
+  RUN(additive_kernel(x.buf, z.buf, out.buf, x.shape[0], x.shape[1], x.shape[2], chi2));
+}
+
+static PyObject *py_slide(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c;
+  ARRAY(map); ARRAY(pattern); ARRAY(out);
+  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take(a, &map, "f", 3, READ) ||
+      !take(b, &pattern, "f", 3, READ) || !take(c, &out, "f", 2, WRITE)) return NULL;
+  REQUIRE(map.shape[2] == pattern.shape[2]);
+  for (int axis = 0; axis < 2; axis++)
+    REQUIRE(out.shape[axis] == map.shape[axis] - pattern.shape[axis] + 1);
+  RUN(slide(map.buf, map.shape[0], map.shape[1], pattern.buf, pattern.shape[0], pattern.shape[1],
+            map.shape[2], out.buf));
+}
+
+#define METHOD(name) {#name, py_##name, METH_VARARGS, NULL}
+static PyMethodDef methods[] = {
+    METHOD(sample), METHOD(hog), METHOD(cell_colours), METHOD(colour_bins), METHOD(rfft2),
+    METHOD(irfft2), METHOD(correlate), METHOD(blend), METHOD(additive_kernel), METHOD(slide), {0}};
+static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_methods = methods};
+
+PyMODINIT_FUNC PyInit__native(void) { return PyModule_Create(&module); }

@@ -1,0 +1,93 @@
+/* Sums of products over channels. NumPy would need temporary arrays or BLAS's threads for them. */
+#include "loops.h"
+
+/* out = the sum over channels of conj(a) * b */
+HOT void correlate(const float *a, const float *b, float *out, int count, int depth) {
+  if (depth == 1) {
+    SIMD for (int i = 0; i < count; i++) {
+      out[2 * i] = a[2 * i] * b[2 * i] + a[2 * i + 1] * b[2 * i + 1];
+      out[2 * i + 1] = a[2 * i] * b[2 * i + 1] - a[2 * i + 1] * b[2 * i];
+    }
+    return;
+  }
+  for (int i = 0; i < count; i++, a += 2 * depth, b += 2 * depth) {
+    float re = 0, im = 0;
+#pragma omp simd reduction(+ : re, im)
+    for (int c = 0; c < depth; c++) {
+      re += a[2 * c] * b[2 * c] + a[2 * c + 1] * b[2 * c + 1];
+      im += a[2 * c] * b[2 * c + 1] - a[2 * c + 1] * b[2 * c];
+    }
+    out[2 * i] = re;
+    out[2 * i + 1] = im;
+  }
+}
+
+/* Far below any signal. A model that decays on a blank scene stops here, short of the subnormal
+ * numbers that processors are slow on. */
+HELPER float flushed(float value) { return fabsf(value) < 1e-15f ? 0 : value; }
+
+HELPER void mix(float *model, float keep, const float *added, const float *gain) {
+  float re = keep * model[0] + (gain[0] * added[0] - gain[1] * added[1]);
+  float im = keep * model[1] + (gain[0] * added[1] + gain[1] * added[0]);
+  model[0] = flushed(re);
+  model[1] = flushed(im);
+}
+
+/* model = keep * model + gain * added, with one complex gain for all of a frequency's channels */
+HOT void blend(float *model, float keep, const float *added, const float *gain, int count,
+               int depth) {
+  if (depth == 1) {
+    SIMD for (int i = 0; i < count; i++) mix(model + 2 * i, keep, added + 2 * i, gain + 2 * i);
+    return;
+  }
+  for (int i = 0; i < count; i++, model += 2 * depth, added += 2 * depth) {
+    const float own[2] = {gain[2 * i], gain[2 * i + 1]};
+    SIMD for (int c = 0; c < depth; c++) mix(model + 2 * c, keep, added + 2 * c, own);
+  }
+}
+
+HELPER float shared(const float *a, const float *b, int count, int chi2) {
+  float sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (int i = 0; i < count; i++)
+    sum += chi2 ? 2 * a[i] * b[i] / (a[i] + b[i] + 1e-12f) : a[i] < b[i] ? a[i] : b[i];
+  return sum;
+}
+
+/* The intersection or chi-squared kernel between x and every cyclic shift of z. */
+HOT void additive_kernel(const float *x, const float *z, float *out, int height, int width,
+                         int depth, int chi2) {
+  int row = width * depth;
+  for (int down = 0; down < height; down++)
+    for (int across = 0; across < width; across++) {
+      float sum = 0;
+      int cut = across * depth;
+      for (int y = 0; y < height; y++) {
+        const float *a = x + y * row, *b = z + (y + down) % height * row;
+        sum += chi2 ? shared(a, b + cut, row - cut, 1) + shared(a + row - cut, b, cut, 1)
+                    : shared(a, b + cut, row - cut, 0) + shared(a + row - cut, b, cut, 0);
+      }
+      out[down * width + across] = sum;
+    }
+}
+
+/* The dot product of a pattern with the map, at each place where it fits wholly. */
+HOT void slide(const float *map, int height, int width, const float *pattern, int rows,
+               int columns, int depth, float *out) {
+  enum { LANES = 32 };
+  int run = columns * depth;
+  for (int y = 0; y + rows <= height; y++)
+    for (int x = 0; x + columns <= width; x++) {
+      float lanes[LANES] = {0}, sum = 0;
+      for (int row = 0; row < rows; row++) {
+        const float *a = map + ((size_t)(y + row) * width + x) * depth, *b = pattern + row * run;
+        int i = 0;
+        for (; i + LANES <= run; i += LANES)
+          for (int k = 0; k < LANES; k++) lanes[k] += a[i + k] * b[i + k];
+        for (; i < run; i++) sum += a[i] * b[i];
+      }
+#pragma omp simd reduction(+ : sum)
+      for (int k = 0; k < LANES; k++) sum += lanes[k];
+      *out++ = sum;
+    }
+}
