@@ -1,0 +1,52 @@
+# For machines without ROS. On a robot, use colcon.
+DISTRO ?= jazzy
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+# A sourced ROS installation must not mix with the wheels.
+unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH
+# The recipes read these from the environment, so that any file name stays text.
+override VIDEO := $(value VIDEO)
+override SEQUENCES := $(value SEQUENCES)
+export VIDEO ROI SEQUENCES PYTHON
+
+.PHONY: setup demo test lint bench bench-node soak reference lock
+
+setup: $(VENV)/.package
+
+$(VENV)/.ros: tools/make-venv.sh tools/ros/$(DISTRO).lock $(shell find tools/vision_msgs -type f)
+	@bash tools/make-venv.sh $(VENV) $(DISTRO)
+	@touch $@
+
+$(VENV)/.package: $(VENV)/.ros setup.py $(wildcard kcf_ros/core/native/*)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --reinstall -e .
+	@touch $@
+
+demo: setup
+	@$(BIN)/python tools/demo.py --video="$$VIDEO" --roi="$$ROI"
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: lint
+	$(BIN)/pytest
+
+bench: setup
+	$(BIN)/python -m benchmarks.speed "$$SEQUENCES"
+
+bench-node: setup
+	$(BIN)/python -m benchmarks.latency
+
+soak: setup
+	$(BIN)/python -m benchmarks.soak
+
+reference: setup
+	$(BIN)/python tools/reference.py
+
+lock: setup
+	for distro in jazzy kilted; do \
+	  $(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-header --no-annotate \
+	    tools/ros/$$distro.in -o tools/ros/$$distro.lock; \
+	done

@@ -1,0 +1,50 @@
+from glob import glob
+
+from setuptools import Extension, find_packages, setup
+
+# No -march=native and no -ffast-math: the build must run on other processors, and importing it
+# must not change the process's floating-point mode.
+NATIVE_FLAGS = [
+    "-O3",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-fno-wrapv",
+    "-fopenmp-simd",
+    "-fvisibility=hidden",
+]
+
+setup(
+    name="kcf_ros",
+    version="0.1.0",
+    description="A fast correlation-filter tracker for ROS 2 and for video files",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["kcf_ros*"]),
+    package_data={"kcf_ros": ["py.typed", "core/*.pyi", "ros/*.xml"]},
+    ext_modules=[
+        Extension(
+            "kcf_ros.core._native",
+            sorted(glob("kcf_ros/core/native/*.c")),
+            depends=["kcf_ros/core/native/loops.h"],
+            extra_compile_args=NATIVE_FLAGS,
+            libraries=["m"],
+        )
+    ],
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/kcf_ros"]),
+        ("share/kcf_ros", ["package.xml"]),
+        ("share/kcf_ros/launch", glob("launch/*.py")),
+        ("share/kcf_ros/config", glob("config/*")),
+    ],
+    install_requires=["numpy>=1.21", "opencv-python-headless>=4.5", "pyyaml", "tqdm", "matplotlib"],
+    extras_require={"test": ["pytest", "hypothesis"]},
+    entry_points={
+        "console_scripts": [
+            "kcf = kcf_ros.offline.cli:main",
+            "kcf_camera = kcf_ros.ros.camera_node:main",
+            "kcf_demo = kcf_ros.ros.demo_node:main",
+            "kcf_follow = kcf_ros.ros.follow_node:main",
+            "kcf_tracker = kcf_ros.ros.tracker_node:main",
+        ]
+    },
+)
