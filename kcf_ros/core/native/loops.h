@@ -18,7 +18,7 @@
 #define HELPER static inline __attribute__((always_inline))
 #define SIMD _Pragma("omp simd")
 
-enum { HOG_CELL = 4, HOG_CHANNELS = 31 };
+enum { HOG_CELL = 4, HOG_CHANNELS = 31, MAX_NORMALISED = 64 };
 
 /* A patch's pixel holds blue, green and red in its three low bytes. */
 typedef uint32_t Pixel;
@@ -49,5 +49,7 @@ void correlate(const float *a, const float *b, float *out, int count, int depth)
 void blend(float *model, float keep, const float *added, const float *gain, int count, int depth);
 void additive_kernel(const float *x, const float *z, float *out, int height, int width, int depth,
                      int chi2);
-void slide(const float *map, int height, int width, const float *pattern, int rows, int columns,
-           int depth, float *out);
+
+float normalise(float *features, int cells, int depth, int count, float length, float floor);
+int match(const float *map, const float *bonus, int height, int width, const float *pattern,
+          int side, int depth, float floor, float *out);

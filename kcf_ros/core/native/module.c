@@ -155,22 +155,40 @@ static PyObject *py_additive_kernel(PyObject *self, PyObject *args) {
   RUN(additive_kernel(x.buf, z.buf, out.buf, x.shape[0], x.shape[1], x.shape[2], chi2));
 }
 
-static PyObject *py_slide(PyObject *self, PyObject *args) {
-  PyObject *a, *b, *c;
-  ARRAY(map); ARRAY(pattern); ARRAY(out);
-  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take(a, &map, "f", 3, READ) ||
-      !take(b, &pattern, "f", 3, READ) || !take(c, &out, "f", 2, WRITE)) return NULL;
-  REQUIRE(map.shape[2] == pattern.shape[2]);
-  for (int axis = 0; axis < 2; axis++)
-    REQUIRE(out.shape[axis] == map.shape[axis] - pattern.shape[axis] + 1);
-  RUN(slide(map.buf, map.shape[0], map.shape[1], pattern.buf, pattern.shape[0], pattern.shape[1],
-            map.shape[2], out.buf));
+static PyObject *py_normalise(PyObject *self, PyObject *args) {
+  PyObject *a;
+  int start, stop;
+  float length, floor, found;
+  ARRAY(features);
+  if (!PyArg_ParseTuple(args, "Oiiff", &a, &start, &stop, &length, &floor) ||
+      !take(a, &features, "f", 3, WRITE)) return NULL;
+  int cells = features.shape[0] * features.shape[1], depth = features.shape[2];
+  REQUIRE(0 <= start && start < stop && stop <= depth && stop - start <= MAX_NORMALISED && floor > 0);
+  Py_BEGIN_ALLOW_THREADS
+  found = normalise((float *)features.buf + start, cells, depth, stop - start, length, floor);
+  Py_END_ALLOW_THREADS
+  return PyFloat_FromDouble(found);
+}
+
+static PyObject *py_match(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c, *d;
+  float floor;
+  ARRAY(map); ARRAY(bonus); ARRAY(pattern); ARRAY(out);
+  if (!PyArg_ParseTuple(args, "OOOfO", &a, &b, &c, &floor, &d) || !take(a, &map, "f", 3, READ) ||
+      !take(b, &bonus, "f", 2, READ) || !take(c, &pattern, "f", 3, READ) ||
+      !take(d, &out, "f", 2, WRITE)) return NULL;
+  int side = pattern.shape[0];
+  REQUIRE(agree(&map, &bonus, 2) && pattern.shape[1] == side && pattern.shape[2] == map.shape[2]);
+  REQUIRE(out.shape[0] == map.shape[0] - side + 1 && out.shape[1] == map.shape[1] - side + 1);
+  RUN(ok = match(map.buf, bonus.buf, map.shape[0], map.shape[1], pattern.buf, side, map.shape[2],
+                 floor, out.buf));
 }
 
 #define METHOD(name) {#name, py_##name, METH_VARARGS, NULL}
 static PyMethodDef methods[] = {
     METHOD(sample), METHOD(hog), METHOD(cell_colours), METHOD(colour_bins), METHOD(rfft2),
-    METHOD(irfft2), METHOD(correlate), METHOD(blend), METHOD(additive_kernel), METHOD(slide), {0}};
+    METHOD(irfft2), METHOD(correlate), METHOD(blend), METHOD(additive_kernel), METHOD(normalise),
+    METHOD(match), {0}};
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_methods = methods};
 
 PyMODINIT_FUNC PyInit__native(void) { return PyModule_Create(&module); }

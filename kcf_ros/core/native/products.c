@@ -70,24 +70,3 @@ HOT void additive_kernel(const float *x, const float *z, float *out, int height,
       out[down * width + across] = sum;
     }
 }
-
-/* The dot product of a pattern with the map, at each place where it fits wholly. */
-HOT void slide(const float *map, int height, int width, const float *pattern, int rows,
-               int columns, int depth, float *out) {
-  enum { LANES = 32 };
-  int run = columns * depth;
-  for (int y = 0; y + rows <= height; y++)
-    for (int x = 0; x + columns <= width; x++) {
-      float lanes[LANES] = {0}, sum = 0;
-      for (int row = 0; row < rows; row++) {
-        const float *a = map + ((size_t)(y + row) * width + x) * depth, *b = pattern + row * run;
-        int i = 0;
-        for (; i + LANES <= run; i += LANES)
-          for (int k = 0; k < LANES; k++) lanes[k] += a[i + k] * b[i + k];
-        for (; i < run; i++) sum += a[i] * b[i];
-      }
-#pragma omp simd reduction(+ : sum)
-      for (int k = 0; k < LANES; k++) sum += lanes[k];
-      *out++ = sum;
-    }
-}

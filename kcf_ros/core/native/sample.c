@@ -3,6 +3,7 @@
 
 /* The cap keeps a patch's cost bounded however large its region is. */
 enum { MAX_TAPS = 4 };
+enum { AHEAD = 4 };
 
 typedef float Colour __attribute__((vector_size(16), aligned(4)));
 typedef struct {
@@ -48,6 +49,12 @@ HELPER void mix_rows(const uint8_t *first, ptrdiff_t row_step, const Taps *taps,
   }
 }
 
+/* A new frame is not in the cache, and rows lie too far apart for the processor to guess them. */
+HELPER void prefetch(const uint8_t *first, ptrdiff_t row_step, const Taps *taps, int count, int length) {
+  for (int k = 0; k < count; k++)
+    for (int i = 0; i < length; i += 64) __builtin_prefetch(first + taps->at[k] * row_step + i);
+}
+
 HELPER void mix_columns(const float *row, const Taps *taps, int count, Colour *out, int width) {
   for (int x = 0; x < width; x++) {
     Colour sum = {0.5f, 0.5f, 0.5f, 0.5f};
@@ -71,9 +78,11 @@ HOT int sample(const Image *image, const double region[4], Pixel *patch, int hei
   int length = (span - 1) * pitch + image->channels;
   const uint8_t *first = image->data + left * image->column_step - 2 * reversed;
 
-  Taps *columns = malloc(width * (sizeof(Taps) + sizeof(Colour)) + (length + 3) * sizeof(float));
+  Taps *columns = malloc((width + height) * sizeof(Taps) + width * sizeof(Colour) +
+                         (length + 3) * sizeof(float));
   if (!columns) return 0;
-  Colour *line = (Colour *)(columns + width);
+  Taps *rows = columns + width;
+  Colour *line = (Colour *)(rows + height);
   float *row = (float *)(line + width);
   memset(row + length, 0, 3 * sizeof(float));
   for (int x = 0; x < width; x++) {
@@ -84,8 +93,12 @@ HOT int sample(const Image *image, const double region[4], Pixel *patch, int hei
     }
   }
 
+  for (int y = 0; y < height; y++)
+    rows[y] = taps_at(region[1] + step_y * (y + 0.5), step_y, image->height);
+
   for (int y = 0; y < height; y++) {
-    Taps taps = taps_at(region[1] + step_y * (y + 0.5), step_y, image->height);
+    Taps taps = rows[y];
+    if (packed && y + AHEAD < height) prefetch(first, image->row_step, rows + y + AHEAD, down, length);
     if (!packed)
       for (int c = 0; c < image->channels; c++)
         mix_rows(first + c * image->channel_step, image->row_step, &taps, MAX_TAPS,

@@ -1,0 +1,106 @@
+"""The tracker's settings and presets."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+from .features import FEATURES
+from .kernels import ADDITIVE_KERNELS, KERNELS
+from .settings import Setting, check_fields, nearest, setting, settings_of
+
+# Eight times the numbers whose prime factors the FFT has butterflies for.
+PATCH_SIZES = (48, 64, 72, 80, 96, 120, 128, 144, 160, 192, 200, 216, 240, 256)
+
+
+@dataclasses.dataclass(frozen=True)
+class TrackerConfig:
+    """The defaults are the preset `robust`."""
+
+    kernel: str = setting("linear", "How two patches are compared.", choices=KERNELS)
+    features: str = setting("hog+color", "What the filter sees of a patch.", choices=FEATURES)
+    update_rate: float = setting(
+        0.02, "The learning rate: higher follows change but drifts; 0 freezes the model.", 0, 1
+    )
+    min_score: float = setting(
+        0.45, "Lowest score of a visible target: higher is surer, and gives up sooner.", 0, 1
+    )
+    filter: str = setting(
+        "dual", "dual is KCF; primal is MOSSE's, and has no kernel.", choices=("dual", "primal")
+    )
+    kernel_sigma: float = setting(0.0, "The Gaussian kernel's width; 0 suits the features.", 0, 10)
+    regularization: float = setting(1e-3, "The ridge regression's lambda.", 1e-6, 1)
+    window: float = setting(
+        2.5, "The window's side over the box's: higher allows speed but adds background.", 1.5, 5
+    )
+    even_margins: bool = setting(True, "Give a long box the same margin on all four sides.")
+    label_sigma: float = setting(0.1, "The label's width over the box's side.", 0.02, 0.5)
+    patch_size: int = setting(
+        80, "Pixels that the window is resampled to (half that without HOG).", 48, 256
+    )
+    scale: str = setting(
+        "filter",
+        "How size is followed: by a scale filter, the best of three windows, or not at all.",
+        choices=("filter", "pyramid", "fixed"),
+    )
+    color_weight: float = setting(
+        0.5, "The colour histogram's say in where the target is; 0 turns it off.", 0, 2
+    )
+    trust: bool = setting(True, "Judge each frame by the box alone, and learn only if it passes.")
+    search: bool = setting(True, "With trust, search the frame for an unseen target.")
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        if self.patch_size not in PATCH_SIZES:
+            sizes = ", ".join(map(str, PATCH_SIZES))
+            raise ValueError(f"patch_size must be one of {sizes}, not {self.patch_size}")
+        if self.kernel in ADDITIVE_KERNELS and self.features != "hog":
+            raise ValueError(
+                f"the kernel {self.kernel} needs features that are never negative, and "
+                f"{self.features} can be: set features to hog"
+            )
+
+    @classmethod
+    def from_preset(cls, name: str, /, **changes: Any) -> TrackerConfig:
+        for changed in changes:
+            if changed not in SETTINGS:
+                raise ValueError(f"there is no setting '{changed}'.{nearest(changed, SETTINGS)}")
+        return cls(**{**PRESETS[PRESET.check(name)], **changes})
+
+
+_KCF = {
+    "kernel": "gaussian",
+    "features": "hog",
+    "update_rate": 0.02,
+    "min_score": 0.2,
+    "regularization": 1e-4,
+    "window": 2.5,
+    "even_margins": False,
+    "label_sigma": 0.1,
+    "patch_size": 128,
+    "scale": "fixed",
+    "color_weight": 0.0,
+    "trust": False,
+    "search": False,
+}
+_CSK = {**_KCF, "features": "gray", "update_rate": 0.075}
+
+DEFAULT_PRESET = "robust"
+PRESETS: dict[str, dict[str, Any]] = {
+    "robust": {},
+    "kcf": _KCF,
+    "dcf": {**_KCF, "kernel": "linear"},
+    "csk": _CSK,
+    "mosse": {**_CSK, "kernel": "linear", "filter": "primal", "patch_size": 96, "window": 2.0},
+    "multiscale": {
+        **_KCF,
+        "kernel_sigma": 0.6,
+        "label_sigma": 0.125,
+        "update_rate": 0.012,
+        "scale": "pyramid",
+    },
+}
+PRESET = Setting(
+    "preset", DEFAULT_PRESET, "The defaults of the tracker's settings.", choices=tuple(PRESETS)
+)
+SETTINGS = settings_of(TrackerConfig)

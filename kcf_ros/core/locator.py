@@ -1,0 +1,144 @@
+"""Find the target inside one window, and learn from what was found."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from . import _native
+from .box import Box, kept_in
+from .colour import ColourModel, colour_bins
+from .config import TrackerConfig
+from .features import HOG_CHANNELS, Features
+from .filters import Filter, KernelFilter, PrimalFilter
+from .fourier import gaussian_label, hann, phase_ramp, rfft2
+from .frame import Frame, frame_size, sample
+from .kernels import make_kernel
+from .rates import FIRST_FRAME, Rates
+from .response import find_peak
+from .sighting import Sighting
+from .size import SizeFilter, Zoom
+from .tuning import K
+
+_PYRAMID = (0.95, 1.05)
+# Another size must win clearly, or the box wanders.
+_PYRAMID_HANDICAP = 0.97
+_SMALLEST_SIDE = 8.0
+_SHARPEST_LABEL = 0.6  # cells
+
+
+class Locator:
+    def __init__(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
+        self._config, self._frame_size = config, frame_size(frame)
+        self._features = Features(config.features)
+        self._pixels = config.patch_size if self._features.hog else config.patch_size // 2
+        self._cells = cells = self._pixels // self._features.cell
+        self._smallest_width = box.width * min(_SMALLEST_SIDE / min(box[2:]), 1)
+        # The grid is square whatever the box's shape, so its cells may be oblong.
+        self._stretch = tuple(
+            1 + (config.window - 1) * (box.side / side if config.even_margins else 1)
+            for side in box[2:]
+        )
+        sigmas = (
+            max(config.label_sigma * box.side * cells / (side * stretch), _SHARPEST_LABEL)
+            for side, stretch in zip(box[2:], self._stretch, strict=True)
+        )
+        self._filter = _make_filter(config, self._features, gaussian_label(cells, cells, *sigmas))
+        self._taper = hann(cells, cells)
+
+        self.colours: ColourModel | None = None
+        if config.color_weight:
+            shares = 1 / self._stretch[0], 1 / self._stretch[1]
+            self.colours = ColourModel(config.patch_size // 2, cells, shares)
+            self._learn_colours(self._observe(frame, box)[0], FIRST_FRAME)
+        first = self._observe(frame, box)[0]
+        self._filter.learn(first.spectrum, phase_ramp(cells, cells, 0, 0), 1)
+        self._size = SizeFilter(first) if config.scale == "filter" else None
+
+    def look(self, frame: Frame, box: Box) -> Sighting:
+        """The best place for a box of this size, near this one. It changes no state."""
+        sighting, colours = self._observe(frame, box)
+        response = merged = sighting.response = self._filter.respond(sighting.spectrum)
+        if colours is not None:
+            merged = response + self._config.color_weight * (colours[0] - K.ring * colours[1])
+        sighting.dx, sighting.dy, sighting.peak = find_peak(merged)
+        if colours is not None:
+            at = round(sighting.dy) % self._cells, round(sighting.dx) % self._cells
+            sighting.peak = response.item(at)
+            sighting.contrast = colours.item(0, *at) - colours.item(1, *at)
+        _, _, width, height = sighting.window
+        moved = box.moved(sighting.dx * width / self._cells, sighting.dy * height / self._cells)
+        sighting.box = kept_in(moved, *self._frame_size)
+        return sighting
+
+    def locate(self, frame: Frame, box: Box) -> Sighting:
+        """Like `look`, with the further looks that the settings ask for."""
+        sighting = self.look(frame, box)
+        if self._config.scale == "pyramid":
+            others = (self.look(frame, self._resized(box, factor)) for factor in _PYRAMID)
+            best = max(others, key=lambda other: other.peak)
+            if best.peak * _PYRAMID_HANDICAP > sighting.peak:
+                sighting = best
+        # The taper hides part of a target that has moved far, and pulls the peak short.
+        if self._config.trust and math.hypot(sighting.dx, sighting.dy) > K.second * self._cells:
+            sighting = self.look(frame, sighting.box)
+        return sighting
+
+    def fit_size(self, sighting: Sighting) -> Zoom | None:
+        """Resize the sighting's box, if there is a scale filter."""
+        if self._size is None:
+            return None
+        zoom = self._size.measure(sighting)
+        sighting.box = self._resized(sighting.box, zoom.factor)
+        return zoom
+
+    def learn(self, sighting: Sighting, zoom: Zoom | None, rates: Rates) -> None:
+        # Shifting the spectrum centres the target without sampling the frame again.
+        ramp = phase_ramp(self._cells, self._cells, sighting.dx, sighting.dy)
+        self._filter.learn(sighting.spectrum, ramp, rates.filter)
+        self._learn_colours(sighting, rates)
+        if self._size and zoom:
+            self._size.learn(zoom, rates)
+
+    def _observe(self, frame: Frame, box: Box) -> tuple[Sighting, np.ndarray | None]:
+        """The window's features, and the colour model's maps of it."""
+        window = box.scaled(*self._stretch)
+        patches = sample(frame, window, self._pixels, self._pixels)
+        features, taper = self._features(patches)[0], self._taper
+        channels = self._features.channels
+        if self._features.hog and self._features.colours == 3:
+            # Beside HOG, which is normalised, faint colour would count for nothing.
+            length, floor = K.chroma * 1.41 * self._cells, 2e-3 * self._cells**2
+            _native.normalise(features, HOG_CHANNELS + 1, channels, length, floor)
+        bins = maps = None
+        if self.colours:
+            bins = colour_bins(patches[0], 2 if self._features.hog else 1)
+            maps = self.colours.maps(bins)
+            # Fading the cells of background colour keeps the filter from following them.
+            taper = taper * (maps[2] * (K.mask / max(maps[2].max(), 0.1)) + (1 - K.mask))
+        spectrum = rfft2(features, taper)
+        return Sighting(box, window, patches[0], spectrum, taper, bins=bins), maps
+
+    def _learn_colours(self, sighting: Sighting, rates: Rates) -> None:
+        if self.colours and sighting.bins is not None:
+            ratio = len(sighting.bins) / self._pixels
+            box = Box(*(value * ratio for value in sighting.box_in_patch))
+            self.colours.learn(sighting.bins, box, rates)
+
+    def _resized(self, box: Box, factor: float) -> Box:
+        width, height = self._frame_size
+        largest = max(1.5 * min(width / box.width, height / box.height), 1)
+        factor = min(max(factor, self._smallest_width / box.width), largest)
+        return box.scaled(factor, factor)
+
+
+def _make_filter(config: TrackerConfig, features: Features, label: np.ndarray) -> Filter:
+    if config.filter == "primal":
+        # The dual form's kernels are divided by the number of elements; this keeps lambda alike.
+        ridge = config.regularization * len(label) ** 2 * features.channels
+        return PrimalFilter(label, features.channels, ridge)
+    # The published values for HOG and for pixels.
+    sigma, degree = (0.5, 9) if features.hog else (0.2, 7)
+    kernel = make_kernel(config.kernel, config.kernel_sigma or sigma, degree)
+    return KernelFilter(label, features.channels, kernel, config.regularization)
