@@ -1,0 +1,58 @@
+"""Run a node as a process that ends cleanly."""
+
+from __future__ import annotations
+
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import cv2
+import rclpy
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+class Finished(Exception):
+    """Raised in a callback when the node's work is done."""
+
+
+def every(node: Node, seconds: float, callback: Callable[[], None]) -> Any:
+    """A timer on the steady clock, which runs on when sim time stops or jumps."""
+    return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def run(make_node: Callable[[], Node]) -> None:
+    """Spin until SIGINT or SIGTERM. A ValueError while starting is the user's to read."""
+    # rclpy's own handlers would shut the context down in the middle of a callback.
+    stop = threading.Event()
+    for number in _SIGNALS:
+        signal.signal(number, lambda *_: stop.set())
+    cv2.setNumThreads(1)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        node = make_node()
+    except (ValueError, RuntimeError) as error:
+        rclpy.try_shutdown()
+        sys.exit(f"error: {error}")
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not stop.is_set():
+            executor.spin_once(timeout_sec=0.1)
+    except Finished:
+        pass
+    finally:
+        # Python restores the default handlers as it exits, and launch sends a second SIGINT.
+        for number in _SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        executor.shutdown()
+        node.destroy_node()
+        rclpy.try_shutdown()

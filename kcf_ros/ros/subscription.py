@@ -1,0 +1,60 @@
+"""A subscription that hears whichever kind of publisher there is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+
+class MatchingSubscription:
+    """Reliable loses no large frame, but hears nothing from a best-effort publisher.
+
+    The queue holds one message, so the newest wins. Call `match` a few times a second.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        kind: type,
+        topic: str,
+        callback: Callable[[Any], None],
+        reliability: str = "auto",
+        accept_latched: bool = False,
+    ) -> None:
+        self.topic = topic
+        self._node, self._kind, self._callback = node, kind, callback
+        self._reliability, self._accept_latched = reliability, accept_latched
+        self._mode = (reliability != "best_effort", False)
+        self._subscription = self._subscribe()
+        self.match()
+
+    def match(self) -> None:
+        offers = [info.qos_profile for info in self._node.get_publishers_info_by_topic(self.topic)]
+        if not offers:
+            return
+        reliable = self._reliability == "reliable" or (
+            self._reliability == "auto"
+            and all(offer.reliability != ReliabilityPolicy.BEST_EFFORT for offer in offers)
+        )
+        latched = self._accept_latched and all(
+            offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers
+        )
+        if (reliable, latched) != self._mode:
+            self._mode = (reliable, latched)
+            self.close()
+            self._subscription = self._subscribe()
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
+    def _subscribe(self) -> Any:
+        reliable, latched = self._mode
+        qos = QoSProfile(
+            depth=1,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+        return self._node.create_subscription(self._kind, self.topic, self._callback, qos)
