@@ -1,0 +1,1 @@
+"""Tracking files and measuring trackers, with no ROS."""
