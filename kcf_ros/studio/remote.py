@@ -1,0 +1,195 @@
+"""A session on a running kcf_tracker node."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import rclpy
+from rcl_interfaces.srv import GetParameters, SetParametersAtomically
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter, parameter_value_to_python
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+from vision_msgs.msg import Detection2D, Detection2DArray
+
+from ..core.box import Box
+from ..core.frame import Frame
+from ..core.tracker import Tracker
+from ..draw import Mark
+from ..parameter_file import PARAMETERS
+from ..ros.camera_input import CameraInput
+from ..ros.images import whole
+from ..ros.messages import box_of, class_and_score, detection_message
+from ..ros.running import LATCHED, every
+from ..ros.subscription import MatchingSubscription
+from .view import SCORES_SHOWN, Session, View
+
+_COMPRESSED, _RAW = "sensor_msgs/msg/CompressedImage", "sensor_msgs/msg/Image"
+# Of the node's buffer; the rest is for the way there, and for frames that did not get here.
+_SAFE_SHARE = 0.5
+_BACKLOG_BYTES = 512_000_000
+_DETECTIONS_WAIT_SECONDS = 0.3
+
+
+class _Received(NamedTuple):
+    index: int
+    header: Any
+    read: Callable[[], Frame]
+    size: int
+    arrival: float
+
+
+class RemoteSession(Session):
+    def __init__(self, image_topic: str, node_name: str) -> None:
+        super().__init__()
+        # The node's parameters, once it has answered.
+        self.parameters: dict[str, Any] = {}
+        self._topic, self._name = image_topic, "/" + node_name.strip("/")
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        node = self._node = rclpy.create_node("kcf_studio", context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(node)
+        self._camera: CameraInput | None = None
+        self._transport, self._state = "raw", "no node"
+        self._recent: deque[_Received] = deque(maxlen=10)
+        self._backlog: list[_Received] | None = None
+        self._results: deque[Detection2DArray] = deque(maxlen=10)
+        self._scores: deque[float] = deque(maxlen=SCORES_SHOWN)
+
+        name = self._name
+        self._target = node.create_publisher(Detection2D, f"{name}/target", 10)
+        self._stop = node.create_client(Trigger, f"{name}/stop")
+        self._get = node.create_client(GetParameters, f"{name}/get_parameters")
+        self._set = node.create_client(SetParametersAtomically, f"{name}/set_parameters_atomically")
+        node.create_subscription(String, f"{name}/state", self._on_state, LATCHED)
+        self._detections = MatchingSubscription(
+            node, Detection2DArray, f"{name}/detections", self._on_detections
+        )
+        self._asked: Any = None
+        every(node, 0.3, self._look_around)
+        self.notes.put((f"Waiting for {image_topic or name}", False))
+
+    def work(self) -> None:
+        self._executor.spin_once(timeout_sec=0.01)
+
+    def close(self) -> None:
+        super().close()
+        self._node.destroy_node()
+        self._context.try_shutdown()
+
+    def freeze(self) -> None:
+        """Keep what arrives during a drag."""
+        self._backlog = list(self._recent)
+
+    def thaw(self) -> None:
+        self._backlog = None
+
+    def choose(self, view: View, box: Box) -> None:
+        backlog, self._backlog = self._backlog or [], None
+        self._require(self._target.get_subscription_count() > 0)
+        tracker = Tracker(view.frame, box)
+        header, later = view.header, [frame for frame in backlog if frame.index > view.index]
+        if later and self._outlasts_buffer(later, view):
+            estimates = [tracker.update(frame.read()) for frame in later]
+            if not estimates[-1].visible:
+                raise ValueError("The target went out of sight during the drag. Drag again.")
+            header = later[-1].header
+        self._target.publish(detection_message(header, tracker.box))
+        self.notes.put((f"Sent {tracker.box}", False))
+
+    def stop(self) -> None:
+        self._require(self._stop.service_is_ready())
+        self._stop.call_async(Trigger.Request())
+
+    def configure(self, changes: dict[str, Any]) -> None:
+        def report(future: Any) -> None:
+            if not future.result().result.successful:
+                self.notes.put((future.result().result.reason, True))
+
+        self._require(self._set.service_is_ready())
+        parameters = [Parameter(name, value=v).to_parameter_msg() for name, v in changes.items()]
+        request = SetParametersAtomically.Request(parameters=parameters)
+        self._set.call_async(request).add_done_callback(report)
+
+    def _require(self, connected: bool) -> None:
+        if not connected:
+            raise ValueError(f"There is no node {self._name}. Name yours with --node.")
+
+    def _outlasts_buffer(self, later: list[_Received], view: View) -> bool:
+        """The node may hold raw frames with alpha where these came compressed."""
+        seconds = time.monotonic() - later[0].arrival
+        megabytes = (later[-1].index - view.index) * view.frame.shape[0] * view.frame.shape[1] * 4e-6
+        used = {"buffer_seconds": seconds, "buffer_megabytes": megabytes}
+        return any(used[name] > _SAFE_SHARE * self.parameters.get(name, 0) for name in used)
+
+    def _look_around(self) -> None:
+        self._detections.match()
+        if self._camera is None and (found := self._find_images()):
+            self._transport = "compressed" if _COMPRESSED in found[1] else "raw"
+            self._camera = CameraInput(self._node, found[0], self._on_frame)
+            self.notes.put((f"{found[0]}: drag a box round the target.", False))
+        if self._camera:
+            self._camera.watch(self._transport, "auto")
+        if not self._get.service_is_ready():
+            return
+        if self._asked and self._asked.done():
+            values = map(parameter_value_to_python, self._asked.result().values)
+            self.parameters = dict(zip(PARAMETERS, values, strict=False))
+        elif self._asked:
+            self._get.remove_pending_request(self._asked)
+        self._asked = self._get.call_async(GetParameters.Request(names=list(PARAMETERS)))
+
+    def _find_images(self) -> tuple[str, list[str]] | None:
+        """The topic that the user named, or else the one that the node reads."""
+        if self._topic:
+            wanted = self._node.resolve_topic_name(self._topic)
+            topics = [pair for pair in self._node.get_topic_names_and_types() if pair[0] == wanted]
+        else:
+            namespace, _, name = self._name.rpartition("/")
+            if (name, namespace or "/") not in self._node.get_node_names_and_namespaces():
+                return None
+            read = self._node.get_subscriber_names_and_types_by_node(name, namespace or "/")
+            topics = sorted(read, key=lambda pair: "depth" in pair[0])
+        return next((pair for pair in topics if {_RAW, _COMPRESSED} & set(pair[1])), None)
+
+    def _on_state(self, state: String) -> None:
+        self._state = state.data
+        self._show()
+
+    def _on_detections(self, message: Detection2DArray) -> None:
+        self._results.append(message)
+        self._scores.append(max((class_and_score(d)[1] for d in message.detections), default=0.0))
+        self._show()
+
+    def _on_frame(self, message: Any, _: Frame, read: Callable[[], Frame], now: float) -> None:
+        index = self._recent[-1].index + 1 if self._recent else 0
+        self._recent.append(_Received(index, message.header, read, len(message.data), now))
+        if self._backlog is not None:
+            self._backlog.append(self._recent[-1])
+            if sum(frame.size for frame in self._backlog) > _BACKLOG_BYTES:
+                del self._backlog[-2::-2]
+        self._show()
+
+    def _show(self) -> None:
+        """A box is drawn only on its own frame, so a frame waits briefly for its detections."""
+        pairs = (
+            (frame, result.detections)
+            for frame in reversed(self._recent)
+            for result in reversed(self._results)
+            if result.header.stamp == frame.header.stamp
+        )
+        frame, detections = next(pairs, (None, []))
+        if frame is None and not self._recent:
+            return
+        if frame is None or self._recent[-1].arrival - frame.arrival > _DETECTIONS_WAIT_SECONDS:
+            frame, detections = self._recent[-1], []
+        shown = self.view
+        pixels = shown.frame if shown and shown.index == frame.index else whole(frame.read())
+        marks = tuple(Mark(box_of(d), class_and_score(d)[1], True, d.id) for d in detections)
+        state = self._state if self._get.service_is_ready() else "no node"
+        self.view = View(pixels, frame.index, state, marks, tuple(self._scores), header=frame.header)
