@@ -43,7 +43,9 @@ def read_parameters(path: Path) -> dict[str, Any]:
         values = _tracker_values(yaml.load(path.read_bytes(), _Loader))
         if complaints := unknown_names(values, PARAMETERS):
             raise ValueError(complaints[0])
-        values = {name: PARAMETERS[name].check(values[name]) for name in PARAMETERS if name in values}
+        values = {
+            name: PARAMETERS[name].check(values[name]) for name in PARAMETERS if name in values
+        }
         resolve(values)
     except (ValueError, yaml.YAMLError, RecursionError) as error:
         raise ValueError(f"{path}: {' '.join(str(error).split())}") from None

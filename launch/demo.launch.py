@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from kcf_ros.ros.demo import LARGE_FRAMES, LEADER, demo_arguments
 from kcf_ros.ros.transport import large_frame_environment
+from launch import LaunchContext, LaunchDescription
 
 ARGUMENTS = {
     "video": ("", "A video to play instead of the built-in scene."),

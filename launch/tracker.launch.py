@@ -5,13 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from kcf_ros.parameter_file import PARAMETERS
 from kcf_ros.ros.transport import large_frame_environment
+from launch import LaunchContext, LaunchDescription
 
 # Every argument defaults to empty, so that one that is left out overrides nothing.
 TOPICS = {
@@ -47,7 +47,9 @@ def nodes(context: LaunchContext) -> list[Node]:
         raise ValueError("give either video or driver, not both")
     if given["use_sim_time"].lower() not in ("", "true", "false"):
         raise ValueError(f"use_sim_time must be true or false, not '{given['use_sim_time']}'")
-    clock = {"use_sim_time": given["use_sim_time"].lower() == "true"} if given["use_sim_time"] else {}
+    clock = (
+        {"use_sim_time": given["use_sim_time"].lower() == "true"} if given["use_sim_time"] else {}
+    )
     common = {
         "namespace": given["namespace"] or None,
         "additional_env": large_frame_environment(context.environment),
@@ -56,10 +58,15 @@ def nodes(context: LaunchContext) -> list[Node]:
 
     image = given["image"] or ("image_raw" if given["driver"] else "image")
     beside_image = "".join(image.removesuffix("/compressed").rpartition("/")[:2])
-    camera_topics = [("image", image), ("camera_info", given["camera_info"] or beside_image + "camera_info")]
+    camera_topics = [
+        ("image", image),
+        ("camera_info", given["camera_info"] or beside_image + "camera_info"),
+    ]
     others = {"depth": "depth", "detections": "detector/detections", "click": "~/click"}
     default_file = Path(get_package_share_directory("kcf_ros"), "config", "tracker.yaml")
-    overrides = {name: PARAMETERS[name].check(given[name]) for name in SETTINGS if given[name]} | clock
+    overrides = {
+        name: PARAMETERS[name].check(given[name]) for name in SETTINGS if given[name]
+    } | clock
     started = [
         Node(
             package="kcf_ros",
@@ -67,9 +74,12 @@ def nodes(context: LaunchContext) -> list[Node]:
             parameters=[existing(given["params_file"] or str(default_file))],
             # Named for the node, or a file's own `kcf_tracker:` section could outrank them.
             ros_arguments=[
-                part for name, value in overrides.items() for part in ("-p", f"kcf_tracker:{name}:={value}")
+                part
+                for name, value in overrides.items()
+                for part in ("-p", f"kcf_tracker:{name}:={value}")
             ],
-            remappings=camera_topics + [(others[name], given[name]) for name in others if given[name]],
+            remappings=camera_topics
+            + [(others[name], given[name]) for name in others if given[name]],
             **common,
         )
     ]
@@ -90,7 +100,9 @@ def nodes(context: LaunchContext) -> list[Node]:
             raise ValueError(f"driver must be PACKAGE/EXECUTABLE, not '{given['driver']}'")
         files = [existing(given["driver_params"])] if given["driver_params"] else []
         parameters = [*files, clock] if clock else files
-        started.append(Node(package=package, executable=executable, parameters=parameters, **common))
+        started.append(
+            Node(package=package, executable=executable, parameters=parameters, **common)
+        )
     return started
 
 

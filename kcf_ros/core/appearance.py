@@ -45,6 +45,7 @@ class Memory:
         self._recent, self._usual = first.layout.copy(), first.layout.copy()
         self._shares = first.shares.copy()
         self._old = self._next_old = first.layout, first.shares
+        self._first = first.layout
         self._learned = 0
         self._mix()
 
@@ -81,7 +82,12 @@ class Memory:
 
     def _mix(self) -> None:
         old_layout, old_shares = self._old
-        layout = K.wfast * self._recent + K.wold * old_layout + max(1 - K.wfast - K.wold, 0) * self._usual
+        layout = (
+            K.wfast * self._recent
+            + K.wold * old_layout
+            + max(1 - K.wfast - K.wold, 0) * self._usual
+        )
+        layout += K.wfirst * self._first
         _normalise(layout, K.whog, K.wpix)
         self._layout = layout
         self._roots = np.sqrt(self._shares + K.wold * (old_shares - self._shares))

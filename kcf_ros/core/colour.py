@@ -54,16 +54,20 @@ class ColourModel:
         whole = _inside(bins, box)
         rate = rates.of(K.hrate)
         counts = self._counts
-        counts *= 1 - rate
+        back = rates.of(K.hbg)
+        counts[0] *= 1 - rate
+        counts[1] *= 1 - back
         counts[0] += histogram(middle) * (rate / max(middle.size, 1))
-        counts[1] += (histogram(bins) - histogram(whole)) * (rate / max(bins.size - whole.size, 1))
+        counts[1] += (histogram(bins) - histogram(whole)) * (back / max(bins.size - whole.size, 1))
         counts += 1e-12  # Processors are slow on the subnormal numbers that decay would reach.
-        self.likelihood = counts[0] / (counts[0] + counts[1] + 1e-4)
+        self.likelihood = counts[0] / (counts[0] + counts[1] + K.eps)
 
 
 def _inside(bins: np.ndarray, box: Box) -> np.ndarray:
     x, y, width, height = box
-    return bins[max(round(y), 0) : max(round(y + height), 0), max(round(x), 0) : max(round(x + width), 0)]
+    return bins[
+        max(round(y), 0) : max(round(y + height), 0), max(round(x), 0) : max(round(x + width), 0)
+    ]
 
 
 def _means(centres: np.ndarray, span: float, points: int) -> np.ndarray:

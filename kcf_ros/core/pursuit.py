@@ -59,7 +59,8 @@ class GuardedPursuit:
         self._sweep: Sweep | None = None
         self._frames = self._learned = self._unseen = self._passes = 0
         self._search_turn = self._watch_turn = 0
-        self._velocity = (0., 0.)
+        self._velocity = (0.0, 0.0)
+        self._level = 0.0
         if config.search:
             self._watch(frame)
 
@@ -99,13 +100,28 @@ class GuardedPursuit:
 
     def _bar(self, verdict: Verdict) -> float:
         """What a returning target must score. Away from its place it must beat its look-alikes."""
-        bar = self._config.min_score + K.near + self._distance_cost(verdict) - K.relax * min(self._unseen / K.relaxt, 1)
+        bar = (
+            self._config.min_score
+            + K.near
+            + self._distance_cost(verdict)
+            - K.relax * min(self._unseen / K.relaxt, 1)
+        )
+        if self._unseen > 5:
+            bar = min(
+                bar,
+                max(
+                    self._level + K.rise + self._distance_cost(verdict),
+                    self._config.min_score - K.floor,
+                ),
+            )
         if verdict.sighting.box.overlap(self._last_seen) > 0.1:
             return bar
         return max(bar, self._trust.rival_score + K.margin)
 
     def _distance_cost(self, verdict: Verdict) -> float:
-        sides = math.dist(verdict.sighting.box.centre, self._last_seen.centre) / self._last_seen.side
+        sides = (
+            math.dist(verdict.sighting.box.centre, self._last_seen.centre) / self._last_seen.side
+        )
         return K.far * min(sides / (2 + self._unseen / 5), 1)
 
     def _search(self, frame: Frame, followed: Verdict, visible: bool) -> tuple[Verdict, bool]:
@@ -129,7 +145,11 @@ class GuardedPursuit:
     def _next_candidate(self, frame: Frame, followed: Box, visible: bool) -> Box | None:
         if self._sweep is None:
             self._sweep, self._search_turn = Sweep(self._last_seen, *self._size), 0
-        if not visible and self._unseen % K.home == K.home - 1 and followed.overlap(self._last_seen) < 0.3:
+        if (
+            not visible
+            and self._unseen % K.home == K.home - 1
+            and followed.overlap(self._last_seen) < 0.3
+        ):
             return self._last_seen
         turn, self._search_turn = self._search_turn, self._search_turn + 1
         zoom = (1, 1, K.zoom, 1, 1 / K.zoom)[turn % 5] if self._unseen > 5 else 1
@@ -155,14 +175,20 @@ class GuardedPursuit:
             self._learned += 1
         self._trust.note(verdict, rates)
         (x, y), (u, v) = sighting.box.centre, self._box.centre
-        self._velocity = (K.vel * (x - u), K.vel * (y - v)) if not self._unseen and sighting.box.overlap(self._box) else (0., 0.)
+        self._velocity = (
+            (K.vel * (x - u), K.vel * (y - v))
+            if not self._unseen and sighting.box.overlap(self._box)
+            else (0.0, 0.0)
+        )
         self._box = self._last_seen = sighting.box
         self._unseen = self._passes = 0
 
     def _coast(self, verdict: Verdict) -> None:
         """Keep following the best guess, for the target may only have turned or dimmed."""
         self._unseen += 1
-        self._velocity = (0., 0.)
+        if not self._passes:
+            self._level += max(K.lvl, 1 / self._unseen) * (verdict.score - self._level)
+        self._velocity = (0.0, 0.0)
         sighting = verdict.sighting
         if verdict.score > self._config.min_score - K.fz:
             self._locator.fit_size(sighting)

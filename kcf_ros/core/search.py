@@ -53,7 +53,11 @@ def propose(
     _native.match(_COLOURS(tile)[0], bonus, memory.colours, COLOUR_FLOOR, ranks)
 
     x, y = avoid.centre
-    _rule_out(ranks, round((y - top) / cell_height - CELLS / 2), round((x - left) / cell_width - CELLS / 2))
+    _rule_out(
+        ranks,
+        round((y - top) / cell_height - CELLS / 2),
+        round((x - left) / cell_width - CELLS / 2),
+    )
     regions, firsts = [], []
     for _ in range(K.ncand):
         row, column = divmod(int(ranks.argmax()), ranks.shape[1])

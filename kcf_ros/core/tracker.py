@@ -77,4 +77,6 @@ class Tracker:
     def _check(self, frame: Frame) -> None:
         size = frame_size(frame)
         if size != self._size:
-            raise ValueError("the frame is {} x {}, but the first was {} x {}".format(*size, *self._size))
+            raise ValueError(
+                "the frame is {} x {}, but the first was {} x {}".format(*size, *self._size)
+            )

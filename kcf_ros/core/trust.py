@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from .appearance import PIXELS, Look, Memory, describe
@@ -34,10 +35,16 @@ class Trust:
     def judge(self, sighting: Sighting) -> Verdict:
         look = _look_of(sighting)
         evidence = self.memory.likeness(look) + K.wcon * sighting.contrast + K.wpeak * sighting.peak
-        evidence *= _TYPICAL / (K.wpix * .88 + K.whog * .67 + K.wbh * .87 + K.wcon * .15 + K.wpeak * .4)
+        evidence *= _TYPICAL / (
+            K.wpix * 0.88 + K.whog * 0.67 + K.wbh * 0.87 + K.wcon * 0.15 + K.wpeak * 0.4
+        )
+        change = math.log((look.strength + 0.05) / (self.memory.strength + 0.05))
+        evidence -= max(-K.wstr * change, K.wstr2 * change)
         # A covered lens may have the target's colour, but it has none of its contrast.
         presence = min(look.strength / (0.2 * self.memory.strength + 0.02), 1.0)
-        return Verdict(sighting, look, evidence, min(max(self._score(evidence) * presence, 0.0), 1.0))
+        return Verdict(
+            sighting, look, evidence, min(max(self._score(evidence) * presence, 0.0), 1.0)
+        )
 
     @property
     def rival_score(self) -> float:

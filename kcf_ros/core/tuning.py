@@ -1,6 +1,59 @@
 class K:
-    chroma=.15; mask=.7; ring=.7; hrate=.04; inner=.8; second=.2; warm=50
-    sctx=1.2; srate=.04; sstep=1.06; slab=1.; sdamp=1.; severy=1
-    mctx=1.15; wpix=.25; whog=.2; wbh=.35; wcon=.2; wpeak=.25; slow=.02; fast=.15; wfast=.25; wold=.3; age=25; urate=.05
-    rho=.5; rhop=.15; kappa=.2; crate=.1; drop=.2; lrn=.02; near=.05; far=.06; gain=.1; adopt=.12; margin=.03; rdecay=.97; doubt=.06; relax=0.
-    bonus=1.; ncand=6; tile=64; watch=10; home=3; conf=2; zoom=1.3; fz=0.; vel=0.; relaxt=30
+    chroma = 0.15
+    mask = 0.7
+    ring = 0.7
+    hrate = 0.04
+    inner = 0.8
+    second = 0.2
+    warm = 50
+    sctx = 1.2
+    srate = 0.04
+    sstep = 1.06
+    slab = 1.0
+    sdamp = 1.0
+    severy = 1
+    mctx = 1.15
+    wpix = 0.25
+    whog = 0.2
+    wbh = 0.35
+    wcon = 0.2
+    wpeak = 0.25
+    slow = 0.02
+    fast = 0.15
+    wfast = 0.25
+    wold = 0.3
+    age = 25
+    urate = 0.05
+    rho = 0.5
+    rhop = 0.15
+    kappa = 0.2
+    crate = 0.1
+    drop = 0.2
+    lrn = 0.02
+    near = 0.05
+    far = 0.06
+    gain = 0.1
+    adopt = 0.12
+    margin = 0.03
+    rdecay = 0.97
+    doubt = 0.06
+    relax = 0.0
+    bonus = 1.0
+    ncand = 6
+    tile = 64
+    watch = 10
+    home = 3
+    conf = 2
+    zoom = 1.3
+    fz = 0.0
+    vel = 0.0
+    relaxt = 30
+    wstr = 0.05
+    wstr2 = 0.02
+    wfirst = 0.1
+    rise = 0.15
+    floor = 0.05
+    hbg = 0.04
+    eps = 1e-4
+    lvl = 0.15
+    smax = 0.65

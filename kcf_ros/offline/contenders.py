@@ -12,8 +12,8 @@ import numpy as np
 
 from ..core.box import Box
 from ..core.config import PRESETS, TrackerConfig
-from ..core.settings import nearest
 from ..core.pursuit import Estimate
+from ..core.settings import nearest
 from ..core.tracker import Tracker
 from ..parameter_file import read_parameters, resolve
 

@@ -48,7 +48,9 @@ def track(
                 estimate = tracker.update(frame)
             seconds = time.perf_counter() - began
             if rows:
-                rows.write(count, estimate, began - first_began if isinstance(source, Webcam) else None)
+                rows.write(
+                    count, estimate, began - first_began if isinstance(source, Webcam) else None
+                )
             if pictures:
                 status = status_line(estimate, seconds * 1e3)
                 pictures.write(overlay(frame, [Mark(*estimate)], status, tracker.response))

@@ -59,7 +59,9 @@ class Choices:
         side = self._targets.settings.click_size
         self._choose("Click", Box.around(point.x, point.y, side, side), stamp)
 
-    def _choose(self, what: str, box: Box, stamp: int = 0, id: str = "", class_id: str = "") -> None:
+    def _choose(
+        self, what: str, box: Box, stamp: int = 0, id: str = "", class_id: str = ""
+    ) -> None:
         def start(shot: Shot) -> None:
             target = self._targets.start(shot, box, id, class_id, by_person=True)
             self._log.info(f"{what} accepted as target '{target.id}': {target.track.tracker.box}")

@@ -23,7 +23,8 @@ def demo_arguments(video: str, roi: str, output: str) -> dict[str, list[str]]:
     }
     common = ["-r", f"__ns:={NAMESPACE}", "-r", "head/command:=kcf_follow/command"]
     return {
-        executable: common + parameter_arguments(values) for executable, values in parameters.items()
+        executable: common + parameter_arguments(values)
+        for executable, values in parameters.items()
     }
 
 

@@ -130,7 +130,8 @@ def _semi_planar_frame(message: Any, encoding: str) -> Frame:
     if encoding == "nv24":
         full = plane((height, width, 2), 2 * step)
         return ConvertingFrame(
-            luma.shape, lambda *part: cv2.transform(np.dstack((luma[part], full[part])), _YUV_TO_BGR)
+            luma.shape,
+            lambda *part: cv2.transform(np.dstack((luma[part], full[part])), _YUV_TO_BGR),
         )
     _require_even(encoding, width, height)
     half = plane((height // 2, width, 1), step)

@@ -23,7 +23,9 @@ def box_of(detection: Detection2D) -> Box:
 
 def class_and_score(detection: Detection2D) -> tuple[str, float]:
     """Of the likeliest hypothesis. A detection with none is taken at its word."""
-    hypotheses = [(found.hypothesis.class_id, found.hypothesis.score) for found in detection.results]
+    hypotheses = [
+        (found.hypothesis.class_id, found.hypothesis.score) for found in detection.results
+    ]
     return max(hypotheses, key=lambda pair: pair[1], default=("", 1.0))
 
 

@@ -106,7 +106,9 @@ class LocalSession(Session):
     def export_csv(self, path: Path) -> None:
         with CsvFile(path, self._source_to_export(path).rate) as file:
             for index, estimate in self._estimates.items():
-                file.write(index, estimate, self._recording.seconds[index] if self._recording else None)
+                file.write(
+                    index, estimate, self._recording.seconds[index] if self._recording else None
+                )
         self.notes.put((f"Saved {len(self._estimates)} rows in {path}", False))
 
     def export_video(self, path: Path) -> None:

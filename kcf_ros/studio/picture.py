@@ -73,7 +73,9 @@ class Picture(tk.Canvas):
     def _release(self, event: tk.Event) -> None:
         if self._corner is None or self.view is None:
             return
-        (left, right), (top, bottom) = map(sorted, zip(self._corner, (event.x, event.y), strict=True))
+        (left, right), (top, bottom) = map(
+            sorted, zip(self._corner, (event.x, event.y), strict=True)
+        )
         self._corner = None
         self.delete("band")
         x, y, width, height = Box(left, top, right - left, bottom - top).intersection(self.area)

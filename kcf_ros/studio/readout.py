@@ -23,7 +23,9 @@ class Readout(ttk.Frame):
         self.numbers = {name: ttk.Label(self, text="-") for name in _NUMBERS}
         for index, (name, label) in enumerate(self.numbers.items()):
             row, column = 1 + index // 2, 2 * (index % 2)
-            ttk.Label(self, text=name, style="Muted.TLabel").grid(row=row, column=column, sticky="w")
+            ttk.Label(self, text=name, style="Muted.TLabel").grid(
+                row=row, column=column, sticky="w"
+            )
             label.grid(row=row, column=column + 1, sticky="e", padx=(0, 0 if column else 14))
         charts = ttk.Frame(self)
         charts.grid(columnspan=4, sticky="ew", pady=(6, 0))
@@ -35,7 +37,9 @@ class Readout(ttk.Frame):
         self._response.grid(row=0, column=0, padx=(0, 6))
         self._plot.grid(row=0, column=1, sticky="ew")
         for column, name in enumerate(("response", "score")):
-            ttk.Label(charts, text=name, style="Muted.TLabel").grid(row=1, column=column, sticky="w")
+            ttk.Label(charts, text=name, style="Muted.TLabel").grid(
+                row=1, column=column, sticky="w"
+            )
 
     def show(self, view: View, threshold: float) -> None:
         self.state_label.configure(text=view.state, foreground=STATE_COLOURS.get(view.state, BAD))
@@ -55,9 +59,13 @@ class Readout(ttk.Frame):
             self._response.create_image(0, 0, image=self._photo, anchor="nw")
         self._plot.delete("all")
         width = self._plot.winfo_width()
-        self._plot.create_line(0, _level(threshold), width, _level(threshold), fill=LINE, dash=(3, 3))
+        self._plot.create_line(
+            0, _level(threshold), width, _level(threshold), fill=LINE, dash=(3, 3)
+        )
         if len(view.scores) > 1:
-            points = [(i * width / SCORES_SHOWN, _level(score)) for i, score in enumerate(view.scores)]
+            points = [
+                (i * width / SCORES_SHOWN, _level(score)) for i, score in enumerate(view.scores)
+            ]
             self._plot.create_line(points, fill=GOOD)
 
 

@@ -123,7 +123,9 @@ class RemoteSession(Session):
     def _outlasts_buffer(self, later: list[_Received], view: View) -> bool:
         """The node may hold raw frames with alpha where these came compressed."""
         seconds = time.monotonic() - later[0].arrival
-        megabytes = (later[-1].index - view.index) * view.frame.shape[0] * view.frame.shape[1] * 4e-6
+        megabytes = (
+            (later[-1].index - view.index) * view.frame.shape[0] * view.frame.shape[1] * 4e-6
+        )
         used = {"buffer_seconds": seconds, "buffer_megabytes": megabytes}
         return any(used[name] > _SAFE_SHARE * self.parameters.get(name, 0) for name in used)
 
@@ -192,4 +194,6 @@ class RemoteSession(Session):
         pixels = shown.frame if shown and shown.index == frame.index else whole(frame.read())
         marks = tuple(Mark(box_of(d), class_and_score(d)[1], True, d.id) for d in detections)
         state = self._state if self._get.service_is_ready() else "no node"
-        self.view = View(pixels, frame.index, state, marks, tuple(self._scores), header=frame.header)
+        self.view = View(
+            pixels, frame.index, state, marks, tuple(self._scores), header=frame.header
+        )
