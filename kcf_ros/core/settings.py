@@ -6,7 +6,7 @@ import dataclasses
 import difflib
 import numbers
 from collections.abc import Iterable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 Value = TypeVar("Value", bool, int, float, str)
 
@@ -81,7 +81,7 @@ def setting(
 ) -> Value:
     """A dataclass field that carries its declaration. Numbers need `low` and `high`."""
     declared = {"meaning": meaning, "low": low, "high": high, "choices": tuple(choices)}
-    return cast(Value, dataclasses.field(default=default, metadata=declared))
+    return dataclasses.field(default=default, metadata=declared)
 
 
 def settings_of(declaring: Any) -> dict[str, Setting]:

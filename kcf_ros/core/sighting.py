@@ -11,7 +11,7 @@ from .box import Box
 
 @dataclasses.dataclass(slots=True)
 class Sighting:
-    """Where the target seems to be, with what was measured on the way, so none is measured twice."""
+    """Where the target seems to be, and what was measured on the way there."""
 
     box: Box
     window: Box

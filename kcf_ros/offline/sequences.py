@@ -41,7 +41,7 @@ def find_sequences(root: Path) -> list[Sequence]:
     """Every sequence in this folder or below it."""
     if not root.is_dir():
         raise ValueError(f"{root}: no such folder")
-    sequences = []
+    sequences: list[Sequence] = []
     for path in _truth_files(root, depth=4):
         folder = path.parent
         name = root.resolve().name if folder == root else folder.relative_to(root).as_posix()

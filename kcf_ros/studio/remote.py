@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import rclpy
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
@@ -35,7 +36,8 @@ _BACKLOG_BYTES = 512_000_000
 _DETECTIONS_WAIT_SECONDS = 0.3
 
 
-class _Received(NamedTuple):
+@dataclasses.dataclass
+class _Received:
     index: int
     header: Any
     read: Callable[[], Frame]

@@ -1,4 +1,4 @@
-"""What the local window and the remote control share: controls on the left, picture on the right."""
+"""What the local window and the remote control share: controls left, picture right."""
 
 from __future__ import annotations
 

@@ -1,0 +1,113 @@
+"""The tracker says when it cannot see the target, and finds it again."""
+
+import numpy as np
+import pytest
+
+from kcf_ros import Box, Tracker, TrackerConfig
+from kcf_ros.core.config import PRESETS
+from testbed.stage import Stage, noisy, paste, texture, walk
+
+HOME = Box(80, 90, 48, 40)
+
+
+@pytest.fixture(params=range(3))
+def stage(request):
+    return Stage(480, 360, seed=request.param)
+
+
+def settled(stage, *others, frames=40):
+    frame = stage.frame(HOME, *others)
+    tracker = Tracker(frame, HOME)
+    assert all(tracker.update(noisy(frame, 2, seed)).visible for seed in range(frames))
+    return tracker
+
+
+def reports(tracker, frame, count):
+    return [tracker.update(frame).visible for _ in range(count)]
+
+
+def test_a_hidden_target_is_unseen_and_back_within_a_few_frames(stage):
+    tracker = settled(stage)
+    assert not any(reports(tracker, stage.frame(), 300))
+    assert reports(tracker, stage.frame(HOME), 6)[-1]
+    assert tracker.box.overlap(HOME) > 0.8
+
+
+def test_nothing_is_learned_while_it_is_hidden(stage):
+    tracker, frame = settled(stage), stage.frame(HOME)
+    before = tracker.assess(frame, HOME)
+    reports(tracker, paste(stage.frame(), texture(50), HOME), 60)
+    assert tracker.assess(frame, HOME) == before
+
+
+def test_an_occluder_that_slides_in_is_not_followed(stage):
+    tracker, cover = settled(stage), Stage(120, 120, seed=9).background
+    for box in walk(40, Box(-40, 50, 120, 120), dy=0):
+        frame = paste(stage.frame(HOME), cover, box)
+        tracker.update(frame)
+    assert not any(reports(tracker, frame, 60))
+
+
+@pytest.mark.parametrize("place", [(400, 290), (10, 300), (420, 10)])
+@pytest.mark.parametrize("zoom", [1, 1.3])
+def test_it_is_found_anywhere_but_only_once_confirmed(stage, place, zoom):
+    tracker, there = settled(stage), Box(*place, 48, 40).scaled(zoom, zoom)
+    reports(tracker, stage.frame(), 10)
+    seen = reports(tracker, stage.frame(there), 40)
+    assert not seen[0] and seen[-1]
+    assert tracker.box.overlap(there) > 0.6
+
+
+def test_a_twin_that_was_in_view_does_not_steal_the_track(stage):
+    twin = HOME.moved(150, 60)
+    tracker = settled(stage, twin)
+    assert not any(reports(tracker, stage.frame(twin), 200))
+    assert reports(tracker, stage.frame(twin, HOME), 6)[-1]
+    assert tracker.box.overlap(HOME) > 0.8
+
+
+def test_a_passing_twin_does_not_steal_the_track(stage):
+    tracker = settled(stage)
+    for twin in walk(60, HOME.moved(-70, 42), dx=3, dy=0):
+        estimate = tracker.update(stage.frame(twin, HOME))
+        assert estimate.visible and estimate.box.overlap(HOME) > 0.7
+
+
+@pytest.mark.parametrize("level, sigma", [(0, 0), (255, 0), (128, 0), (8, 4), (120, 10)])
+def test_a_blank_or_covered_lens_is_never_a_target(stage, level, sigma):
+    tracker, blank = settled(stage, frames=5), np.full_like(stage.background, level)
+    assert not any(tracker.update(noisy(blank, sigma, seed)).visible for seed in range(40))
+    assert reports(tracker, stage.frame(HOME), 6)[-1]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("start_blank", [False, True])
+def test_no_preset_sees_anything_in_a_blank_frame(preset, start_blank):
+    stage = Stage()
+    blank = np.full_like(stage.background, 90)
+    first = blank if start_blank else stage.frame(HOME)
+    assert not any(reports(Tracker(first, HOME, TrackerConfig.from_preset(preset)), blank, 200))
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("dx, dy", [(x, y) for x in (-6, 0, 6) for y in (-4.5, 0, 4.5) if x or y])
+def test_a_target_leaves_by_every_edge_and_corner(preset, dx, dy):
+    boxes = walk(50, Box(136, 100, 48, 40), dx, dy)
+    frames = Stage().frames(boxes)
+    tracker = Tracker(frames[0], boxes[0], TrackerConfig.from_preset(preset))
+    found = [tracker.update(frame) for frame in frames[1:]]
+    assert all(np.isfinite(e.box).all() and min(e.box[2:]) > 0 for e in found)
+    if preset == "robust":
+        assert not any(estimate.visible for estimate in found[-15:])
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_an_update_rate_of_zero_freezes_the_model(preset):
+    stage = Stage()
+    first = stage.frame(HOME)
+    config = TrackerConfig.from_preset(preset, update_rate=0, search=False)
+    tracker = Tracker(first, HOME, config)
+    before = tracker.assess(first, HOME)
+    for box in walk(20, HOME):
+        assert tracker.update(stage.frame(box)).visible
+    assert tracker.assess(first, HOME) == before

@@ -1,0 +1,133 @@
+"""Real nodes in their own processes, and a probe that talks to them over DDS on loopback."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from kcf_ros.ros.demo import parameter_arguments
+from kcf_ros.ros.transport import large_frame_environment, loopback_environment
+
+PATIENCE = 30.0
+
+
+def wait(condition: Callable[[], Any], seconds: float = PATIENCE) -> Any:
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"nothing happened within {seconds:g} s")
+        time.sleep(0.002)
+    return value
+
+
+def python_command(module: str) -> list[str]:
+    """Runs a module's `main`, wherever the package is installed."""
+    root = str(Path(__file__).parents[1])
+    code = f"import sys; sys.path.append({root!r}); from {module} import main; sys.exit(main())"
+    return [sys.executable, "-c", code]
+
+
+class Process(subprocess.Popen):
+    """Runs in an empty folder, and keeps what it prints."""
+
+    def __init__(self, command: Sequence[str], **options: Any) -> None:
+        self._folder = tempfile.TemporaryDirectory()
+        self._log = Path(self._folder.name, "log")
+        with self._log.open("w") as log:
+            super().__init__(command, stdout=log, stderr=log, cwd=self._folder.name, **options)
+
+    @property
+    def log(self) -> str:
+        return self._log.read_text()
+
+    def expect(self, text: str, times: int = 1) -> None:
+        try:
+            wait(lambda: self.log.count(text) >= times)
+        except TimeoutError:
+            raise TimeoutError(f"'{text}' is not in the log:\n{self.log}") from None
+
+    def end(self) -> None:
+        self.terminate()
+        try:
+            self.wait(10)
+        finally:
+            self.kill()
+            self._folder.cleanup()
+
+
+class Rig:
+    """Everything that it starts shares one namespace of its own."""
+
+    def __init__(self) -> None:
+        os.environ.update(loopback_environment())
+        os.environ.update(large_frame_environment())
+        self.namespace = f"/rig_{uuid.uuid4().hex[:8]}"
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        self.node = rclpy.create_node("probe", namespace=self.namespace, context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._processes: list[Process] = []
+        self._open = True
+        self._thread = threading.Thread(target=self._spin)
+        self._thread.start()
+
+    def __enter__(self) -> Rig:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open = False
+        self._thread.join()
+        self._executor.shutdown()
+        self.node.destroy_node()
+        self._context.try_shutdown()
+        for process in self._processes:
+            process.end()
+
+    def run(self, command: Sequence[str], **options: Any) -> Process:
+        self._processes.append(Process(command, **options))
+        return self._processes[-1]
+
+    def start(self, module: str, *arguments: str, **parameters: Any) -> Process:
+        ros = ["--ros-args", "-r", f"__ns:={self.namespace}", *arguments]
+        return self.run(python_command(module) + ros + parameter_arguments(parameters))
+
+    def listen(self, kind: type, topic: str, qos: Any = 1000) -> list[Any]:
+        """A list that grows with each message. Returns once both sides know of each other."""
+        received: list[Any] = []
+        self.node.create_subscription(kind, topic, received.append, qos)
+        wait(lambda: self.node.count_publishers(self.node.resolve_topic_name(topic)))
+        time.sleep(0.2)
+        return received
+
+    def publisher(self, kind: type, topic: str, qos: Any = 10) -> Any:
+        """Returns once both sides know of each other."""
+        publisher = self.node.create_publisher(kind, topic, qos)
+        wait(publisher.get_subscription_count)
+        time.sleep(0.2)
+        return publisher
+
+    def call(self, kind: Any, service: str, **fields: Any) -> Any:
+        client = self.node.create_client(kind, service)
+        wait(client.service_is_ready)
+        time.sleep(0.1)
+        future = client.call_async(kind.Request(**fields))
+        wait(future.done)
+        return future.result()
+
+    def _spin(self) -> None:
+        while self._open:
+            self._executor.spin_once(timeout_sec=0.05)
