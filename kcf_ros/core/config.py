@@ -38,11 +38,7 @@ class TrackerConfig:
     patch_size: int = setting(
         80, "Pixels that the window is resampled to (half that without HOG).", 48, 256
     )
-    scale: str = setting(
-        "filter",
-        "How size is followed: by a scale filter, the best of three windows, or not at all.",
-        choices=("filter", "pyramid", "fixed"),
-    )
+    scale: bool = setting(True, "Follow the target's size with a scale filter.")
     color_weight: float = setting(
         0.5, "The colour histogram's say in where the target is; 0 turns it off.", 0, 2
     )
@@ -78,7 +74,7 @@ _KCF = {
     "even_margins": False,
     "label_sigma": 0.1,
     "patch_size": 128,
-    "scale": "fixed",
+    "scale": False,
     "color_weight": 0.0,
     "trust": False,
     "search": False,
@@ -92,13 +88,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "dcf": {**_KCF, "kernel": "linear"},
     "csk": _CSK,
     "mosse": {**_CSK, "kernel": "linear", "filter": "primal", "patch_size": 96, "window": 2.0},
-    "multiscale": {
-        **_KCF,
-        "kernel_sigma": 0.6,
-        "label_sigma": 0.125,
-        "update_rate": 0.012,
-        "scale": "pyramid",
-    },
+    "multiscale": {**_KCF, "scale": True},
 }
 PRESET = Setting(
     "preset", DEFAULT_PRESET, "The defaults of the tracker's settings.", choices=tuple(PRESETS)

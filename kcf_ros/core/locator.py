@@ -14,16 +14,13 @@ from .features import HOG_CHANNELS, Features
 from .filters import Filter, KernelFilter, PrimalFilter
 from .fourier import gaussian_label, hann, phase_ramp, rfft2
 from .frame import Frame, frame_size, sample
-from .kernels import make_kernel
+from .kernels import ADDITIVE_KERNELS, make_kernel
 from .rates import FIRST_FRAME, Rates
 from .response import find_peak
 from .sighting import Sighting
 from .size import SizeFilter, Zoom
 from .tuning import K
 
-_PYRAMID = (0.95, 1.05)
-# Another size must win clearly, or the box wanders.
-_PYRAMID_HANDICAP = 0.97
 _SMALLEST_SIDE = 8.0
 _SHARPEST_LABEL = 0.6  # cells
 
@@ -45,7 +42,8 @@ class Locator:
             for side, stretch in zip(box[2:], self._stretch, strict=True)
         )
         self._filter = _make_filter(config, self._features, gaussian_label(cells, cells, *sigmas))
-        self._taper = hann(cells, cells)
+        # Other kernels multiply two tapered patches; additive ones take the taper only once.
+        self._taper = hann(cells, cells) ** (2 if config.kernel in ADDITIVE_KERNELS else 1)
 
         self.colours: ColourModel | None = None
         if config.color_weight:
@@ -54,14 +52,17 @@ class Locator:
             self._learn_colours(self._observe(frame, box)[0], FIRST_FRAME)
         first = self._observe(frame, box)[0]
         self._filter.learn(first.spectrum, phase_ramp(cells, cells, 0, 0), 1)
-        self._size = SizeFilter(first) if config.scale == "filter" else None
+        self._size = SizeFilter(first) if config.scale else None
 
     def look(self, frame: Frame, box: Box) -> Sighting:
         """The best place for a box of this size, near this one. It changes no state."""
         sighting, colours = self._observe(frame, box)
         response = merged = sighting.response = self._filter.respond(sighting.spectrum)
         if colours is not None:
-            merged = response + self._config.color_weight * (colours[0] - K.ring * colours[1])
+            # Colour is coarse, so it gives way where the filter matches almost exactly.
+            doubt = min(max((K.sure - float(response.max())) / 0.3, 0.0), 1.0)
+            weight = doubt * self._config.color_weight
+            merged = response + weight * (colours[0] - K.ring * colours[1])
         sighting.dx, sighting.dy, sighting.peak = find_peak(merged)
         if colours is not None:
             at = round(sighting.dy) % self._cells, round(sighting.dx) % self._cells
@@ -73,13 +74,8 @@ class Locator:
         return sighting
 
     def locate(self, frame: Frame, box: Box) -> Sighting:
-        """Like `look`, with the further looks that the settings ask for."""
+        """Like `look`, and once more if the target has moved far."""
         sighting = self.look(frame, box)
-        if self._config.scale == "pyramid":
-            others = (self.look(frame, self._resized(box, factor)) for factor in _PYRAMID)
-            best = max(others, key=lambda other: other.peak)
-            if best.peak * _PYRAMID_HANDICAP > sighting.peak:
-                sighting = best
         # The taper hides part of a target that has moved far, and pulls the peak short.
         if self._config.trust and math.hypot(sighting.dx, sighting.dy) > K.second * self._cells:
             sighting = self.look(frame, sighting.box)
@@ -140,5 +136,5 @@ def _make_filter(config: TrackerConfig, features: Features, label: np.ndarray) -
         return PrimalFilter(label, features.channels, ridge)
     # The published values for HOG and for pixels.
     sigma, degree = (0.5, 9) if features.hog else (0.2, 7)
-    kernel = make_kernel(config.kernel, config.kernel_sigma or sigma, degree)
+    kernel = make_kernel(config.kernel, max(config.kernel_sigma or sigma, 0.01), degree)
     return KernelFilter(label, features.channels, kernel, config.regularization)

@@ -116,7 +116,7 @@ class GuardedPursuit:
             )
         if verdict.sighting.box.overlap(self._last_seen) > 0.1:
             return bar
-        return max(bar, self._trust.rival_score + K.margin)
+        return max(bar, self._trust.rival_score * 1.1)
 
     def _distance_cost(self, verdict: Verdict) -> float:
         sides = (

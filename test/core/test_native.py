@@ -69,7 +69,7 @@ def test_cell_colours(random, down, across, names):
 
 @given(seeds, st.integers(2, 20), st.integers(2, 20), st.integers(1, 2))
 def test_colour_bins(random, height, width, stride):
-    pixels = random.integers(0, 256, (height, width, 3))
+    pixels = random.integers(0, 256, (stride * height, stride * width, 3))
     blue, green, red = pixels[stride // 2 :: stride, stride // 2 :: stride].transpose(2, 0, 1)
     axes = (blue + 2 * green + red) / 64, (red - green) / 16 + 8.5, (2 * blue - red - green) / 32 + 8.5
     expected = np.ravel_multi_index(np.floor(axes).astype(int), (16, 16, 16), mode="clip")
@@ -204,7 +204,9 @@ def test_a_wrong_type_or_shape_is_refused(name):
     call(*arguments)
     for at, good in enumerate(arguments):
         if isinstance(good, np.ndarray):
-            shorter = np.ascontiguousarray(good[..., :-1])
-            for bad in (good.real.astype(np.int16), good[None], good[:0], shorter, "text"):
+            bads = [good.real.astype(np.int16), good[None], good[:0], "text"]
+            if (name, at) not in (("sample", 2), ("normalise", 0)):  # These take any size.
+                bads.append(np.ascontiguousarray(good[..., :-1]))
+            for bad in bads:
                 with pytest.raises((ValueError, TypeError)):
                     call(*arguments[:at], bad, *arguments[at + 1 :])

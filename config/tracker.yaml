@@ -1,0 +1,123 @@
+# Applies under any node name and namespace. A value that you set outranks the preset's,
+# so the others stay commented out; they show the defaults of `robust`.
+/**:
+  ros__parameters:
+    # The defaults of the tracker's settings.
+    # Takes one of robust, kcf, dcf, csk, mosse, multiscale.
+    preset: robust
+
+    # How two patches are compared.
+    # Takes one of gaussian, polynomial, linear, hellinger, intersection, chi2.
+    # kernel: linear
+
+    # What the filter sees of a patch.
+    # Takes one of hog, gray, color, hog+gray, hog+color, gray+color, hog+gray+color.
+    # features: hog+color
+
+    # The learning rate: higher follows change but drifts; 0 freezes the model.
+    # Takes a number from 0 to 1.
+    # update_rate: 0.02
+
+    # Lowest score of a visible target: higher is surer, and gives up sooner.
+    # Takes a number from 0 to 1.
+    # min_score: 0.45
+
+    # dual is KCF; primal is MOSSE's, and has no kernel.
+    # Takes one of dual, primal.
+    # filter: dual
+
+    # The Gaussian kernel's width; 0 suits the features.
+    # Takes a number from 0 to 10.
+    # kernel_sigma: 0.0
+
+    # The ridge regression's lambda.
+    # Takes a number from 1e-06 to 1.
+    # regularization: 0.001
+
+    # The window's side over the box's: higher allows speed but adds background.
+    # Takes a number from 1.5 to 5.
+    # window: 2.5
+
+    # Give a long box the same margin on all four sides.
+    # Takes true or false.
+    # even_margins: true
+
+    # The label's width over the box's side.
+    # Takes a number from 0.02 to 0.5.
+    # label_sigma: 0.1
+
+    # Pixels that the window is resampled to (half that without HOG).
+    # Takes a whole number from 48 to 256.
+    # patch_size: 80
+
+    # Follow the target's size with a scale filter.
+    # Takes true or false.
+    # scale: true
+
+    # The colour histogram's say in where the target is; 0 turns it off.
+    # Takes a number from 0 to 2.
+    # color_weight: 0.5
+
+    # Judge each frame by the box alone, and learn only if it passes.
+    # Takes true or false.
+    # trust: true
+
+    # With trust, search the frame for an unseen target.
+    # Takes true or false.
+    # search: true
+
+    # compressed reads JPEG or PNG from the image topic's /compressed.
+    # Takes one of raw, compressed.
+    # image_transport: raw
+
+    # Of the image subscription; auto matches the publisher.
+    # Takes one of auto, reliable, best_effort.
+    # reliability: auto
+
+    # Most frames processed a second; 0 is every frame.
+    # Takes a number from 0 to 1000.
+    # max_rate_hz: 0.0
+
+    # Most debug images a second; 0 is every frame.
+    # Takes a number from 0 to 1000.
+    # debug_rate_hz: 15.0
+
+    # Seconds without a good frame before the state is no_input.
+    # Takes a number from 0.2 to 3600.
+    # input_timeout: 1.0
+
+    # Seconds unseen before a target is lost; 0 searches for ever.
+    # Takes a number from 0 to 86400.
+    # lost_timeout: 10.0
+
+    # How long frames are kept for late boxes.
+    # Takes a number from 0 to 60.
+    # buffer_seconds: 3.0
+
+    # Most memory for those frames.
+    # Takes a number from 0 to 16384.
+    # buffer_megabytes: 128.0
+
+    # Targets followed at once.
+    # Takes a whole number from 1 to 100.
+    # max_targets: 1
+
+    # Side of the box that a click starts, in pixels.
+    # Takes a number from 8 to 4096.
+    # click_size: 64.0
+
+    # Class ids taken from the detector, separated by commas; empty takes all.
+    # Takes text.
+    # detector_classes: ""
+
+    # Lowest score taken from the detector.
+    # Takes a number from 0 to 1.
+    # detector_min_score: 0.5
+
+    # The images are rectified: use CameraInfo's P, not K and D.
+    # Takes true or false.
+    # rectified: false
+
+    # Most seconds between the stamps of an image and its depth.
+    # Takes a number from 0 to 10.
+    # depth_tolerance: 0.1

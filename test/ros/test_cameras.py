@@ -1,0 +1,162 @@
+"""kcf_tracker as a separate process: transport, time and faults."""
+
+import signal
+import time
+
+import cv2
+import pytest
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
+
+from kcf_ros import Box
+from kcf_ros.ros.messages import box_of, jpeg_message
+from testbed.driven import TRACKER, Driven, header_at
+from testbed.encodings import encode
+from testbed.rig import Rig, wait
+from testbed.stage import Stage, walk
+
+BOXES = walk(40)
+FRAMES = Stage().frames(BOXES)
+RELIABLE, BEST_EFFORT = ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT
+
+
+def on_target(detections, box):
+    return len(detections) == 1 and box_of(detections[0]).overlap(box) > 0.8
+
+
+@pytest.mark.parametrize("first, second", [(RELIABLE, BEST_EFFORT), (BEST_EFFORT, RELIABLE)])
+def test_a_camera_that_starts_first_and_restarts_with_other_qos(rig, first, second):
+    def matched(reliability):
+        readers = rig.node.get_subscriptions_info_by_topic(f"{rig.namespace}/image")
+        return [reader.qos_profile.reliability for reader in readers] == [reliability]
+
+    large = cv2.resize(FRAMES[0], (1920, 1080))
+    camera = rig.node.create_publisher(Image, "image", QoSProfile(depth=1, reliability=first))
+    node = Driven(rig)
+    for reliability in (first, second):
+        if reliability == second:
+            rig.node.destroy_publisher(camera)
+            camera = rig.publisher(Image, "image", QoSProfile(depth=1, reliability=second))
+        node.camera = camera
+        wait(lambda reliability=reliability: matched(reliability))
+        time.sleep(0.3)
+        assert [node.step(large) for _ in range(5)] == [[]] * 5
+
+
+def test_reliability_can_be_overridden(rig):
+    rig.node.create_publisher(Image, "image", 1)
+    Driven(rig, reliability="best_effort")
+    (reader,) = wait(lambda: rig.node.get_subscriptions_info_by_topic(f"{rig.namespace}/image"))
+    assert reader.qos_profile.reliability == BEST_EFFORT
+
+
+def test_compressed_transport_follows_the_remapped_topic(rig):
+    node = Driven(rig, "-r", "image:=front/image_raw", image_transport="compressed")
+    node.camera = rig.publisher(CompressedImage, "front/image_raw/compressed")
+    node.begin(jpeg_message(Header(), FRAMES[0]), BOXES[0])
+    png = CompressedImage(format="png", data=cv2.imencode(".png", FRAMES[1])[1].tobytes())
+    assert on_target(node.step(png), BOXES[1])
+
+
+def test_silence_names_the_topics(rig):
+    rig.node.create_publisher(Image, "camera/image_raw", 1)
+    process = rig.start(TRACKER)
+    process.expect(f"No images on {rig.namespace}/image.")
+    assert f"{rig.namespace}/camera/image_raw" in process.log
+
+
+def test_the_encoding_may_change_on_any_frame(rig):
+    node = Driven(rig)
+    node.begin(FRAMES[0], BOXES[0])
+    for index, encoding in enumerate(("yuv422_yuy2", "nv21", "rgba8", "bayer_rggb8", "uyvy"), 1):
+        assert on_target(node.step(encode(FRAMES[index], encoding, padding=7)), BOXES[index])
+
+
+def test_a_change_of_resolution_never_gives_old_coordinates(rig):
+    node = Driven(rig)
+    node.begin(FRAMES[0], BOXES[0])
+    for index in (1, 2):
+        doubled = Box(*(2 * value for value in BOXES[index]))
+        assert on_target(node.step(cv2.resize(FRAMES[index], (640, 480))), doubled)
+    assert node.step(cv2.resize(FRAMES[3], (640, 360))) == []
+    node.await_state("searching")
+    assert on_target(node.step(FRAMES[3]), BOXES[3])
+
+
+def test_broken_frames_are_dropped_counted_and_warned_of_once(rig):
+    node = Driven(rig)
+    node.begin(FRAMES[0], BOXES[0])
+    for field, value in (("step", 0), ("height", 999), ("encoding", "h265"), ("width", 2**31)):
+        message = encode(FRAMES[1], "bgr8")
+        setattr(message, field, value)
+        node.send(message)
+        time.sleep(0.2)
+    assert on_target(node.step(FRAMES[1]), BOXES[1]) and len(node.arrays) == 2
+    reports = rig.listen(DiagnosticArray, "/diagnostics")
+    values = {pair.key: pair.value for pair in wait(lambda: reports)[0].status[0].values}
+    assert values["broken_frames"] == "4"
+    assert node.process.log.count("Dropped a broken frame") == 1
+
+
+def test_odd_stamps_and_stopped_sim_time_do_no_harm(rig):
+    node = Driven(rig, use_sim_time=True)
+    node.begin(FRAMES[0], BOXES[0])
+    for index, seconds in enumerate((5, 5, 0, 0, 2**31 - 1, -7, 3), 1):
+        header = Header(stamp=Time(sec=seconds))
+        (found,) = node.step(FRAMES[index], header)
+        assert found.header == header and on_target([found], BOXES[index])
+    node.set(input_timeout=0.3)
+    node.await_state("no_input")
+
+
+def test_after_a_stall_the_newest_frame_wins(rig):
+    node = Driven(rig)
+    node.step(FRAMES[0])
+    node.process.send_signal(signal.SIGSTOP)
+    for frame in FRAMES[1:]:
+        node.send(frame)
+    node.process.send_signal(signal.SIGCONT)
+    wait(lambda: node.arrays[-1].header == header_at(39))
+    assert len(node.arrays) < 20
+
+
+def test_a_frozen_viewer_holds_up_no_detection(rig):
+    node = Driven(rig, "-r", "kcf_tracker/debug_image:=view", debug_rate_hz=0)
+    viewer = rig.start(TRACKER, "-r", "__node:=viewer", "-r", "image:=view", reliability="reliable")
+    wait(lambda: rig.node.count_subscribers(f"{rig.namespace}/view"))
+    large = cv2.resize(FRAMES[0], (1280, 960))
+    node.begin(large, Box(*(4 * value for value in BOXES[0])))
+    viewer.send_signal(signal.SIGSTOP)
+    try:
+        assert all(node.step(large) for _ in range(60))
+    finally:
+        viewer.send_signal(signal.SIGCONT)
+
+
+def test_max_rate_skips_frames(rig):
+    node = Driven(rig, max_rate_hz=0.01)
+    node.step(FRAMES[0])
+    for frame in FRAMES[:5]:
+        node.send(frame)
+        time.sleep(0.1)
+    node.set(max_rate_hz=0)
+    node.step(FRAMES[0])
+    assert len(node.arrays) == 2
+
+
+@pytest.mark.parametrize("busy", [False, True])
+@pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGINT] * 2, [signal.SIGTERM]])
+def test_signals_end_it_cleanly(rig: Rig, signals, busy):
+    node = Driven(rig)
+    processes = [node.process]
+    if busy:
+        processes.append(rig.start("kcf_ros.ros.camera_node", rate_hz=200))
+        node.choose(Box(66, 206, 67, 67))
+    for process in processes:
+        for number in signals:
+            process.send_signal(number)
+            time.sleep(0.05)
+        assert process.wait(30) == 0 and "Traceback" not in process.log

@@ -1,0 +1,72 @@
+"""The launch files, with the real `ros2 launch`."""
+
+import os
+import shutil
+import signal
+import subprocess
+
+import cv2
+import pytest
+from rcl_interfaces.srv import GetParameters
+from vision_msgs.msg import Detection2DArray
+
+from kcf_ros.ros.transport import large_frame_environment
+from testbed.rig import wait
+
+pytest.importorskip("launch_ros", reason="launch_ros is not installed")
+pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 is not installed")
+
+
+@pytest.fixture
+def launch(rig):
+    started = []
+    bare = {name: v for name, v in os.environ.items() if name not in large_frame_environment({})}
+
+    def start(file, **arguments):
+        pairs = [f"{name}:={value}" for name, value in arguments.items()]
+        command = ["ros2", "launch", "kcf_ros", file, *pairs]
+        started.append(rig.run(command, env=bare, start_new_session=True))
+        return started[-1]
+
+    yield start
+    for process in started:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGINT)  # as Ctrl-C does
+            assert process.wait(30) == 0
+            assert "Traceback" not in process.log and "process has died" not in process.log
+
+
+def test_a_given_argument_wins_and_an_omitted_one_changes_nothing(rig, launch, tmp_path):
+    file = tmp_path / "my params.yaml"
+    file.write_text("/**/kcf_tracker:\n  ros__parameters:\n    preset: csk\n    update_rate: 0.5\n")
+    launch("tracker.launch.py", namespace=rig.namespace, params_file=file, update_rate=0)
+    names = ["features", "update_rate"]
+    features, rate = rig.call(GetParameters, "kcf_tracker/get_parameters", names=names).values
+    assert (features.string_value, rate.double_value) == ("gray", 0)
+
+
+@pytest.mark.parametrize(
+    "camera", [{"video": "scene"}, {"driver": "kcf_ros/kcf_camera", "image": "image"}]
+)
+def test_a_camera_and_the_readmes_roi(rig, launch, camera):
+    launch("tracker.launch.py", namespace=rig.namespace, **camera)
+    arrays = rig.listen(Detection2DArray, "kcf_tracker/detections")
+    wait(lambda: len(arrays) > 5)
+    roi = "{x_offset: 280, y_offset: 200, width: 80, height: 80}"
+    topic = [f"{rig.namespace}/kcf_tracker/roi", "sensor_msgs/msg/RegionOfInterest"]
+    subprocess.run(["ros2", "topic", "pub", "--once", *topic, roi], check=True, timeout=60)
+    assert wait(lambda: [array for array in arrays if array.detections])[0].detections[0].id == "1"
+
+
+@pytest.mark.parametrize(
+    "arguments, cause", [({"kernel": "rbf"}, "kernel must be"), ({"params_file": "no"}, "no such")]
+)
+def test_a_bad_argument_names_its_cause(launch, arguments, cause):
+    process = launch("tracker.launch.py", **arguments)
+    assert process.wait(60) != 0 and cause in process.log
+
+
+def test_the_demo_ends_by_itself_with_a_video(launch, tmp_path):
+    process = launch("demo.launch.py", output=tmp_path / "demo: 1.mp4")
+    assert process.wait(120) == 0 and "process has died" not in process.log
+    assert cv2.VideoCapture(str(tmp_path / "demo: 1.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) > 200

@@ -1,0 +1,189 @@
+"""kcf_tracker as a separate process: choosing targets, and what it reports."""
+
+import time
+
+import cv2
+import numpy as np
+import pytest
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Point, PointStamped, Vector3Stamped
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Header, String
+from std_srvs.srv import Trigger
+from vision_msgs.msg import Detection2D, Detection2DArray
+
+from kcf_ros import Box, Tracker, TrackerConfig
+from kcf_ros.ros.messages import box_of, class_and_score, detection_message
+from kcf_ros.ros.running import LATCHED
+from testbed.driven import Driven, header_at
+from testbed.rig import wait
+from testbed.stage import Stage, walk
+
+STAGE = Stage()
+BOXES = walk(40)
+FRAMES = STAGE.frames(BOXES)
+
+
+@pytest.mark.parametrize("preset", ["robust", "kcf"])
+def test_the_boxes_are_the_cores_own(rig, preset):
+    node = Driven(rig, preset=preset)
+    singles = rig.listen(Detection2D, "kcf_tracker/detection")
+    assert node.step(FRAMES[0]) == []
+    node.choose(BOXES[0])
+    core = Tracker(FRAMES[0], BOXES[0], TrackerConfig.from_preset(preset))
+    for index, frame in enumerate(FRAMES[1:], 1):
+        (found,), expected = node.step(frame), core.update(frame)
+        assert box_of(found) == pytest.approx(expected.box, abs=1e-9)
+        assert class_and_score(found)[1] == expected.score
+        assert (found.id, found.header) == ("1", header_at(index))
+    wait(lambda: len(singles) == 39)
+    assert singles == [array.detections[0] for array in node.arrays[1:]]
+
+
+def test_states_and_a_new_roi_in_each(rig):
+    node = Driven(rig)
+    singles = rig.listen(Detection2D, "kcf_tracker/detection")
+    node.send_roi(BOXES[0])
+    time.sleep(0.3)
+    assert box_of(node.step(FRAMES[0])[0]) == BOXES[0]
+    assert not any(node.step(STAGE.background) for _ in range(5))
+    assert len(singles) == 1
+    assert [node.step(FRAMES[0]) for _ in range(6)][-1][0].id == "1"
+    node.choose(BOXES[0])
+    node.step(STAGE.background)
+    node.begin(FRAMES[30], BOXES[30])
+    assert node.step(FRAMES[31])[0].id == "3"
+
+    node.step(STAGE.background)
+    node.set(lost_timeout=0.3)
+    node.await_state("lost")
+    node.set(lost_timeout=0)
+    assert not any(node.step(FRAMES[31]) for _ in range(10))
+    node.choose(BOXES[31])
+    assert node.step(FRAMES[32])
+    assert rig.call(Trigger, "kcf_tracker/stop").success
+    assert node.step(FRAMES[33]) == []
+    node.await_state("idle")
+    assert node.states == ["idle", *["tracking", "searching"] * 3, "lost", "tracking", "idle"]
+
+
+def test_no_input_and_back(rig):
+    node = Driven(rig)
+    node.begin(FRAMES[0], BOXES[0])
+    node.step(FRAMES[1])
+    node.set(input_timeout=0.5)
+    node.await_state("no_input")
+    wait(lambda: node.arrays[-1].detections == [])
+    assert node.step(FRAMES[2])[0].id == "1"
+    wait(lambda: node.states.count("no_input") == 2)
+
+    node.send_roi(BOXES[30])
+    time.sleep(0.5)
+    assert node.process.log.count("ROI accepted") == 1
+    assert box_of(node.step(FRAMES[30])[0]) == BOXES[30]
+
+
+def test_a_refused_box_leaves_the_track_alone(rig):
+    node = Driven(rig)
+    node.begin(FRAMES[0], BOXES[0])
+    for box in (Box(5, 5, 0, 0), Box(0, 0, 2**32 - 1, 2**32 - 1), Box(900, 900, 30, 30)):
+        node.choose(box, "ROI refused: the box")
+    targets = rig.publisher(Detection2D, "kcf_tracker/target")
+    for box in (Box(9, 9, float("nan"), 30), Box(90, 90, -30, -30)):
+        targets.publish(detection_message(Header(), box))
+    node.process.expect("Target refused: the box", 2)
+    targets.publish(detection_message(header_at(-100), BOXES[0]))
+    node.process.expect("no longer held")
+    assert node.step(FRAMES[1])[0].id == "1"
+
+
+def test_a_late_target_gives_the_same_track(rig):
+    node = Driven(rig, max_targets=2)
+    targets = rig.publisher(Detection2D, "kcf_tracker/target")
+    node.step(FRAMES[0])
+    targets.publish(detection_message(Header(), BOXES[0], "prompt"))
+    node.await_state("tracking")
+    for frame in FRAMES[1:31]:
+        node.step(frame)
+    targets.publish(detection_message(header_at(0), BOXES[0], "late", "toy"))
+    node.process.expect("The primary target is 'late'")
+    for frame in FRAMES[31:]:
+        prompt, late = node.step(frame)
+        assert (late.bbox, late.id, class_and_score(late)[0]) == (prompt.bbox, "late", "toy")
+    rig.publisher(String, "kcf_tracker/drop").publish(String(data="late"))
+    node.process.expect("Dropped target 'late'")
+    assert [found.id for found in node.step(FRAMES[-1])] == ["prompt"]
+
+
+def test_clicks(rig):
+    node = Driven(rig, click_size=40)
+    node.step(FRAMES[0])
+    click = PointStamped(header=header_at(9999), point=Point(x=84.0, y=90.0))
+    rig.publisher(PointStamped, "kcf_tracker/click").publish(click)
+    node.process.expect("Click accepted as target '1': x 64, y 70, width 40, height 40")
+    rig.publisher(Point, "kcf_tracker/debug_image_mouse_left").publish(Point(x=200.0, y=100.0))
+    node.process.expect("Click accepted as target '2'")
+    assert box_of(node.step(FRAMES[0])[0]) == pytest.approx((180, 80, 40, 40), abs=0.5)
+
+
+def test_a_detector_starts_a_target_on_its_own_frame(rig):
+    node = Driven(rig)
+    for frame in FRAMES[:30]:
+        node.step(frame)
+    found = detection_message(header_at(0), BOXES[0], "", "toy")
+    array = Detection2DArray(header=header_at(0), detections=[found])
+    rig.publisher(Detection2DArray, "detector/detections").publish(array)
+    node.await_state("tracking")
+    (tracked,) = node.step(FRAMES[30])
+    assert box_of(tracked).overlap(BOXES[30]) > 0.85 and class_and_score(tracked)[0] == "toy"
+
+
+def test_bearing_and_position(rig):
+    node = Driven(rig)
+    bearings = rig.listen(Vector3Stamped, "kcf_tracker/bearing")
+    positions = rig.listen(PointStamped, "kcf_tracker/position")
+    info, depth = rig.publisher(CameraInfo, "camera_info", LATCHED), rig.publisher(Image, "depth")
+    node.begin(FRAMES[0], BOXES[0])
+    info.publish(CameraInfo())
+    time.sleep(0.5)
+    for frame in FRAMES[1:4]:
+        node.step(frame)
+    assert not bearings and node.process.log.count("No bearing: the camera is not calibrated") == 1
+
+    info.publish(CameraInfo(k=[400.0, 0.0, 159.5, 0.0, 400.0, 119.5, 0.0, 0.0, 1.0]))
+    millimetres = np.full((240, 320), 2500, "<u2").tobytes()
+    image = Image(height=240, width=320, step=640, encoding="16UC1", data=millimetres)
+    image.header = header_at(4)
+    depth.publish(image)
+    time.sleep(0.5)
+    (found,) = node.step(FRAMES[4])
+    x, y = box_of(found).centre
+    expected = np.array([(x - 160) / 400, (y - 120) / 400, 1])
+    ray, point = wait(lambda: bearings)[0].vector, wait(lambda: positions)[0].point
+    assert (ray.x, ray.y, ray.z) == pytest.approx(expected / np.linalg.norm(expected))
+    assert (point.x, point.y, point.z) == pytest.approx(2.5 * expected)
+    assert found.results[0].pose.pose.position == point and bearings[0].header == header_at(4)
+
+    (later,) = node.step(FRAMES[5], header_at(50))
+    wait(lambda: len(bearings) == 2)
+    assert later.results[0].pose.covariance[0] == -1 and len(positions) == 1
+
+
+def test_debug_images_and_diagnostics(rig):
+    node = Driven(rig, debug_rate_hz=0.01)
+    node.begin(FRAMES[0], BOXES[0])
+    raw = rig.listen(Image, "kcf_tracker/debug_image")
+    jpegs = rig.listen(CompressedImage, "kcf_tracker/debug_image/compressed")
+    for frame in FRAMES[1:10]:
+        node.step(frame)
+    reports = rig.listen(DiagnosticArray, "/diagnostics")
+    (status,) = wait(lambda: reports)[0].status
+    values = {pair.key: pair.value for pair in status.values}
+    assert values["state"] == "tracking" and values["target 1"].startswith("tracking")
+    assert 0 < float(values["processing_ms_p50"]) <= float(values["processing_ms_p99"])
+
+    assert [message.header for message in raw + jpegs] == [header_at(1)] * 2
+    picture = np.frombuffer(raw[0].data, np.uint8).reshape(240, 320, 3)
+    assert (picture[88:94, 60:65] == (110, 230, 70)).all(2).any()
+    decoded = cv2.imdecode(np.frombuffer(jpegs[0].data, np.uint8), cv2.IMREAD_COLOR)
+    assert cv2.absdiff(decoded, picture).mean() < 6
