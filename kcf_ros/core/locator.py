@@ -52,6 +52,7 @@ class Locator:
             self._learn_colours(self._observe(frame, box)[0], FIRST_FRAME)
         first = self._observe(frame, box)[0]
         self._filter.learn(first.spectrum, phase_ramp(cells, cells, 0, 0), 1)
+        self._perfect_peak = max(float(self._filter.respond(first.spectrum).max()), 1e-6)
         self._size = SizeFilter(first) if config.scale else None
 
     def look(self, frame: Frame, box: Box) -> Sighting:
@@ -60,7 +61,7 @@ class Locator:
         response = merged = sighting.response = self._filter.respond(sighting.spectrum)
         if colours is not None:
             # Colour is coarse, so it gives way where the filter matches almost exactly.
-            doubt = min(max((K.sure - float(response.max())) / 0.3, 0.0), 1.0)
+            doubt = min(max((0.95 - float(response.max()) / self._perfect_peak) / 0.15, 0.0), 1.0)
             weight = doubt * self._config.color_weight
             merged = response + weight * (colours[0] - K.ring * colours[1])
         sighting.dx, sighting.dy, sighting.peak = find_peak(merged)

@@ -56,6 +56,7 @@ class GuardedPursuit:
         # elsewhere that passed on the last frame, and must pass again.
         self._box = self._last_seen = box
         self._challenger: Box | None = None
+        self._suspect: Box | None = None
         self._sweep: Sweep | None = None
         self._frames = self._learned = self._unseen = self._passes = 0
         self._search_turn = self._watch_turn = 0
@@ -81,7 +82,7 @@ class GuardedPursuit:
         self.response = verdict.sighting.response
         if visible and config.search and not searching:
             self._sweep = None
-            if self._frames % K.watch == 0:
+            if self._suspect or self._frames % K.watch == 0:
                 self._watch(frame)
         guess = self._box if visible else self._challenger or self._box
         return Estimate(guess, verdict.score, visible)
@@ -159,12 +160,17 @@ class GuardedPursuit:
     def _watch(self, frame: Frame) -> None:
         """While the target is in sight, whatever else resembles it is known not to be it."""
         sweep = Sweep(self._box, *self._size)
-        around = sweep.box_at(self._watch_turn)
-        self._watch_turn += 1
-        if box := propose(frame, around, self._box, self._trust.memory, self._locator.colours):
+        suspect, self._suspect = self._suspect, None
+        self._watch_turn += not suspect
+        around = sweep.box_at(self._watch_turn - 1)
+        box = suspect or propose(frame, around, self._box, self._trust.memory, self._locator.colours)
+        if box:
             rival = self._judge(frame, box)
             if rival.sighting.box.overlap(self._box) < 0.1:
                 self._trust.note_rival(rival, 1 / len(sweep))
+                # A first look is off centre, and scores less than a second one will.
+                if not suspect and rival.score > self._config.min_score:
+                    self._suspect = rival.sighting.box
 
     def _accept(self, verdict: Verdict) -> None:
         sighting, rates = verdict.sighting, Rates(self._config.update_rate, self._learned)

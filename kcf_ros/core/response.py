@@ -36,7 +36,8 @@ def _vertex(before: float, top: float, after: float) -> tuple[float, float]:
     if top <= 0:
         return 0.0, 1.0
     left, right = math.log(max(before / top, 0.1)), math.log(max(after / top, 0.1))
-    if left + right > -1e-5:
+    # Rounding noise must not start a still box wandering.
+    if left + right > -1e-5 or abs(left - right) < 1e-3:
         return 0.0, 1.0
     offset = 0.5 * (left - right) / (left + right)
     return offset, math.exp(0.25 * (right - left) * offset)

@@ -57,4 +57,3 @@ class K:
     eps = 1e-4
     lvl = 0.15
     smax = 0.65
-    sure = .85

@@ -19,7 +19,7 @@ def test_changes_are_live_and_all_or_nothing(rig):
     node = Driven(rig, "--params-file", str(SHIPPED))
     node.begin(frames[0], boxes[0])
     refusal = node.set(kernel="polynomial", update_rate=1.5)
-    assert not refusal.successful and "from 0 to 1" in refusal.reason
+    assert not refusal.successful and "1.0" in refusal.reason and "range" in refusal.reason
     assert "negative" in node.set(kernel="chi2").reason
     assert node.get("kernel") == PARAMETERS["kernel"].default
 

@@ -1,0 +1,118 @@
+"""`kcf track`."""
+
+import csv
+import signal
+import struct
+import subprocess
+import sys
+import time
+
+import cv2
+import numpy as np
+import pytest
+
+from kcf_ros import Box, Tracker, TrackerConfig
+from kcf_ros.offline.sources import open_source
+from testbed.stage import Stage, walk
+
+ROI = "60,70,48,40"
+
+
+def rows_of(path):
+    with path.open() as file:
+        return list(csv.DictReader(file))
+
+
+def box_in(row):
+    return Box(*(float(row[name]) for name in Box._fields))
+
+
+def test_a_row_and_a_picture_for_each_frame(kcf, clip, tmp_path):
+    source = (clip / "video.avi").rename(tmp_path / "мой %d клип.AVI")
+    table, video = tmp_path / "結果 1.CSV", tmp_path / "out put.MP4"
+    status, said, _ = kcf("track", source, "--roi", ROI, "--csv", table, "--video", video)
+    assert status == 0 and said.startswith("Tracked 60 frames") and said.count("\n") == 1
+    assert table.read_text().startswith(
+        "frame,time,x,y,width,height,score,visible\n0,0.0000,60.000,70.000,48.000,40.000,1.000,1\n"
+    )
+    rows = rows_of(table)
+    assert float(rows[50]["time"]) == 2
+    assert min(box_in(row).overlap(box) for row, box in zip(rows, walk(60), strict=True)) > 0.8
+    assert len(list(open_source(str(video)).frames())) == 60
+
+
+def test_images_in_natural_order_and_an_option_over_the_file(kcf, tmp_path):
+    frames = Stage().frames(walk(12))
+    for number, frame in enumerate(frames, 1):
+        cv2.imwrite(str(tmp_path / f"f{number}.PNG"), frame)
+    file, table = tmp_path / "p.yaml", tmp_path / "t.csv"
+    file.write_text("/**:\n  ros__parameters:\n    preset: csk\n    kernel: linear\n")
+    kcf("track", tmp_path, "--roi", ROI, "--params", file, "--kernel", "Polynomial", "--csv", table)
+    core = Tracker(frames[0], walk(1)[0], TrackerConfig.from_preset("csk", kernel="polynomial"))
+    for row, frame in zip(rows_of(table)[1:], frames[1:], strict=True):
+        assert box_in(row) == pytest.approx(core.update(frame).box, abs=1e-3)
+
+
+def test_a_phones_rotated_video_is_upright(tmp_path):
+    path, frame = tmp_path / "phone.MOV", Stage().background
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"mp4v"), 30, (320, 240))
+    writer.write(frame)
+    writer.release()
+    data = bytearray(path.read_bytes())
+    quarter_turn = (0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30)
+    struct.pack_into(">9i", data, data.rindex(b"tkhd") + 44, *quarter_turn)
+    path.write_bytes(data)
+    (found,) = open_source(str(path)).frames()
+    assert np.abs(found - np.rot90(frame, -1).astype(float)).mean() < 5
+
+
+@pytest.mark.parametrize(
+    "keep, roi, cause",
+    [
+        (None, ROI, "no such file"),
+        (0, ROI, "empty"),
+        (0.0001, ROI, "no video"),
+        (0.5, ROI, "cut off"),
+        (1, "60,70,48", "x,y,width,height"),
+        (1, "600,70,48,40", "outside"),
+    ],
+)
+def test_a_failed_run_says_why_and_destroys_nothing(kcf, clip, tmp_path, keep, roi, cause):
+    source, data = tmp_path / "in.avi", (clip / "video.avi").read_bytes()
+    if keep is not None:
+        source.write_bytes(data[: int(len(data) * keep)])
+    outputs = tmp_path / "old.csv", tmp_path / "old.mp4"
+    for output in outputs:
+        output.write_text("precious")
+    status, _, error = kcf("track", source, "--roi", roi, "--csv", outputs[0], "--video", outputs[1])
+    assert status == 1 and cause in error and error.count("\n") == 1
+    assert [output.read_text() for output in outputs] == ["precious"] * 2
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_an_output_never_overwrites_its_input(kcf, clip, tmp_path):
+    source, link = clip / "video.avi", tmp_path / "link.avi"
+    before = source.read_bytes()
+    link.symlink_to(source)
+    for output in (source, link):
+        assert "overwrite an input" in kcf("track", source, "--roi", ROI, "--video", output)[2]
+    assert "cannot be written" in kcf("track", source, "--roi", ROI, "--csv", tmp_path / "a/b")[2]
+    assert source.read_bytes() == before
+
+
+def test_ctrl_c_keeps_what_was_tracked(tmp_path):
+    code = "import sys; from kcf_ros.offline.cli import main; sys.exit(main())"
+    arguments = ["track", "scene", "--roi", "66,206,67,67", "--csv", "t.csv", "--video", "t.avi"]
+    process = subprocess.Popen([sys.executable, "-c", code, *arguments], cwd=tmp_path)
+    while process.poll() is None and not list(tmp_path.glob(".kcf-*/draft.avi")):
+        time.sleep(0.01)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    frames = list(open_source(str(tmp_path / "t.avi")).frames())
+    assert 0 < len(frames) == len(rows_of(tmp_path / "t.csv")) < 420
+
+
+def test_the_studio_without_a_display_says_so(kcf, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    status, _, error = kcf("studio")
+    assert status == 1 and error.startswith("error: the studio needs")

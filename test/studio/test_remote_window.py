@@ -1,0 +1,59 @@
+"""The real window, as the remote control of a real node."""
+
+import threading
+import time
+
+import pytest
+
+pytest.importorskip("rclpy", reason="ROS is not installed")
+
+from sensor_msgs.msg import CompressedImage  # noqa: E402
+from std_msgs.msg import Header  # noqa: E402
+
+from kcf_ros import Box  # noqa: E402
+from kcf_ros.ros.messages import box_of, jpeg_message  # noqa: E402
+from testbed.driven import Driven, header_at  # noqa: E402
+from testbed.rig import Rig  # noqa: E402
+from testbed.stage import Stage  # noqa: E402
+
+
+def index_of(header):
+    return (header.stamp.sec - header_at(0).stamp.sec) * 25 + header.stamp.nanosec // 40_000_000
+
+
+def place(index):
+    return Box(20 + 2 * abs(index % 220 - 110), 90, 48, 40)
+
+
+@pytest.mark.parametrize("transport, buffer_seconds", [("raw", 60), ("compressed", 1)])
+def test_a_slow_drag_starts_the_node_on_a_moving_target(hand, transport, buffer_seconds):
+    from kcf_ros.studio.remote_window import RemoteWindow
+
+    def film():
+        stage = Stage()
+        while not done.is_set():
+            frame = stage.frame(place(node.count))
+            node.send(frame if transport == "raw" else jpeg_message(Header(), frame))
+            time.sleep(0.04)
+
+    with Rig() as rig:
+        node = Driven(rig, image_transport=transport, buffer_seconds=buffer_seconds)
+        if transport == "compressed":
+            node.camera = rig.publisher(CompressedImage, "image/compressed")
+        done, camera = threading.Event(), threading.Thread(target=film)
+        camera.start()
+        try:
+            window = hand.window = RemoteWindow(hand.root, {}, "", f"{rig.namespace}/kcf_tracker")
+            hand.until(lambda: window.picture.view and window.session.parameters)
+            hand.drag(place(index_of(window.picture.view.header)), seconds=2)
+            hand.until(lambda: window.picture.view.marks)
+            latest = node.arrays[-1]
+            assert box_of(latest.detections[0]).overlap(place(index_of(latest.header))) > 0.75
+
+            hand.pick("update_rate", "0.05")
+            hand.until(lambda: node.get("update_rate") == 0.05)
+            hand.click("Stop")
+            hand.until(lambda: window.picture.view.state == "idle")
+        finally:
+            done.set()
+            camera.join()
