@@ -79,12 +79,18 @@ class Driven:
         self.choose(box)
 
     def set(self, **values: Any) -> Any:
-        changes = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
+        changes = [
+            Parameter(name, value=value).to_parameter_msg() for name, value in values.items()
+        ]
         service = "kcf_tracker/set_parameters_atomically"
         return self.rig.call(SetParametersAtomically, service, parameters=changes).result
 
     def get(self, name: str) -> Any:
         value = self.rig.call(GetParameters, "kcf_tracker/get_parameters", names=[name]).values[0]
-        return (None, value.bool_value, value.integer_value, value.double_value, value.string_value)[
-            value.type
-        ]
+        return (
+            None,
+            value.bool_value,
+            value.integer_value,
+            value.double_value,
+            value.string_value,
+        )[value.type]

@@ -42,7 +42,9 @@ class Replay:
         self.catch_up()
         return target
 
-    def detect(self, shot: Shot, boxes: Iterable[Box], class_id: str = "toy", score: float = 0.9) -> None:
+    def detect(
+        self, shot: Shot, boxes: Iterable[Box], class_id: str = "toy", score: float = 0.9
+    ) -> None:
         self._handoff.take(shot, [Detected(box, class_id, score) for box in boxes])
         self.catch_up()
 

@@ -163,7 +163,9 @@ class GuardedPursuit:
         suspect, self._suspect = self._suspect, None
         self._watch_turn += not suspect
         around = sweep.box_at(self._watch_turn - 1)
-        box = suspect or propose(frame, around, self._box, self._trust.memory, self._locator.colours)
+        box = suspect or propose(
+            frame, around, self._box, self._trust.memory, self._locator.colours
+        )
         if box:
             rival = self._judge(frame, box)
             if rival.sighting.box.overlap(self._box) < 0.1:

@@ -21,10 +21,9 @@ def large_frame_environment(given: Mapping[str, str] = os.environ) -> dict[str, 
     ):
         return added
     # Confined to one host, ROS adds its own UDP transport, and a second would undo that.
-    confined = (
-        given.get("ROS_LOCALHOST_ONLY") == "1"
-        or (given.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
-        and given.get("ROS_DISTRO") != "humble")
+    confined = given.get("ROS_LOCALHOST_ONLY") == "1" or (
+        given.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
+        and given.get("ROS_DISTRO") != "humble"
     )
     profile = Path(__file__).with_name("fastdds_localhost.xml" if confined else "fastdds.xml")
     return added | dict.fromkeys(_PROFILE_VARIABLES, str(profile))

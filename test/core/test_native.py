@@ -71,7 +71,11 @@ def test_cell_colours(random, down, across, names):
 def test_colour_bins(random, height, width, stride):
     pixels = random.integers(0, 256, (stride * height, stride * width, 3))
     blue, green, red = pixels[stride // 2 :: stride, stride // 2 :: stride].transpose(2, 0, 1)
-    axes = (blue + 2 * green + red) / 64, (red - green) / 16 + 8.5, (2 * blue - red - green) / 32 + 8.5
+    axes = (
+        (blue + 2 * green + red) / 64,
+        (red - green) / 16 + 8.5,
+        (2 * blue - red - green) / 32 + 8.5,
+    )
     expected = np.ravel_multi_index(np.floor(axes).astype(int), (16, 16, 16), mode="clip")
     assert_array_equal(colour_bins(packed(pixels), stride), expected)
 

@@ -16,7 +16,13 @@ from testbed.stage import Stage
 def test_measures_worked_by_hand():
     box = Box(0, 0, 100, 100)
     truth = np.array([box, box, box, box, [math.nan] * 4])
-    found = [(box, True), (box.moved(50, 0), True), (box, False), (box.moved(200, 0), True), (box, True)]
+    found = [
+        (box, True),
+        (box.moved(50, 0), True),
+        (box, False),
+        (box.moved(200, 0), True),
+        (box, True),
+    ]
     run = Run([Estimate(at, 1, seen) for at, seen in found], [0.001, 0.009, 0.002, 0.004])
     figures = measure(run, truth)
     # An overlap of 1 passes 20 of the 21 thresholds, and one of a third passes 7.
@@ -29,7 +35,9 @@ def test_a_table_json_and_plots(kcf, clip, tmp_path):
     mine.write_text("/**:\n  ros__parameters:\n    preset: kcf\n")
     status, said, _ = kcf("bench", tmp_path, "kcf", mine, "--json", results, "--plot", plot)
     assert status == 0 and "precision" in said and cv2.imread(str(plot)) is not None
-    preset, file = (each["sequences"]["walk"] for each in json.loads(results.read_text())["trackers"].values())
+    preset, file = (
+        each["sequences"]["walk"] for each in json.loads(results.read_text())["trackers"].values()
+    )
     assert preset["auc"] == file["auc"] > 0.8
 
     kcf("bench", clip, "kcf", "--perturb", "0.2", "--json", results)

@@ -56,7 +56,9 @@ def test_bad_ground_truth_names_the_file_and_the_cause(tmp_path, text, cause):
         CLEAN.encode("utf-16"),
         CLEAN.replace("0.001", "1e-3").replace("kcf", "'KCF'  # mine").encode(),
         CLEAN.replace("/**:", "---\nrobot/kcf_tracker:").encode(),
-        (CLEAN + "    use_sim_time: true\nusb_cam:\n  ros__parameters:\n    framerate: 30\n").encode(),
+        (
+            CLEAN + "    use_sim_time: true\nusb_cam:\n  ros__parameters:\n    framerate: 30\n"
+        ).encode(),
     ],
 )
 def test_parameters_however_they_are_saved(tmp_path, data):
@@ -84,7 +86,9 @@ def test_bad_parameters_name_the_file_and_the_cause(tmp_path, text, cause):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_saved_settings_come_back_the_same(tmp_path, preset):
     config = TrackerConfig.from_preset(preset, update_rate=1e-5)
-    (tmp_path / "p.yaml").write_text(parameters_text({"preset": preset, **dataclasses.asdict(config)}))
+    (tmp_path / "p.yaml").write_text(
+        parameters_text({"preset": preset, **dataclasses.asdict(config)})
+    )
     assert read_parameters(tmp_path / "p.yaml") == {"preset": preset, "update_rate": 1e-5}
 
 

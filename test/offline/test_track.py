@@ -84,7 +84,9 @@ def test_a_failed_run_says_why_and_destroys_nothing(kcf, clip, tmp_path, keep, r
     outputs = tmp_path / "old.csv", tmp_path / "old.mp4"
     for output in outputs:
         output.write_text("precious")
-    status, _, error = kcf("track", source, "--roi", roi, "--csv", outputs[0], "--video", outputs[1])
+    status, _, error = kcf(
+        "track", source, "--roi", roi, "--csv", outputs[0], "--video", outputs[1]
+    )
     assert status == 1 and cause in error and error.count("\n") == 1
     assert [output.read_text() for output in outputs] == ["precious"] * 2
     assert not list(tmp_path.glob(".*"))

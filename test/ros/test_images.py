@@ -62,7 +62,9 @@ def test_cv_bridge_agrees(encoding):
     assert np.array_equal(pixels_of(message), expected)
 
 
-@pytest.mark.parametrize("encoding", ["yuyv", "nv12", "nv24", "bayer_grbg8", "bayer_rggb16", "rgb16"])
+@pytest.mark.parametrize(
+    "encoding", ["yuyv", "nv12", "nv24", "bayer_grbg8", "bayer_rggb16", "rgb16"]
+)
 @given(st.integers(0, 319), st.integers(0, 239), st.integers(1, 50), st.integers(1, 50))
 def test_a_crop_is_that_part_of_the_whole(encoding, x, y, width, height):
     frame = read_image(encode(FRAMES[0], encoding), Levels())
