@@ -51,7 +51,7 @@ def nodes(context: LaunchContext) -> list[Node]:
         {"use_sim_time": given["use_sim_time"].lower() == "true"} if given["use_sim_time"] else {}
     )
     common = {
-        "namespace": given["namespace"] or None,
+        "namespace": given["namespace"],
         "additional_env": large_frame_environment(context.environment),
         "output": "screen",
     }
@@ -71,13 +71,9 @@ def nodes(context: LaunchContext) -> list[Node]:
         Node(
             package="kcf_ros",
             executable="kcf_tracker",
-            parameters=[existing(given["params_file"] or str(default_file))],
-            # Named for the node, or a file's own `kcf_tracker:` section could outrank them.
-            ros_arguments=[
-                part
-                for name, value in overrides.items()
-                for part in ("-p", f"kcf_tracker:{name}:={value}")
-            ],
+            # With its full name known, launch puts the overrides above any section of the file.
+            name="kcf_tracker",
+            parameters=[existing(given["params_file"] or str(default_file)), overrides],
             remappings=camera_topics
             + [(others[name], given[name]) for name in others if given[name]],
             **common,

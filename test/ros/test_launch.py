@@ -36,9 +36,11 @@ def launch(rig):
             assert "Traceback" not in process.log and "process has died" not in process.log
 
 
-def test_a_given_argument_wins_and_an_omitted_one_changes_nothing(rig, launch, tmp_path):
+@pytest.mark.parametrize("section", ["/**", "{}/kcf_tracker"])
+def test_a_given_argument_wins_and_an_omitted_one_changes_nothing(rig, launch, tmp_path, section):
     file = tmp_path / "my params.yaml"
-    file.write_text("/**/kcf_tracker:\n  ros__parameters:\n    preset: csk\n    update_rate: 0.5\n")
+    values = ":\n  ros__parameters:\n    preset: csk\n    update_rate: 0.5\n"
+    file.write_text(section.format(rig.namespace) + values)
     launch("tracker.launch.py", namespace=rig.namespace, params_file=file, update_rate=0)
     names = ["features", "update_rate"]
     features, rate = rig.call(GetParameters, "kcf_tracker/get_parameters", names=names).values
