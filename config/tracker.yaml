@@ -32,11 +32,11 @@
 
     # The ridge regression's lambda.
     # Takes a number from 1e-06 to 1.
-    # regularization: 0.001
+    # regularization: 0.0002
 
     # The window's side over the box's: higher allows speed but adds background.
     # Takes a number from 1.5 to 5.
-    # window: 2.5
+    # window: 2.3
 
     # Give a long box the same margin on all four sides.
     # Takes true or false.
@@ -56,7 +56,7 @@
 
     # The colour histogram's say in where the target is; 0 turns it off.
     # Takes a number from 0 to 2.
-    # color_weight: 0.5
+    # color_weight: 0.7
 
     # Judge each frame by the box alone, and learn only if it passes.
     # Takes true or false.

@@ -45,7 +45,6 @@ class Memory:
         self._recent, self._usual = first.layout.copy(), first.layout.copy()
         self._shares = first.shares.copy()
         self._old = self._next_old = first.layout, first.shares
-        self._first = first.layout
         self._learned = 0
         self._mix()
 
@@ -74,7 +73,7 @@ class Memory:
         self._shares += slow * (look.shares - self._shares)
         self.strength += slow * (look.strength - self.strength)
         self._learned += 1
-        if self._learned % round(K.age) == 0:
+        if self._learned % round(K.age / K.levery) == 0:
             # The floor keeps decay from reaching subnormal numbers, which are slow.
             np.maximum(self._shares, 1e-12, out=self._shares)
             self._old, self._next_old = self._next_old, (self._usual.copy(), self._shares.copy())
@@ -87,7 +86,6 @@ class Memory:
             + K.wold * old_layout
             + max(1 - K.wfast - K.wold, 0) * self._usual
         )
-        layout += K.wfirst * self._first
         _normalise(layout, K.whog, K.wpix)
         self._layout = layout
         self._roots = np.sqrt(self._shares + K.wold * (old_shares - self._shares))

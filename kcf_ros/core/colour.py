@@ -54,11 +54,9 @@ class ColourModel:
         whole = _inside(bins, box)
         rate = rates.of(K.hrate)
         counts = self._counts
-        back = rates.of(K.hbg)
-        counts[0] *= 1 - rate
-        counts[1] *= 1 - back
+        counts *= 1 - rate
         counts[0] += histogram(middle) * (rate / max(middle.size, 1))
-        counts[1] += (histogram(bins) - histogram(whole)) * (back / max(bins.size - whole.size, 1))
+        counts[1] += (histogram(bins) - histogram(whole)) * (rate / max(bins.size - whole.size, 1))
         counts += 1e-12  # Processors are slow on the subnormal numbers that decay would reach.
         self.likelihood = counts[0] / (counts[0] + counts[1] + K.eps)
 

@@ -29,9 +29,9 @@ class TrackerConfig:
         "dual", "dual is KCF; primal is MOSSE's, and has no kernel.", choices=("dual", "primal")
     )
     kernel_sigma: float = setting(0.0, "The Gaussian kernel's width; 0 suits the features.", 0, 10)
-    regularization: float = setting(1e-3, "The ridge regression's lambda.", 1e-6, 1)
+    regularization: float = setting(2e-4, "The ridge regression's lambda.", 1e-6, 1)
     window: float = setting(
-        2.5, "The window's side over the box's: higher allows speed but adds background.", 1.5, 5
+        2.3, "The window's side over the box's: higher allows speed but adds background.", 1.5, 5
     )
     even_margins: bool = setting(True, "Give a long box the same margin on all four sides.")
     label_sigma: float = setting(0.1, "The label's width over the box's side.", 0.02, 0.5)
@@ -40,7 +40,7 @@ class TrackerConfig:
     )
     scale: bool = setting(True, "Follow the target's size with a scale filter.")
     color_weight: float = setting(
-        0.5, "The colour histogram's say in where the target is; 0 turns it off.", 0, 2
+        0.7, "The colour histogram's say in where the target is; 0 turns it off.", 0, 2
     )
     trust: bool = setting(True, "Judge each frame by the box alone, and learn only if it passes.")
     search: bool = setting(True, "With trust, search the frame for an unseen target.")

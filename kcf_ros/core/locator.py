@@ -49,7 +49,7 @@ class Locator:
         if config.color_weight:
             shares = 1 / self._stretch[0], 1 / self._stretch[1]
             self.colours = ColourModel(config.patch_size // 2, cells, shares)
-            self._learn_colours(self._observe(frame, box)[0], FIRST_FRAME)
+            self.learn_colours(self._observe(frame, box)[0], FIRST_FRAME)
         first = self._observe(frame, box)[0]
         self._filter.learn(first.spectrum, phase_ramp(cells, cells, 0, 0), 1)
         self._perfect_peak = max(float(self._filter.respond(first.spectrum).max()), 1e-6)
@@ -61,7 +61,7 @@ class Locator:
         response = merged = sighting.response = self._filter.respond(sighting.spectrum)
         if colours is not None:
             # Colour is coarse, so it gives way where the filter matches almost exactly.
-            doubt = min(max((0.95 - float(response.max()) / self._perfect_peak) / 0.15, 0.0), 1.0)
+            doubt = min(max((K.perfect - float(response.max()) / self._perfect_peak) / 0.15, 0.0), 1.0)
             weight = doubt * self._config.color_weight
             merged = response + weight * (colours[0] - K.ring * colours[1])
         sighting.dx, sighting.dy, sighting.peak = find_peak(merged)
@@ -94,7 +94,6 @@ class Locator:
         # Shifting the spectrum centres the target without sampling the frame again.
         ramp = phase_ramp(self._cells, self._cells, sighting.dx, sighting.dy)
         self._filter.learn(sighting.spectrum, ramp, rates.filter)
-        self._learn_colours(sighting, rates)
         if self._size and zoom:
             self._size.learn(zoom, rates)
 
@@ -117,7 +116,7 @@ class Locator:
         spectrum = rfft2(features, taper)
         return Sighting(box, window, patches[0], spectrum, taper, bins=bins), maps
 
-    def _learn_colours(self, sighting: Sighting, rates: Rates) -> None:
+    def learn_colours(self, sighting: Sighting, rates: Rates) -> None:
         if self.colours and sighting.bins is not None:
             ratio = len(sighting.bins) / self._pixels
             box = Box(*(value * ratio for value in sighting.box_in_patch))

@@ -12,7 +12,7 @@ from .config import TrackerConfig
 from .frame import Frame, frame_size
 from .locator import Locator
 from .rates import Rates
-from .search import Sweep, propose
+from .search import Search
 from .trust import Trust, Verdict
 from .tuning import K
 
@@ -36,6 +36,7 @@ class ClassicPursuit:
         sighting = self._locator.locate(frame, self._box)
         zoom = self._locator.fit_size(sighting)
         self._locator.learn(sighting, zoom, Rates(config.update_rate))
+        self._locator.learn_colours(sighting, Rates(config.update_rate))
         self._box, self.response = sighting.box, sighting.response
         score = min(max(sighting.peak, 0.0), 1.0)
         return Estimate(self._box, score, score >= config.min_score)
@@ -49,49 +50,42 @@ class GuardedPursuit:
 
     def __init__(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
         self.response: np.ndarray | None = None
-        self._size, self._config = frame_size(frame), config
+        self._frame_size, self._config = frame_size(frame), config
         self._locator = Locator(frame, box, config)
         self._trust = Trust(self._locator.look(frame, box))
+        self._search = Search(self._locator, self._trust)
         # The place that is followed, seen or not; where the target was last seen; and a place
         # elsewhere that passed on the last frame, and must pass again.
         self._box = self._last_seen = box
         self._challenger: Box | None = None
-        self._suspect: Box | None = None
-        self._sweep: Sweep | None = None
-        self._frames = self._learned = self._unseen = self._passes = 0
-        self._search_turn = self._watch_turn = 0
-        self._velocity = (0.0, 0.0)
-        self._level = 0.0
+        self._expected_move = (0.0, 0.0)
+        self._seen = self._learned = self._unseen = self._passes = 0
+        # What the followed place has scored while the target was unseen.
+        self._unseen_score = 0.0
         if config.search:
-            self._watch(frame)
+            self._search.watch(frame, box, config.min_score)
 
     def step(self, frame: Frame, config: TrackerConfig) -> Estimate:
         self._config = config
-        self._frames += 1
-        verdict = self._trust.judge(self._locator.locate(frame, self._box.moved(*self._velocity)))
+        expected = self._box.moved(*self._expected_move)
+        verdict = self._trust.judge(self._locator.locate(frame, expected))
         visible = self._is_visible(verdict)
         doubtful = verdict.score < config.min_score + K.doubt if visible else not self._passes
-        searching = config.search and (doubtful or self._challenger is not None)
-        if searching:
-            verdict, visible = self._search(frame, verdict, visible)
+        if config.search and (doubtful or self._challenger):
+            verdict, visible = self._try_elsewhere(frame, verdict, visible)
+        elif config.search and visible:
+            self._search.watch(frame, verdict.sighting.box, config.min_score)
 
         if visible:
             self._accept(verdict)
         else:
             self._coast(verdict)
         self.response = verdict.sighting.response
-        if visible and config.search and not searching:
-            self._sweep = None
-            if self._suspect or self._frames % K.watch == 0:
-                self._watch(frame)
         guess = self._box if visible else self._challenger or self._box
         return Estimate(guess, verdict.score, visible)
 
     def assess(self, frame: Frame, box: Box) -> float:
-        return self._judge(frame, box).score
-
-    def _judge(self, frame: Frame, box: Box) -> Verdict:
-        return self._trust.judge(self._locator.look(frame, box))
+        return self._trust.judge(self._locator.look(frame, box)).score
 
     def _is_visible(self, verdict: Verdict) -> bool:
         if not self._unseen:
@@ -100,37 +94,28 @@ class GuardedPursuit:
         return self._passes >= K.conf
 
     def _bar(self, verdict: Verdict) -> float:
-        """What a returning target must score. Away from its place it must beat its look-alikes."""
-        bar = (
-            self._config.min_score
-            + K.near
-            + self._distance_cost(verdict)
-            - K.relax * min(self._unseen / K.relaxt, 1)
-        )
+        """What a returning target must score."""
+        bar = self._config.min_score + K.near
         if self._unseen > 5:
-            bar = min(
-                bar,
-                max(
-                    self._level + K.rise + self._distance_cost(verdict),
-                    self._config.min_score - K.floor,
-                ),
-            )
+            # Where nothing resembled the target, a clear rise is enough.
+            bar = min(bar, max(self._unseen_score + K.rise, self._config.min_score - K.floor))
+        bar += self._distance_cost(verdict)
         if verdict.sighting.box.overlap(self._last_seen) > 0.1:
             return bar
-        return max(bar, self._trust.rival_score * 1.1)
+        return max(bar, self._trust.rival_score * K.rival)
 
     def _distance_cost(self, verdict: Verdict) -> float:
-        sides = (
-            math.dist(verdict.sighting.box.centre, self._last_seen.centre) / self._last_seen.side
-        )
+        last = self._last_seen
+        sides = math.dist(verdict.sighting.box.centre, last.centre) / last.side
         return K.far * min(sides / (2 + self._unseen / 5), 1)
 
-    def _search(self, frame: Frame, followed: Verdict, visible: bool) -> tuple[Verdict, bool]:
-        """Try one other place, and return the better of the two."""
+    def _try_elsewhere(self, frame: Frame, followed: Verdict, visible: bool) -> tuple[Verdict, bool]:
+        """Judge one other place, and return the better of the two."""
         confirming, self._challenger = self._challenger, None
-        box = confirming or self._next_candidate(frame, followed.sighting.box, visible)
-        other = box and self._judge(frame, box)
-        if not other or other.sighting.box.overlap(followed.sighting.box) > 0.3:
+        here = followed.sighting.box
+        box = confirming or self._search.candidate(frame, self._last_seen, here, self._unseen)
+        other = box and self._trust.judge(self._locator.look(frame, box))
+        if not other or other.sighting.box.overlap(here) > 0.3:
             return followed, visible
         if other.score >= max(self._bar(other), followed.score + K.gain):
             if confirming:
@@ -143,63 +128,33 @@ class GuardedPursuit:
                 return other, False
         return followed, visible
 
-    def _next_candidate(self, frame: Frame, followed: Box, visible: bool) -> Box | None:
-        if self._sweep is None:
-            self._sweep, self._search_turn = Sweep(self._last_seen, *self._size), 0
-        if (
-            not visible
-            and self._unseen % K.home == K.home - 1
-            and followed.overlap(self._last_seen) < 0.3
-        ):
-            return self._last_seen
-        turn, self._search_turn = self._search_turn, self._search_turn + 1
-        zoom = (1, 1, K.zoom, 1, 1 / K.zoom)[turn % 5] if self._unseen > 5 else 1
-        around = self._sweep.box_at(turn).scaled(zoom, zoom)
-        return propose(frame, around, followed, self._trust.memory, self._locator.colours)
-
-    def _watch(self, frame: Frame) -> None:
-        """While the target is in sight, whatever else resembles it is known not to be it."""
-        sweep = Sweep(self._box, *self._size)
-        suspect, self._suspect = self._suspect, None
-        self._watch_turn += not suspect
-        around = sweep.box_at(self._watch_turn - 1)
-        box = suspect or propose(
-            frame, around, self._box, self._trust.memory, self._locator.colours
-        )
-        if box:
-            rival = self._judge(frame, box)
-            if rival.sighting.box.overlap(self._box) < 0.1:
-                self._trust.note_rival(rival, 1 / len(sweep))
-                # A first look is off centre, and scores less than a second one will.
-                if not suspect and rival.score > self._config.min_score:
-                    self._suspect = rival.sighting.box
-
     def _accept(self, verdict: Verdict) -> None:
         sighting, rates = verdict.sighting, Rates(self._config.update_rate, self._learned)
-        zoom = self._locator.fit_size(sighting) if self._frames % K.severy == 0 else None
+        zoom = self._locator.fit_size(sighting) if self._seen % K.severy == 0 else None
         if verdict.score >= self._config.min_score + K.lrn and self._trust.is_typical(verdict):
             self._locator.learn(sighting, zoom, rates)
-            self._trust.memory.learn(verdict.look, rates)
+            if self._seen % K.levery == K.levery - 1:
+                slower = rates._replace(update_rate=K.levery * rates.update_rate)
+                self._locator.learn_colours(sighting, slower)
+                self._trust.memory.learn(verdict.look, slower)
             self._learned += 1
         self._trust.note(verdict, rates)
-        (x, y), (u, v) = sighting.box.centre, self._box.centre
-        self._velocity = (
-            (K.vel * (x - u), K.vel * (y - v))
-            if not self._unseen and sighting.box.overlap(self._box)
-            else (0.0, 0.0)
-        )
+        (x, y), (before_x, before_y) = sighting.box.centre, self._box.centre
+        share = K.vel if not self._unseen and sighting.box.overlap(self._box) else 0.0
+        self._expected_move = share * (x - before_x), share * (y - before_y)
         self._box = self._last_seen = sighting.box
-        self._unseen = self._passes = 0
+        self._seen, self._unseen, self._passes = self._seen + 1, 0, 0
 
     def _coast(self, verdict: Verdict) -> None:
         """Keep following the best guess, for the target may only have turned or dimmed."""
         self._unseen += 1
+        self._expected_move = (0.0, 0.0)
         if not self._passes:
-            self._level += max(K.lvl, 1 / self._unseen) * (verdict.score - self._level)
-        self._velocity = (0.0, 0.0)
+            rate = max(K.lvl, 1 / self._unseen)
+            self._unseen_score += rate * (verdict.score - self._unseen_score)
         sighting = verdict.sighting
         if verdict.score > self._config.min_score - K.fz:
             self._locator.fit_size(sighting)
-        growth = sighting.box.side / self._last_seen.side
-        correction = min(max(growth, 0.5), 2) / growth
-        self._box = kept_in(sighting.box.scaled(correction, correction), *self._size)
+        # On background the size would wander off, so it is drawn back to the last one seen.
+        pull = (self._last_seen.side / sighting.box.side) ** K.back
+        self._box = kept_in(sighting.box.scaled(pull, pull), *self._frame_size)

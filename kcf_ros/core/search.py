@@ -1,91 +1,53 @@
-"""Propose where else the target might be, one tile of the frame at a time."""
+"""Where to look besides the place that is followed: one other place a frame, at most."""
 
 from __future__ import annotations
 
-import math
-
-import numpy as np
-
-from . import _native
-from .appearance import CELLS, COLOUR_FLOOR, PIXELS, Memory
 from .box import Box
-from .colour import ColourModel, colour_bins
-from .features import Features
-from .frame import Frame, sample
+from .frame import Frame, frame_size
+from .locator import Locator
+from .proposals import Sweep, propose
+from .trust import Trust
 from .tuning import K
 
-_COLOURS = Features("color")
+# A target that has been away for long may be nearer or farther by now.
+_LONG_AWAY = 30
 
 
-class Sweep:
-    """Tiles in order of distance from a box. Every other turn is the nearest tile's."""
+class Search:
+    def __init__(self, locator: Locator, trust: Trust) -> None:
+        self._locator, self._trust = locator, trust
+        self._sweep: Sweep | None = None
+        self._turn = self._watch_turn = 0
+        self._suspect: Box | None = None
+        self._until_watch = 0
 
-    def __init__(self, box: Box, frame_width: int, frame_height: int) -> None:
-        self._box = box
-        reach = (K.tile - CELLS) / CELLS
-        x, y = box.centre
-        across = _steps(x, box.width * reach, frame_width)
-        down = _steps(y, box.height * reach, frame_height)
-        moves = (across[:, None] + 1j * down).ravel()
-        self._moves = moves[np.abs(moves).argsort(kind="stable")]
+    def candidate(self, frame: Frame, last_seen: Box, followed: Box, unseen: int) -> Box | None:
+        """The next place to try. The sweep widens from `last_seen` until `watch` is called."""
+        if unseen % K.home == K.home - 1 and followed.overlap(last_seen) < 0.3:
+            return last_seen
+        if self._sweep is None:
+            self._sweep, self._turn = Sweep(last_seen, *frame_size(frame)), 0
+        turn, self._turn = self._turn, self._turn + 1
+        zoom = (1, 1, K.zoom, 1, 1 / K.zoom)[turn % 5] if unseen > _LONG_AWAY else 1
+        return self._propose(frame, self._sweep.box_at(turn).scaled(zoom, zoom), followed)
 
-    def __len__(self) -> int:
-        return len(self._moves)
+    def watch(self, frame: Frame, target: Box, min_score: float) -> None:
+        """While the target is in sight, whatever else resembles it is known not to be it."""
+        self._sweep = None
+        self._until_watch -= 1
+        suspect, self._suspect = self._suspect, None
+        if not suspect and self._until_watch > 0:
+            return
+        self._until_watch = K.watch
+        sweep = Sweep(target, *frame_size(frame))
+        box = suspect or self._propose(frame, sweep.box_at(self._watch_turn), target)
+        self._watch_turn += not suspect
+        rival = box and self._trust.judge(self._locator.look(frame, box))
+        if rival and rival.sighting.box.overlap(target) < 0.1:
+            self._trust.note_rival(rival, 1 / len(sweep))
+            # A first look is off centre, and scores less than a second one will.
+            if not suspect and rival.score > min_score:
+                self._suspect = rival.sighting.box
 
-    def box_at(self, turn: int) -> Box:
-        """The box moved to the middle of this turn's tile."""
-        move = complex(self._moves[turn % 2 * (turn // 2 + 1) % len(self)])
-        return self._box.moved(move.real, move.imag)
-
-
-def propose(
-    frame: Frame, around: Box, avoid: Box, memory: Memory, colours: ColourModel | None
-) -> Box | None:
-    """The likeliest box of this size in the tile: colours rank all places, edges the best few."""
-    cell_width, cell_height = around.width * K.mctx / CELLS, around.height * K.mctx / CELLS
-    left, columns = _fit(around.centre[0], cell_width, frame.shape[1])
-    top, rows = _fit(around.centre[1], cell_height, frame.shape[0])
-    tile = sample(frame, Box(left, top, columns * cell_width, rows * cell_height), columns, rows)
-    bonus = np.zeros((rows, columns), np.float32)
-    if colours:
-        bonus = colours.likelihood.take(colour_bins(tile[0])) * K.bonus
-    ranks = np.empty((rows - CELLS + 1, columns - CELLS + 1), np.float32)
-    _native.match(_COLOURS(tile)[0], bonus, memory.colours, COLOUR_FLOOR, ranks)
-
-    x, y = avoid.centre
-    _rule_out(
-        ranks,
-        round((y - top) / cell_height - CELLS / 2),
-        round((x - left) / cell_width - CELLS / 2),
-    )
-    regions, firsts = [], []
-    for _ in range(K.ncand):
-        row, column = divmod(int(ranks.argmax()), ranks.shape[1])
-        if ranks[row, column] == -np.inf:
-            break
-        x, y = left + column * cell_width, top + row * cell_height
-        regions.append(Box(x, y, CELLS * cell_width, CELLS * cell_height))
-        firsts.append(ranks.item(row, column))
-        _rule_out(ranks, row, column)
-    if not regions:
-        return None
-    patches = np.concatenate([sample(frame, region, PIXELS, PIXELS) for region in regions])
-    best = regions[int((memory.edge_likeness(patches) + firsts).argmax())]
-    return Box.around(*best.centre, around.width, around.height)
-
-
-def _steps(start: float, step: float, size: int) -> np.ndarray:
-    """The moves after which a tile still shows new parts of the frame."""
-    return step * np.arange(-round(start / step), round((size - start) / step) + 1)
-
-
-def _fit(centre: float, cell: float, size: int) -> tuple[float, int]:
-    """Start and cell count of a tile that overhangs the frame by no more than a cell."""
-    count = max(min(K.tile, math.ceil(size / cell) + 2), CELLS + 1)
-    return min(max(centre - count * cell / 2, -cell), size + cell - count * cell), count
-
-
-def _rule_out(ranks: np.ndarray, row: int, column: int) -> None:
-    reach = CELLS // 2
-    rows = slice(max(row - reach, 0), max(row + reach + 1, 0))
-    ranks[rows, max(column - reach, 0) : max(column + reach + 1, 0)] = -np.inf
+    def _propose(self, frame: Frame, around: Box, avoid: Box) -> Box | None:
+        return propose(frame, around, avoid, self._trust.memory, self._locator.colours)

@@ -42,7 +42,7 @@ class SizeFilter:
         return Zoom(spectrum, find_peak(self._filter.respond(spectrum)).dx)
 
     def learn(self, zoom: Zoom, rates: Rates) -> None:
-        rate = rates._replace(learned=None).of(K.srate)
+        rate = rates._replace(learned=None).of(K.srate * K.severy)
         self._filter.learn(zoom.spectrum, phase_ramp(1, _RUNGS, zoom.rungs, 0), rate)
 
     def _sample(self, sighting: Sighting) -> np.ndarray:

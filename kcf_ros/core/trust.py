@@ -26,7 +26,6 @@ class Trust:
     def __init__(self, first: Sighting) -> None:
         self.memory = Memory(_look_of(first))
         self._usual = _TYPICAL
-        self._usual_peak = 0.4
         self._clutter = 0.45
         self._rivals = 0
         self._best_rival = 0.0
@@ -39,7 +38,7 @@ class Trust:
             K.wpix * 0.88 + K.whog * 0.67 + K.wbh * 0.87 + K.wcon * 0.15 + K.wpeak * 0.4
         )
         change = math.log((look.strength + 0.05) / (self.memory.strength + 0.05))
-        evidence -= max(-K.wstr * change, K.wstr2 * change)
+        evidence -= max(-K.wstr * change, 0)
         # A covered lens may have the target's colour, but it has none of its contrast.
         presence = min(look.strength / (0.2 * self.memory.strength + 0.02), 1.0)
         return Verdict(
@@ -60,7 +59,6 @@ class Trust:
         self._n += 1
         rate = rates._replace(learned=self._n).of(K.urate)
         self._usual += rate * (verdict.evidence - self._usual)
-        self._usual_peak += rate * (verdict.sighting.peak - self._usual_peak)
 
     def note_rival(self, verdict: Verdict, sweep_share: float) -> None:
         self._rivals += 1
@@ -71,7 +69,6 @@ class Trust:
         return (
             evidence
             - K.rho * (self._usual - _TYPICAL)
-            - K.rhop * (self._usual_peak - 0.4)
             - K.kappa * (min(self._clutter, 0.65) - 0.45)
         )
 

@@ -1,59 +1,7 @@
 class K:
-    chroma = 0.15
-    mask = 0.7
-    ring = 0.7
-    hrate = 0.04
-    inner = 0.8
-    second = 0.2
-    warm = 50
-    sctx = 1.2
-    srate = 0.04
-    sstep = 1.06
-    slab = 1.0
-    sdamp = 1.0
-    severy = 1
-    mctx = 1.15
-    wpix = 0.25
-    whog = 0.2
-    wbh = 0.35
-    wcon = 0.2
-    wpeak = 0.25
-    slow = 0.02
-    fast = 0.15
-    wfast = 0.25
-    wold = 0.3
-    age = 25
-    urate = 0.05
-    rho = 0.5
-    rhop = 0.15
-    kappa = 0.2
-    crate = 0.1
-    drop = 0.2
-    lrn = 0.02
-    near = 0.05
-    far = 0.06
-    gain = 0.1
-    adopt = 0.12
-    margin = 0.03
-    rdecay = 0.97
-    doubt = 0.06
-    relax = 0.0
-    bonus = 1.0
-    ncand = 6
-    tile = 64
-    watch = 10
-    home = 3
-    conf = 2
-    zoom = 1.3
-    fz = 0.0
-    vel = 0.0
-    relaxt = 30
-    wstr = 0.05
-    wstr2 = 0.02
-    wfirst = 0.1
-    rise = 0.15
-    floor = 0.05
-    hbg = 0.04
-    eps = 1e-4
-    lvl = 0.15
-    smax = 0.65
+    chroma=.19; mask=.62; ring=.63; hrate=.04; inner=.86; second=.27; warm=50; eps=2e-4
+    sctx=1.25; srate=.035; sstep=1.06; slab=1.2; sdamp=.8; severy=1; levery=1
+    mctx=.9; pctx=1.0; wpix=.17; whog=.21; wbh=.4; wcon=.22; wpeak=.35; slow=.026; fast=.1; wfast=.15; wold=.28; age=32; urate=.047
+    rho=.43; kappa=.18; crate=.09; drop=.3; lrn=.027; near=.07; far=.075; gain=.1; adopt=.15; rdecay=.97; doubt=.08; rival=1.1
+    bonus=1.3; ncand=6; tile=64; watch=10; home=3; conf=2; zoom=1.4; fz=.055; vel=.4
+    wstr=.045; rise=.175; floor=.055; lvl=.12; back=.1; perfect=.95
