@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class Sweep:
 
 
 def propose(
-    frame: Frame, around: Box, avoid: Box, memory: Memory, colours: ColourModel | None
+    frame: Frame, around: Box, avoid: Iterable[Box], memory: Memory, colours: ColourModel | None
 ) -> Box | None:
     """The likeliest box of this size in the tile: colours rank all places, edges the best few."""
     cell_width, cell_height = around.width * K.pctx / CELLS, around.height * K.pctx / CELLS
@@ -52,12 +53,10 @@ def propose(
     ranks = np.empty((rows - CELLS + 1, columns - CELLS + 1), np.float32)
     _native.match(_COLOURS(tile)[0], bonus, memory.colours, COLOUR_FLOOR, ranks)
 
-    x, y = avoid.centre
-    _rule_out(
-        ranks,
-        round((y - top) / cell_height - CELLS / 2),
-        round((x - left) / cell_width - CELLS / 2),
-    )
+    for box in avoid:
+        x, y = box.centre
+        row, column = (y - top) / cell_height, (x - left) / cell_width
+        _rule_out(ranks, round(row - CELLS / 2), round(column - CELLS / 2))
     regions, firsts = [], []
     for _ in range(K.ncand):
         row, column = divmod(int(ranks.argmax()), ranks.shape[1])

@@ -58,6 +58,7 @@ class GuardedPursuit:
         # elsewhere that passed on the last frame, and must pass again.
         self._box = self._last_seen = box
         self._challenger: Box | None = None
+        self._retry: Box | None = None
         self._expected_move = (0.0, 0.0)
         self._seen = self._learned = self._unseen = self._passes = 0
         # What the followed place has scored while the target was unseen.
@@ -113,7 +114,8 @@ class GuardedPursuit:
         """Judge one other place, and return the better of the two."""
         confirming, self._challenger = self._challenger, None
         here = followed.sighting.box
-        box = confirming or self._search.candidate(frame, self._last_seen, here, self._unseen)
+        retry, self._retry = self._retry, None
+        box = confirming or retry or self._search.candidate(frame, self._last_seen, here, self._unseen)
         other = box and self._trust.judge(self._locator.look(frame, box))
         if not other or other.sighting.box.overlap(here) > 0.3:
             return followed, visible
@@ -126,6 +128,8 @@ class GuardedPursuit:
             if lead > followed.score - self._distance_cost(followed) + K.adopt:
                 self._passes = 0
                 return other, False
+            if not retry and other.score > followed.score + K.retry:
+                self._retry = other.sighting.box
         return followed, visible
 
     def _accept(self, verdict: Verdict) -> None:
@@ -139,6 +143,7 @@ class GuardedPursuit:
                 self._trust.memory.learn(verdict.look, slower)
             self._learned += 1
         self._trust.note(verdict, rates)
+        self._retry = None
         (x, y), (before_x, before_y) = sighting.box.centre, self._box.centre
         share = K.vel if not self._unseen and sighting.box.overlap(self._box) else 0.0
         self._expected_move = share * (x - before_x), share * (y - before_y)

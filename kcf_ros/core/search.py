@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
+
 from .box import Box
 from .frame import Frame, frame_size
 from .locator import Locator
@@ -20,16 +22,20 @@ class Search:
         self._turn = self._watch_turn = 0
         self._suspect: Box | None = None
         self._until_watch = 0
+        self._tried: deque[Box] = deque(maxlen=K.tried)
 
     def candidate(self, frame: Frame, last_seen: Box, followed: Box, unseen: int) -> Box | None:
         """The next place to try. The sweep widens from `last_seen` until `watch` is called."""
         if unseen % K.home == K.home - 1 and followed.overlap(last_seen) < 0.3:
             return last_seen
         if self._sweep is None:
+            self._tried.clear()
             self._sweep, self._turn = Sweep(last_seen, *frame_size(frame)), 0
         turn, self._turn = self._turn, self._turn + 1
         zoom = (1, 1, K.zoom, 1, 1 / K.zoom)[turn % 5] if unseen > _LONG_AWAY else 1
-        return self._propose(frame, self._sweep.box_at(turn).scaled(zoom, zoom), followed)
+        box = self._propose(frame, self._sweep.box_at(turn).scaled(zoom, zoom), followed, *self._tried)
+        self._tried.append(box or followed)
+        return box
 
     def watch(self, frame: Frame, target: Box, min_score: float) -> None:
         """While the target is in sight, whatever else resembles it is known not to be it."""
@@ -49,5 +55,5 @@ class Search:
             if not suspect and rival.score > min_score:
                 self._suspect = rival.sighting.box
 
-    def _propose(self, frame: Frame, around: Box, avoid: Box) -> Box | None:
+    def _propose(self, frame: Frame, around: Box, *avoid: Box) -> Box | None:
         return propose(frame, around, avoid, self._trust.memory, self._locator.colours)

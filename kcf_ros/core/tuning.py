@@ -5,3 +5,4 @@ class K:
     rho=.43; kappa=.18; crate=.09; drop=.3; lrn=.027; near=.07; far=.075; gain=.1; adopt=.15; rdecay=.97; doubt=.08; rival=1.1
     bonus=1.3; ncand=6; tile=64; watch=10; home=3; conf=2; zoom=1.4; fz=.055; vel=.4
     wstr=.045; rise=.175; floor=.055; lvl=.12; back=.1; perfect=.95
+    half=.55; whalf=.1; uwarm=5; retry=0.; tried=4; rho2=0.1
