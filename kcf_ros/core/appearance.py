@@ -18,8 +18,6 @@ PIXELS = CELLS * HOG_CELL
 COLOUR_FLOOR = 3e-3
 _HOG_FLOOR = 1e-2
 _FEATURES = Features("hog+color")
-_ROWS, _COLUMNS, _ = np.indices((CELLS, CELLS, _FEATURES.channels)).reshape(3, -1) < CELLS // 2
-_HALVES = np.array((_COLUMNS, ~_COLUMNS, _ROWS, ~_ROWS), np.float32)
 
 
 class Look(NamedTuple):
@@ -55,14 +53,10 @@ class Memory:
         """The colours of the grid, of unit norm."""
         return self._layout[:, :, HOG_CHANNELS:] * np.float32(1 / K.wpix)
 
-    def likeness(self, look: Look) -> tuple[float, list[float]]:
-        """A weighted sum of correlations of edges, colours and histograms.
-
-        Also what the left, right, top and bottom halves add to the first two.
-        """
-        halves = (_HALVES @ (look.layout * self._layout).ravel()).tolist()
-        histograms = float(np.dot(np.sqrt(look.shares), self._roots))
-        return halves[0] + halves[1] + K.wbh * histograms, halves
+    def likeness(self, look: Look) -> float:
+        """A weighted sum of three correlations: of edges, of colours, and of histograms."""
+        layout = np.dot(look.layout.ravel(), self._layout.ravel())
+        return float(layout + K.wbh * np.dot(np.sqrt(look.shares), self._roots))
 
     def edge_likeness(self, patches: np.ndarray) -> np.ndarray:
         """A rough rank for many patches at once."""

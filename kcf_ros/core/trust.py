@@ -19,8 +19,6 @@ class Verdict(NamedTuple):
     look: Look
     # The raw sum of the cues, and that sum measured against what is usual for this target.
     evidence: float
-    halves: list[float]
-    worst_half: float
     score: float
 
 
@@ -32,13 +30,10 @@ class Trust:
         self._rivals = 0
         self._best_rival = 0.0
         self._n = 0
-        self._usual_halves = [0.7 * each for each in self.memory.likeness(_look_of(first))[1]]
 
     def judge(self, sighting: Sighting) -> Verdict:
         look = _look_of(sighting)
-        likeness, halves = self.memory.likeness(look)
-        worst = min((a + .02) / (b + .02) for a, b in zip(halves, self._usual_halves))
-        evidence = likeness + K.wcon * sighting.contrast + K.wpeak * sighting.peak
+        evidence = self.memory.likeness(look) + K.wcon * sighting.contrast + K.wpeak * sighting.peak
         evidence *= _TYPICAL / (
             K.wpix * 0.88 + K.whog * 0.67 + K.wbh * 0.87 + K.wcon * 0.15 + K.wpeak * 0.4
         )
@@ -47,7 +42,7 @@ class Trust:
         # A covered lens may have the target's colour, but it has none of its contrast.
         presence = min(look.strength / (0.2 * self.memory.strength + 0.02), 1.0)
         return Verdict(
-            sighting, look, evidence, halves, worst, min(max((self._score(evidence) - K.whalf * max(.85 - worst, 0) - K.rho2 * max(self._usual - evidence - .1, 0)) * presence, 0.0), 1.0)
+            sighting, look, evidence, min(max(self._score(evidence) * presence, 0.0), 1.0)
         )
 
     @property
@@ -57,14 +52,13 @@ class Trust:
 
     def is_typical(self, verdict: Verdict) -> bool:
         """A sudden fall is how an occluder arrives, so such a frame is not learned."""
-        return verdict.evidence > self._usual - K.drop and verdict.worst_half > K.half
+        return verdict.evidence > self._usual - K.drop
 
     def note(self, verdict: Verdict, rates: Rates) -> None:
         """Take a visible target's evidence into what is usual."""
         self._n += 1
         rate = rates._replace(learned=None).of(max(K.urate, 1 / (self._n + K.uwarm)))
         self._usual += rate * (verdict.evidence - self._usual)
-        self._usual_halves = [b + rate * (max(a, 0) - b) for a, b in zip(verdict.halves, self._usual_halves)]
 
     def note_rival(self, verdict: Verdict, sweep_share: float) -> None:
         self._rivals += 1
