@@ -40,7 +40,7 @@ def compare(sequence: Sequence) -> dict[str, float]:
         boxes["tracker alone"].append(alone.update(frame).box)
         boxes["last detection"].append(held)
         boxes["detector and tracker"].append(node.targets.primary.track.estimate.box)
-    runs = {name: Run([Estimate(box, 1, True) for box in path]) for name, path in boxes.items()}
+    runs = {name: Run([Estimate(box, 0, False) for box in path]) for name, path in boxes.items()}
     return {name: float(measure(run, sequence.truth)["auc"]) for name, run in runs.items()}
 
 

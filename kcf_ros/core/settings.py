@@ -44,8 +44,11 @@ class Setting:
             for choice in self.choices:
                 if isinstance(value, str) and _terms(value) == _terms(choice):
                     return choice
-        elif self.type in (bool, str):
-            if isinstance(value, self.type):
+        elif self.type is bool:
+            if str(value).lower() in ("true", "false"):
+                return str(value).lower() == "true"
+        elif self.type is str:
+            if isinstance(value, str):
                 return value
         elif (number := self._number(value)) is not None:
             return number

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from kcf_ros import Box, Tracker, TrackerConfig
+from kcf_ros.core.config import PRESETS, SETTINGS
 from kcf_ros.offline.sources import open_source
 from testbed.stage import Stage, walk
 
@@ -51,6 +52,13 @@ def test_images_in_natural_order_and_an_option_over_the_file(kcf, tmp_path):
     core = Tracker(frames[0], walk(1)[0], TrackerConfig.from_preset("csk", kernel="polynomial"))
     for row, frame in zip(rows_of(table)[1:], frames[1:], strict=True):
         assert box_in(row) == pytest.approx(core.update(frame).box, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_every_setting_can_be_typed(name):
+    for preset in PRESETS:
+        value = getattr(TrackerConfig.from_preset(preset), name)
+        assert SETTINGS[name].check(str(value).upper()) == value
 
 
 def test_a_phones_rotated_video_is_upright(tmp_path):
