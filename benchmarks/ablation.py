@@ -55,7 +55,9 @@ def study(sequence: Sequence, other: Sequence) -> tuple[dict[str, dict], np.ndar
             runs = run_together(sequence.frames(), [(tracker, box) for box in boxes])
             hidden = [hiding.measure(tracker) for hiding in hidings]
         figures[part] = mean_of([measure(run, truth) for run in runs])
-        figures[part] |= mean_of(hidden or [dict.fromkeys(("ghost", "recovered"), np.array(np.nan))])
+        figures[part] |= mean_of(
+            hidden or [dict.fromkeys(("ghost", "recovered"), np.array(np.nan))]
+        )
         if part == "nothing":
             scores = [([found.score for found in r.estimates], r.overlaps(truth)) for r in runs]
     return figures, np.hstack(scores)

@@ -15,7 +15,9 @@ from kcf_ros.offline.sequences import find_sequences
 from testbed.occlusion import Occlusion
 from testbed.replay import Replay
 
-pytestmark = pytest.mark.skipif("KCF_SEQUENCES" not in os.environ, reason="KCF_SEQUENCES is not set")
+pytestmark = pytest.mark.skipif(
+    "KCF_SEQUENCES" not in os.environ, reason="KCF_SEQUENCES is not set"
+)
 
 
 @pytest.fixture(scope="module")

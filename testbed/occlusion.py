@@ -24,7 +24,9 @@ class Occlusion:
         self._frames = frames[: shut + FRAMES_NEEDED]
         path = np.array([Box(*row).scaled(1.2, 1.2) for row in truth[shut : shut + _HIDDEN]])
         columns, rows = (
-            range(max(int(path[:, axis].min()), 0), int((path[:, axis] + path[:, axis + 2]).max()) + 1)
+            range(
+                max(int(path[:, axis].min()), 0), int((path[:, axis] + path[:, axis + 2]).max()) + 1
+            )
             for axis in (0, 1)
         )
         blind = cv2.resize(scenery[:, ::-1], frames[0].shape[1::-1])

@@ -10,7 +10,6 @@ from . import _native
 from .colour import colour_bins, histogram
 from .features import HOG_CELL, HOG_CHANNELS, Features
 from .rates import Rates
-from .tuning import K
 
 CELLS = 6
 PIXELS = CELLS * HOG_CELL
@@ -18,6 +17,12 @@ PIXELS = CELLS * HOG_CELL
 COLOUR_FLOOR = 3e-3
 _HOG_FLOOR = 1e-2
 _FEATURES = Features("hog+color")
+# Each correlation's part in the likeness.
+_EDGE_WEIGHT, _COLOUR_WEIGHT, _HISTOGRAM_WEIGHT = 0.21, 0.17, 0.4
+_RECENT_RATE, _USUAL_RATE = 0.1, 0.026
+_RECENT_SHARE, _OLD_SHARE = 0.15, 0.28
+# The old look is between one and two such spans of learned frames behind.
+_OLD_FRAMES = 32
 
 
 class Look(NamedTuple):
@@ -51,29 +56,29 @@ class Memory:
     @property
     def colours(self) -> np.ndarray:
         """The colours of the grid, of unit norm."""
-        return self._layout[:, :, HOG_CHANNELS:] * np.float32(1 / K.wpix)
+        return self._layout[:, :, HOG_CHANNELS:] * np.float32(1 / _COLOUR_WEIGHT)
 
     def likeness(self, look: Look) -> float:
         """A weighted sum of three correlations: of edges, of colours, and of histograms."""
         layout = np.dot(look.layout.ravel(), self._layout.ravel())
-        return float(layout + K.wbh * np.dot(np.sqrt(look.shares), self._roots))
+        return float(layout + _HISTOGRAM_WEIGHT * np.dot(np.sqrt(look.shares), self._roots))
 
     def edge_likeness(self, patches: np.ndarray) -> np.ndarray:
         """A rough rank for many patches at once."""
         layouts = _FEATURES(patches)
         for layout in layouts:
-            _native.normalise(layout, 0, HOG_CHANNELS, 1 / K.whog, _HOG_FLOOR)
+            _native.normalise(layout, 0, HOG_CHANNELS, 1 / _EDGE_WEIGHT, _HOG_FLOOR)
         edges = slice(0, HOG_CHANNELS)
         return np.einsum("nijc,ijc->n", layouts[..., edges], self._layout[..., edges])
 
     def learn(self, look: Look, rates: Rates) -> None:
-        slow = rates.of(K.slow)
-        self._recent += rates.of(K.fast) * (look.layout - self._recent)
+        slow = rates.of(_USUAL_RATE)
+        self._recent += rates.of(_RECENT_RATE) * (look.layout - self._recent)
         self._usual += slow * (look.layout - self._usual)
         self._shares += slow * (look.shares - self._shares)
         self.strength += slow * (look.strength - self.strength)
         self._learned += 1
-        if self._learned % round(K.age / K.levery) == 0:
+        if self._learned % _OLD_FRAMES == 0:
             # The floor keeps decay from reaching subnormal numbers, which are slow.
             np.maximum(self._shares, 1e-12, out=self._shares)
             self._old, self._next_old = self._next_old, (self._usual.copy(), self._shares.copy())
@@ -82,13 +87,13 @@ class Memory:
     def _mix(self) -> None:
         old_layout, old_shares = self._old
         layout = (
-            K.wfast * self._recent
-            + K.wold * old_layout
-            + max(1 - K.wfast - K.wold, 0) * self._usual
+            _RECENT_SHARE * self._recent
+            + _OLD_SHARE * old_layout
+            + (1 - _RECENT_SHARE - _OLD_SHARE) * self._usual
         )
-        _normalise(layout, K.whog, K.wpix)
+        _normalise(layout, _EDGE_WEIGHT, _COLOUR_WEIGHT)
         self._layout = layout
-        self._roots = np.sqrt(self._shares + K.wold * (old_shares - self._shares))
+        self._roots = np.sqrt(self._shares + _OLD_SHARE * (old_shares - self._shares))
 
 
 def _normalise(layout: np.ndarray, edges: float, colours: float) -> float:

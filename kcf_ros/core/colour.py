@@ -7,10 +7,13 @@ import numpy as np
 from . import _native
 from .box import Box
 from .rates import Rates
-from .tuning import K
 
 BINS = 4096
 _RING = 1.5
+_MIDDLE = 0.86
+_RATE = 0.04
+# A colour with less than this share of the window says little either way.
+_RARE = 2e-4
 
 
 def colour_bins(patch: np.ndarray, stride: int = 1) -> np.ndarray:
@@ -50,15 +53,15 @@ class ColourModel:
     def learn(self, bins: np.ndarray, box: Box, rates: Rates) -> None:
         """The box is in the bins' own coordinates."""
         # The corners of a box are mostly background.
-        middle = _inside(bins, box.scaled(K.inner, K.inner))
+        middle = _inside(bins, box.scaled(_MIDDLE, _MIDDLE))
         whole = _inside(bins, box)
-        rate = rates.of(K.hrate)
+        rate = rates.of(_RATE)
         counts = self._counts
         counts *= 1 - rate
         counts[0] += histogram(middle) * (rate / max(middle.size, 1))
         counts[1] += (histogram(bins) - histogram(whole)) * (rate / max(bins.size - whole.size, 1))
         counts += 1e-12  # Processors are slow on the subnormal numbers that decay would reach.
-        self.likelihood = counts[0] / (counts[0] + counts[1] + K.eps)
+        self.likelihood = counts[0] / (counts[0] + counts[1] + _RARE)
 
 
 def _inside(bins: np.ndarray, box: Box) -> np.ndarray:

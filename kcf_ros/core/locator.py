@@ -19,10 +19,16 @@ from .rates import FIRST_FRAME, Rates
 from .response import find_peak
 from .sighting import Sighting
 from .size import SizeFilter, Zoom
-from .tuning import K
 
 _SMALLEST_SIDE = 8.0
 _SHARPEST_LABEL = 0.6  # cells
+_FAR_MOVE = 0.27  # of the window
+_CHROMA_RMS = 0.27
+_BACKGROUND_FADE = 0.62
+# The target's colours count against a place where they go on outside the box.
+_RING_COST = 0.63
+# Shares of the first frame's own peak between which colour loses its say.
+_ROUGH_MATCH, _EXACT_MATCH = 0.8, 0.95
 
 
 class Locator:
@@ -61,9 +67,10 @@ class Locator:
         response = merged = sighting.response = self._filter.respond(sighting.spectrum)
         if colours is not None:
             # Colour is coarse, so it gives way where the filter matches almost exactly.
-            doubt = min(max((K.perfect - float(response.max()) / self._perfect_peak) / 0.15, 0.0), 1.0)
+            shortfall = _EXACT_MATCH - float(response.max()) / self._perfect_peak
+            doubt = min(max(shortfall / (_EXACT_MATCH - _ROUGH_MATCH), 0.0), 1.0)
             weight = doubt * self._config.color_weight
-            merged = response + weight * (colours[0] - K.ring * colours[1])
+            merged = response + weight * (colours[0] - _RING_COST * colours[1])
         sighting.dx, sighting.dy, sighting.peak = find_peak(merged)
         if colours is not None:
             at = round(sighting.dy) % self._cells, round(sighting.dx) % self._cells
@@ -78,7 +85,7 @@ class Locator:
         """Like `look`, and once more if the target has moved far."""
         sighting = self.look(frame, box)
         # The taper hides part of a target that has moved far, and pulls the peak short.
-        if self._config.trust and math.hypot(sighting.dx, sighting.dy) > K.second * self._cells:
+        if self._config.trust and math.hypot(sighting.dx, sighting.dy) > _FAR_MOVE * self._cells:
             sighting = self.look(frame, sighting.box)
         return sighting
 
@@ -105,14 +112,15 @@ class Locator:
         channels = self._features.channels
         if self._features.hog and self._features.colours == 3:
             # Beside HOG, which is normalised, faint colour would count for nothing.
-            length, floor = K.chroma * 1.41 * self._cells, 2e-3 * self._cells**2
+            length, floor = _CHROMA_RMS * self._cells, 2e-3 * self._cells**2
             _native.normalise(features, HOG_CHANNELS + 1, channels, length, floor)
         bins = maps = None
         if self.colours:
             bins = colour_bins(patches[0], 2 if self._features.hog else 1)
             maps = self.colours.maps(bins)
             # Fading the cells of background colour keeps the filter from following them.
-            taper = taper * (maps[2] * (K.mask / max(maps[2].max(), 0.1)) + (1 - K.mask))
+            gain = _BACKGROUND_FADE / max(maps[2].max(), 0.1)
+            taper = taper * (maps[2] * gain + (1 - _BACKGROUND_FADE))
         spectrum = rfft2(features, taper)
         return Sighting(box, window, patches[0], spectrum, taper, bins=bins), maps
 

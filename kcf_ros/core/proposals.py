@@ -13,9 +13,11 @@ from .box import Box
 from .colour import ColourModel, colour_bins
 from .features import Features
 from .frame import Frame, sample
-from .tuning import K
 
 _COLOURS = Features("color")
+_TILE = 64  # cells a side
+_SHORTLIST = 6
+_LIKELIHOOD_WEIGHT = 1.3
 
 
 class Sweep:
@@ -23,7 +25,7 @@ class Sweep:
 
     def __init__(self, box: Box, frame_width: int, frame_height: int) -> None:
         self._box = box
-        reach = (K.tile - CELLS) / CELLS
+        reach = (_TILE - CELLS) / CELLS
         x, y = box.centre
         across = _steps(x, box.width * reach, frame_width)
         down = _steps(y, box.height * reach, frame_height)
@@ -43,13 +45,13 @@ def propose(
     frame: Frame, around: Box, avoid: Iterable[Box], memory: Memory, colours: ColourModel | None
 ) -> Box | None:
     """The likeliest box of this size in the tile: colours rank all places, edges the best few."""
-    cell_width, cell_height = around.width * K.pctx / CELLS, around.height * K.pctx / CELLS
+    cell_width, cell_height = around.width / CELLS, around.height / CELLS
     left, columns = _fit(around.centre[0], cell_width, frame.shape[1])
     top, rows = _fit(around.centre[1], cell_height, frame.shape[0])
     tile = sample(frame, Box(left, top, columns * cell_width, rows * cell_height), columns, rows)
     bonus = np.zeros((rows, columns), np.float32)
     if colours:
-        bonus = colours.likelihood.take(colour_bins(tile[0])) * K.bonus
+        bonus = colours.likelihood.take(colour_bins(tile[0])) * _LIKELIHOOD_WEIGHT
     ranks = np.empty((rows - CELLS + 1, columns - CELLS + 1), np.float32)
     _native.match(_COLOURS(tile)[0], bonus, memory.colours, COLOUR_FLOOR, ranks)
 
@@ -58,7 +60,7 @@ def propose(
         row, column = (y - top) / cell_height, (x - left) / cell_width
         _rule_out(ranks, round(row - CELLS / 2), round(column - CELLS / 2))
     regions, firsts = [], []
-    for _ in range(K.ncand):
+    for _ in range(_SHORTLIST):
         row, column = divmod(int(ranks.argmax()), ranks.shape[1])
         if ranks[row, column] == -np.inf:
             break
@@ -80,7 +82,7 @@ def _steps(start: float, step: float, size: int) -> np.ndarray:
 
 def _fit(centre: float, cell: float, size: int) -> tuple[float, int]:
     """Start and cell count of a tile that overhangs the frame by no more than a cell."""
-    count = max(min(K.tile, math.ceil(size / cell) + 2), CELLS + 1)
+    count = max(min(_TILE, math.ceil(size / cell) + 2), CELLS + 1)
     return min(max(centre - count * cell / 2, -cell), size + cell - count * cell), count
 
 

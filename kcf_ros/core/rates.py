@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .tuning import K
-
 _USUAL_UPDATE_RATE = 0.02
 
 
@@ -20,7 +18,7 @@ class Rates(NamedTuple):
         """The rate of a model that takes `usual` at the default update rate."""
         if self.learned is not None:
             # A young model is the plain mean of its frames, with the first counted four times.
-            usual = max(usual, K.warm / 50 / (self.learned + 5))
+            usual = max(usual, 1 / (self.learned + 5))
         return min(usual * self.update_rate / _USUAL_UPDATE_RATE, 1.0)
 
     @property

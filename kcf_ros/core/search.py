@@ -9,10 +9,12 @@ from .frame import Frame, frame_size
 from .locator import Locator
 from .proposals import Sweep, propose
 from .trust import Trust
-from .tuning import K
 
 # A target that has been away for long may be nearer or farther by now.
 _LONG_AWAY = 30
+_ZOOMS = (1, 1, 1.4, 1, 1 / 1.4)
+# In frames: between returns to the last place, and between looks for look-alikes.
+_HOME_EVERY, _WATCH_EVERY = 3, 10
 
 
 class Search:
@@ -22,18 +24,20 @@ class Search:
         self._turn = self._watch_turn = 0
         self._suspect: Box | None = None
         self._until_watch = 0
-        self._tried: deque[Box] = deque(maxlen=K.tried)
+        self._tried: deque[Box] = deque(maxlen=4)
 
     def candidate(self, frame: Frame, last_seen: Box, followed: Box, unseen: int) -> Box | None:
         """The next place to try. The sweep widens from `last_seen` until `watch` is called."""
-        if unseen % K.home == K.home - 1 and followed.overlap(last_seen) < 0.3:
+        if unseen % _HOME_EVERY == _HOME_EVERY - 1 and followed.overlap(last_seen) < 0.3:
             return last_seen
         if self._sweep is None:
             self._tried.clear()
             self._sweep, self._turn = Sweep(last_seen, *frame_size(frame)), 0
         turn, self._turn = self._turn, self._turn + 1
-        zoom = (1, 1, K.zoom, 1, 1 / K.zoom)[turn % 5] if unseen > _LONG_AWAY else 1
-        box = self._propose(frame, self._sweep.box_at(turn).scaled(zoom, zoom), followed, *self._tried)
+        zoom = _ZOOMS[turn % len(_ZOOMS)] if unseen > _LONG_AWAY else 1
+        box = self._propose(
+            frame, self._sweep.box_at(turn).scaled(zoom, zoom), followed, *self._tried
+        )
         self._tried.append(box or followed)
         return box
 
@@ -44,7 +48,7 @@ class Search:
         suspect, self._suspect = self._suspect, None
         if not suspect and self._until_watch > 0:
             return
-        self._until_watch = K.watch
+        self._until_watch = _WATCH_EVERY
         sweep = Sweep(target, *frame_size(frame))
         box = suspect or self._propose(frame, sweep.box_at(self._watch_turn), target)
         self._watch_turn += not suspect

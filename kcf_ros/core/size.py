@@ -13,9 +13,13 @@ from .frame import as_pixels, sample_each
 from .rates import Rates
 from .response import find_peak
 from .sighting import Sighting
-from .tuning import K
 
 _RUNGS = 8
+_STEP = 1.06
+_CONTEXT = 1.25
+_LABEL_SIGMA = 1.2  # rungs
+_DAMPING = 0.8
+_RATE = 0.035
 _PIXELS = 24
 _FEATURES = Features("hog+color")
 
@@ -26,15 +30,17 @@ class Zoom(NamedTuple):
 
     @property
     def factor(self) -> float:
-        return K.sstep ** (self.rungs * K.sdamp)
+        return _STEP ** (self.rungs * _DAMPING)
 
 
 class SizeFilter:
     def __init__(self, sighting: Sighting) -> None:
-        sides = K.sctx * K.sstep ** (np.arange(_RUNGS) - (_RUNGS - 1) / 2)
+        sides = _CONTEXT * _STEP ** (np.arange(_RUNGS) - (_RUNGS - 1) / 2)
         self._ladder = np.outer(sides, (-0.5, -0.5, 1, 1))
         spectrum = self._sample(sighting)
-        self._filter = PrimalFilter(gaussian_label(1, _RUNGS, K.slab, 1), spectrum.shape[2], 1e-2)
+        self._filter = PrimalFilter(
+            gaussian_label(1, _RUNGS, _LABEL_SIGMA, 1), spectrum.shape[2], 1e-2
+        )
         self._filter.learn(spectrum, phase_ramp(1, _RUNGS, 0, 0), 1)
 
     def measure(self, sighting: Sighting) -> Zoom:
@@ -42,7 +48,7 @@ class SizeFilter:
         return Zoom(spectrum, find_peak(self._filter.respond(spectrum)).dx)
 
     def learn(self, zoom: Zoom, rates: Rates) -> None:
-        rate = rates._replace(learned=None).of(K.srate * K.severy)
+        rate = rates._replace(learned=None).of(_RATE)
         self._filter.learn(zoom.spectrum, phase_ramp(1, _RUNGS, zoom.rungs, 0), rate)
 
     def _sample(self, sighting: Sighting) -> np.ndarray:

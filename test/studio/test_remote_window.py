@@ -7,14 +7,14 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS is not installed")
 
-from sensor_msgs.msg import CompressedImage  # noqa: E402
-from std_msgs.msg import Header  # noqa: E402
+from sensor_msgs.msg import CompressedImage
+from std_msgs.msg import Header
 
-from kcf_ros import Box  # noqa: E402
-from kcf_ros.ros.messages import box_of, jpeg_message  # noqa: E402
-from testbed.driven import Driven, header_at  # noqa: E402
-from testbed.rig import Rig  # noqa: E402
-from testbed.stage import Stage  # noqa: E402
+from kcf_ros import Box
+from kcf_ros.ros.messages import box_of, jpeg_message
+from testbed.driven import Driven, header_at
+from testbed.rig import Rig
+from testbed.stage import Stage
 
 
 def index_of(header):
