@@ -35,6 +35,7 @@ test: lint
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed "$$SEQUENCES"
+	$(BIN)/python -m benchmarks.memory
 
 bench-node: setup
 	$(BIN)/python -m benchmarks.latency

@@ -1,4 +1,4 @@
-"""What each part of `robust` is worth, and how well its score predicts overlap: ablation.py FOLDER"""
+"""What each part of `robust` is worth, and how its score predicts overlap: ablation.py FOLDER"""
 
 from __future__ import annotations
 

@@ -27,10 +27,10 @@ def subset():
 
 def test_accuracy(subset):
     found = means(bench(subset, {name: contender(name) for name in ("robust", "kcf")}, 0.02, 3))
-    print({n: {k: float(v) for k, v in f.items() if v.ndim == 0} for n, f in found.items()})
-    assert found["robust"]["auc"] > 0.5 and found["robust"]["held"] > 0.7
-    assert found["robust"]["wrong"] < 0.1
-    assert found["kcf"]["auc"] > 0.3
+    # The margins allow for one sequence that goes the other way on another processor.
+    assert found["robust"]["auc"] > 0.58 and found["robust"]["held"] > 0.79
+    assert found["robust"]["wrong"] < 0.05
+    assert found["kcf"]["auc"] > 0.38
 
 
 def test_hiding_and_recovery(subset):
@@ -42,8 +42,7 @@ def test_hiding_and_recovery(subset):
                 hiding = Occlusion(frames, sequence.truth, shut, next(other.frames()))
                 figures.append(hiding.measure(contender("robust")))
     found = mean_of(figures)
-    print(found)
-    assert found["ghost"] < 0.2 and found["recovered"] > 0.5
+    assert found["ghost"] < 0.12 and found["recovered"] > 0.75
 
 
 def test_a_target_sent_30_frames_late_gives_the_same_track(subset):

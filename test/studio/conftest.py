@@ -1,3 +1,4 @@
+import gc
 import shutil
 import subprocess
 import time
@@ -14,6 +15,12 @@ def display():
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         yield f":{server.stdout.readline().strip()}"
         server.terminate()
+
+
+@pytest.fixture(autouse=True)
+def no_old_windows():
+    """Tk objects stall any other thread that happens to collect them, such as the rig's."""
+    gc.collect()
 
 
 class Hand:
