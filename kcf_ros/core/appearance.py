@@ -21,8 +21,8 @@ _FEATURES = Features("hog+color")
 _EDGE_WEIGHT, _COLOUR_WEIGHT, _HISTOGRAM_WEIGHT = 0.21, 0.17, 0.4
 _RECENT_RATE, _USUAL_RATE = 0.1, 0.026
 _RECENT_SHARE, _OLD_SHARE = 0.15, 0.28
-# The old look is between one and two such spans of learned frames behind.
-_OLD_FRAMES = 32
+# The old look is between one and two such spans of lessons behind.
+_OLD_LESSONS = 32
 
 
 class Look(NamedTuple):
@@ -78,7 +78,7 @@ class Memory:
         self._shares += slow * (look.shares - self._shares)
         self.strength += slow * (look.strength - self.strength)
         self._learned += 1
-        if self._learned % _OLD_FRAMES == 0:
+        if self._learned % _OLD_LESSONS == 0:
             # The floor keeps decay from reaching subnormal numbers, which are slow.
             np.maximum(self._shares, 1e-12, out=self._shares)
             self._old, self._next_old = self._next_old, (self._usual.copy(), self._shares.copy())

@@ -36,7 +36,9 @@ class Box(NamedTuple):
 
     def scaled(self, across: float, down: float) -> Box:
         """The box with the same centre and its sides multiplied."""
-        return Box.around(*self.centre, self.width * across, self.height * down)
+        x, y, width, height = self
+        x, y = x + width * (1 - across) / 2, y + height * (1 - down) / 2
+        return Box(x, y, width * across, height * down)
 
     def intersection(self, other: Box) -> Box:
         """The shared part; a side is zero where there is none."""

@@ -73,13 +73,13 @@ _KCF = {
     "window": 2.5,
     "even_margins": False,
     "label_sigma": 0.1,
-    "patch_size": 128,
+    "patch_size": 72,
     "scale": False,
     "color_weight": 0.0,
     "trust": False,
     "search": False,
 }
-_CSK = {**_KCF, "features": "gray", "update_rate": 0.075}
+_CSK = {**_KCF, "features": "gray", "update_rate": 0.075, "patch_size": 128}
 
 DEFAULT_PRESET = "robust"
 PRESETS: dict[str, dict[str, Any]] = {
@@ -88,7 +88,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "dcf": {**_KCF, "kernel": "linear"},
     "csk": _CSK,
     "mosse": {**_CSK, "kernel": "linear", "filter": "primal", "patch_size": 96, "window": 2.0},
-    "multiscale": {**_KCF, "scale": True},
+    "multiscale": {**_KCF, "scale": True, "patch_size": 96},
 }
 PRESET = Setting(
     "preset", DEFAULT_PRESET, "The defaults of the tracker's settings.", choices=tuple(PRESETS)

@@ -37,16 +37,17 @@ def blend(model: np.ndarray, keep: float, added: np.ndarray, gain: np.ndarray) -
     _native.blend(model, keep, added, gain)
 
 
-def energy(power: np.ndarray) -> float:
-    """The signal's sum of squares, from `correlate(x, x)`, by Parseval's theorem."""
-    weights = _parseval_weights(*power.shape[:2])
-    return float(np.add.reduce(power.real.ravel() * weights))
+def energy(spectrum: np.ndarray) -> float:
+    """The signal's sum of squares, by Parseval's theorem."""
+    power = correlate(spectrum, spectrum)
+    return float(np.vdot(power, _parseval_weights(*power.shape[:2])).real)
 
 
 def phase_ramp(rows: int, columns: int, dx: float, dy: float) -> np.ndarray:
     """Multiplying a spectrum by this moves what was at (dx, dy) to the origin."""
     down, across = _phases(rows, columns)
-    return np.exp(down * dy) * np.exp(across * dx)
+    ramp = np.exp(across * dx)
+    return np.exp(down * dy) * ramp if rows > 1 else ramp[None]
 
 
 @lru_cache(maxsize=32)
@@ -71,6 +72,6 @@ def _phases(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
 
 @lru_cache(maxsize=32)
 def _parseval_weights(rows: int, half: int) -> np.ndarray:
-    counts = np.full((rows, half), 2, np.float32)
+    counts = np.full((rows, half), 2, np.complex64)
     counts[:, [0, -1]] = 1
     return counts.ravel() / (rows * 2 * (half - 1))

@@ -45,7 +45,7 @@ def sample(frame: Frame, region: Box, width: int, height: int) -> np.ndarray:
         left, right = _span(region.x, region.width, frame.shape[1])
         top, bottom = _span(region.y, region.height, frame.shape[0])
         frame, region = frame.crop(left, top, right, bottom), region.moved(-left, -top)
-    return sample_each(frame, np.array([region], np.float64), width, height)
+    return sample_each(frame, np.array([[*region]], np.float64), width, height)
 
 
 def sample_each(pixels: np.ndarray, regions: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -13,6 +13,7 @@ Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 ADDITIVE_KERNELS = ("hellinger", "intersection", "chi2")
 KERNELS = ("gaussian", "polynomial", "linear", *ADDITIVE_KERNELS)
+_ZERO = np.zeros((), np.float32)  # NumPy would convert a Python number on every call.
 
 
 def make_kernel(name: str, sigma: float, degree: int) -> Kernel:
@@ -37,12 +38,11 @@ def polynomial(x: np.ndarray, z: np.ndarray, degree: int) -> np.ndarray:
 
 
 def gaussian(x: np.ndarray, z: np.ndarray, sigma: float) -> np.ndarray:
-    cross = correlate(x, z)
-    energies = 2 * energy(cross) if z is x else energy(correlate(x, x) + correlate(z, z))
-    exponent = irfft2(cross)
-    exponent -= energies / 2
+    exponent = irfft2(correlate(x, z))
+    # A patch's correlation with itself, unshifted, is its energy.
+    exponent -= exponent.item(0) if z is x else (energy(x) + energy(z)) / 2
     exponent *= 2 * _per_element(x) / sigma**2
-    return _spectrum_of_one_plus(np.expm1(np.minimum(exponent, 0, out=exponent)))
+    return _spectrum_of_one_plus(np.expm1(np.minimum(exponent, _ZERO)))
 
 
 def hellinger(x: np.ndarray, z: np.ndarray) -> np.ndarray:
@@ -70,5 +70,5 @@ def _per_element(spectrum: np.ndarray) -> float:
 def _spectrum_of_one_plus(values: np.ndarray) -> np.ndarray:
     """These kernels stay close to 1; adding the 1 last keeps float32's digits for the rest."""
     spectrum = rfft2(values)
-    spectrum[0, 0, 0] += values.size
+    spectrum[0, 0, 0] = spectrum.item(0) + values.size
     return spectrum

@@ -160,8 +160,11 @@ class GuardedPursuit:
         zoom = self._locator.fit_size(sighting)
         if verdict.score >= self._config.min_score + _TO_LEARN and self._trust.is_typical(verdict):
             self._locator.learn(sighting, zoom, rates)
-            self._locator.learn_colours(sighting, rates)
-            self._trust.memory.learn(verdict.look, rates)
+            # The two slow learners take turns, which evens out the time a frame.
+            if self._learned % 2:
+                self._locator.learn_colours(sighting, rates.times(2))
+            else:
+                self._trust.memory.learn(verdict.look, rates.times(2))
             self._learned += 1
         self._trust.note(verdict, rates)
         self._retry = None

@@ -14,6 +14,10 @@ class Rates(NamedTuple):
     # Frames learned so far; None if the first ones get no extra weight.
     learned: int | None = None
 
+    def times(self, frames: int) -> Rates:
+        """For a model that learns once in this many frames."""
+        return Rates(self.update_rate * frames, self.learned)
+
     def of(self, usual: float) -> float:
         """The rate of a model that takes `usual` at the default update rate."""
         if self.learned is not None:

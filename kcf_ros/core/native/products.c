@@ -1,6 +1,9 @@
 /* Sums of products over channels. NumPy would need temporary arrays or BLAS's threads for them. */
 #include "loops.h"
 
+/* Two complex numbers. */
+typedef float Two __attribute__((vector_size(16), aligned(4)));
+
 /* out = the sum over channels of conj(a) * b */
 HOT void correlate(const float *a, const float *b, float *out, int count, int depth) {
   if (depth == 1) {
@@ -11,9 +14,18 @@ HOT void correlate(const float *a, const float *b, float *out, int count, int de
     return;
   }
   for (int i = 0; i < count; i++, a += 2 * depth, b += 2 * depth) {
-    float re = 0, im = 0;
-#pragma omp simd reduction(+ : re, im)
-    for (int c = 0; c < depth; c++) {
+    /* Parts stay interleaved until the end, which spares most of the shuffling. */
+    Two straight = {0}, crossed = {0};
+    int c = 0;
+#pragma GCC unroll 4
+    for (; c + 2 <= depth; c += 2) {
+      Two x = *(const Two *)(a + 2 * c), z = *(const Two *)(b + 2 * c);
+      straight += x * z;
+      crossed += x * (Two){z[1], z[0], z[3], z[2]};
+    }
+    float re = (straight[0] + straight[1]) + (straight[2] + straight[3]);
+    float im = (crossed[0] - crossed[1]) + (crossed[2] - crossed[3]);
+    if (c < depth) {
       re += a[2 * c] * b[2 * c] + a[2 * c + 1] * b[2 * c + 1];
       im += a[2 * c] * b[2 * c + 1] - a[2 * c + 1] * b[2 * c];
     }
