@@ -36,7 +36,7 @@ _WITHOUT: dict[str, tuple[str, dict[str, float]]] = {
     "trust and search": ("robust,trust=false,min_score=0.2", {}),
 }
 _SHUT_AT = (45, 90, 135)
-_SCORE_EDGES = (0, 0.3, 0.45, 0.55, 0.65, 0.75, 1.01)
+_SCORE_EDGES = (0, 0.3, 0.47, 0.55, 0.65, 0.75, 1.01)
 
 
 def study(sequence: Sequence, other: Sequence) -> tuple[dict[str, dict], np.ndarray]:

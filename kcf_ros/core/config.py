@@ -23,7 +23,7 @@ class TrackerConfig:
         0.02, "The learning rate: higher follows change but drifts; 0 freezes the model.", 0, 1
     )
     min_score: float = setting(
-        0.45, "Lowest score of a visible target: higher is surer, and gives up sooner.", 0, 1
+        0.47, "Lowest score of a visible target: higher is surer, and gives up sooner.", 0, 1
     )
     filter: str = setting(
         "dual", "dual is KCF; primal is MOSSE's, and has no kernel.", choices=("dual", "primal")

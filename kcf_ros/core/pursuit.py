@@ -142,7 +142,10 @@ class GuardedPursuit:
         other = box and self._trust.judge(self._locator.look(frame, box))
         if not other or other.sighting.box.overlap(here) > 0.3:
             return followed, visible
-        if other.score >= max(self._bar(other), followed.score + _LEAD_TO_REPORT):
+        # A look-alike that is only followed must not keep the target from its own place.
+        at_home = not visible and other.sighting.box.overlap(self._last_seen) > 0.5
+        leads = at_home or other.score >= followed.score + _LEAD_TO_REPORT
+        if leads and other.score >= self._bar(other):
             if confirming:
                 return other, True
             self._challenger = other.sighting.box
