@@ -73,7 +73,7 @@ _KCF = {
     "window": 2.5,
     "even_margins": False,
     "label_sigma": 0.1,
-    "patch_size": 72,
+    "patch_size": 80,
     "scale": False,
     "color_weight": 0.0,
     "trust": False,
