@@ -92,3 +92,9 @@ def test_fine_detail_in_a_large_frame_does_not_alias_into_error():
     frames = [cv2.add(cv2.resize(frame, (3840, 2880)), grain) for frame in STAGE.frames(boxes)]
     last = follow(frames, np.multiply(boxes[0], 12))[-1]
     assert last.visible and last.box.overlap(Box(*np.multiply(boxes[-1], 12))) > 0.85
+
+
+def test_a_jump_of_the_targets_own_size_is_followed_at_once():
+    boxes = [Box(60, 100, 48, 48)] * 10 + [Box(110, 100, 48, 48)]
+    last = follow(Stage(960, 480).frames(boxes), boxes[0])[-1]
+    assert last.visible and last.box.overlap(boxes[-1]) > 0.9
