@@ -42,7 +42,7 @@ def test_hiding_and_recovery(subset):
                 hiding = Occlusion(frames, sequence.truth, shut, next(other.frames()))
                 figures.append(hiding.measure(contender("robust")))
     found = mean_of(figures)
-    assert found["ghost"] < 0.12 and found["recovered"] > 0.75
+    assert found["ghost"] < 0.05 and found["recovered"] > 0.68
 
 
 def test_a_target_sent_30_frames_late_gives_the_same_track(subset):

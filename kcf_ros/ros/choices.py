@@ -27,11 +27,16 @@ _DETECTOR = "Detections"
 
 class Choices:
     def __init__(
-        self, node: Node, history: History, targets: Targets, changed: Callable[[], None]
+        self,
+        node: Node,
+        history: History,
+        targets: Targets,
+        changed: Callable[[], None],
+        has_input: Callable[[], bool],
     ) -> None:
         self.requests = Requests(history, self._refuse)
         self._log, self._history, self._targets = node.get_logger(), history, targets
-        self._changed = changed
+        self._changed, self._has_input = changed, has_input
         self._handoff = Handoff(targets)
         node.create_subscription(RegionOfInterest, "~/roi", self._on_roi, _QUEUE)
         node.create_subscription(Detection2D, "~/target", self._on_target, _QUEUE)
@@ -75,9 +80,7 @@ class Choices:
         self._submit(_DETECTOR, stamp, lambda shot: self._handoff.take(shot, found))
 
     def _submit(self, what: str, stamp: int, act: Callable[[Shot], None]) -> None:
-        now, newest = time.monotonic(), self._history.newest
-        fresh = newest is not None and now - newest.arrival <= self._targets.settings.input_timeout
-        self.requests.submit(Request(what, stamp, now, act), fresh)
+        self.requests.submit(Request(what, stamp, time.monotonic(), act), self._has_input())
         self._changed()
 
     def _refuse(self, what: str, reason: str) -> None:

@@ -40,7 +40,7 @@ def run(make_node: Callable[[], Node]) -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node = make_node()
     except (ValueError, RuntimeError) as error:
-        rclpy.try_shutdown()
+        # No shutdown here: from Kilted on it would call the half-made node's destroy_node.
         sys.exit(f"error: {error}")
     executor = SingleThreadedExecutor()
     executor.add_node(node)

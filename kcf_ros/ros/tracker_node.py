@@ -44,7 +44,9 @@ class TrackerNode(Node):
         self._no_input = False
 
         self._camera = CameraInput(self, "image", self._on_frame)
-        self._choices = Choices(self, self._history, self._targets, self._on_change)
+        self._choices = Choices(
+            self, self._history, self._targets, self._on_change, lambda: not self._no_input
+        )
         info, depth = map(self.resolve_topic_name, ("camera_info", "depth"))
         self._other_inputs = (
             self._choices.detector,

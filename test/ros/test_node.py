@@ -77,6 +77,7 @@ def test_no_input_and_back(rig):
     assert node.step(FRAMES[2])[0].id == "1"
     wait(lambda: node.states.count("no_input") == 2)
 
+    node.set(input_timeout=60)  # The state decides what is stale, not a second clock.
     node.send_roi(BOXES[30])
     time.sleep(0.5)
     assert node.process.log.count("ROI accepted") == 1

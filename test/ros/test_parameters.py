@@ -47,4 +47,5 @@ def test_a_file_applies_in_a_namespace_and_a_misspelling_is_named(rig, tmp_path)
 def test_a_bad_value_at_the_start_is_one_clear_line(rig):
     process = rig.start(TRACKER, update_rate=7)
     assert process.wait(30) == 1
-    assert process.log == "error: update_rate must be a number from 0 to 1, not 7\n"
+    ours = [line for line in process.log.splitlines() if "[rmw_" not in line]
+    assert ours == ["error: update_rate must be a number from 0 to 1, not 7"]
