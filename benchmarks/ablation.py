@@ -31,7 +31,7 @@ _WITHOUT: dict[str, tuple[str, dict[str, float]]] = {
     "second look": ("robust", {"locator._FAR_MOVE": 1}),
     "old memory": ("robust", {"appearance._OLD_SHARE": 0}),
     "lower bar after a rise": ("robust", {"pursuit._CLEAR_RISE": 1}),
-    "look-alike rule": ("robust", {"pursuit._OVER_RIVALS": 0}),
+    "look-alike rule": ("robust", {"pursuit._OVER_RIVALS": 0, "pursuit._TWIN_SCORE": 9}),
     "search": ("robust,search=false", {}),
     "trust and search": ("robust,trust=false,min_score=0.2", {}),
 }

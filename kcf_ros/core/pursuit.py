@@ -23,6 +23,8 @@ _FAR_COST = 0.075
 _NEAR_MISS = 0.055
 _CLEAR_RISE = 0.175
 _OVER_RIVALS = 1.1
+# A look-alike that scores this in passing cannot be told from the target once it is followed.
+_TWIN_SCORE = 0.7
 # The lead that another place needs to be reported, and to be followed while nothing is seen.
 _LEAD_TO_REPORT, _LEAD_TO_FOLLOW = 0.1, 0.15
 _PASSES_TO_RETURN = 2
@@ -120,7 +122,8 @@ class GuardedPursuit:
         bar += self._distance_cost(verdict)
         if verdict.sighting.box.overlap(self._last_seen) > 0.1:
             return bar
-        return max(bar, self._trust.rival_score * _OVER_RIVALS)
+        rival = self._trust.rival_score
+        return math.inf if rival > _TWIN_SCORE else max(bar, rival * _OVER_RIVALS)
 
     def _distance_cost(self, verdict: Verdict) -> float:
         last = self._last_seen

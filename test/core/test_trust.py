@@ -58,8 +58,9 @@ def test_it_is_found_anywhere_but_only_once_confirmed(stage, place, zoom):
     assert tracker.box.overlap(there) > 0.6
 
 
-def test_a_twin_that_was_in_view_does_not_steal_the_track(stage):
-    twin = HOME.moved(150, 60)
+@pytest.mark.parametrize("seed", range(10))
+def test_a_twin_that_was_in_view_does_not_steal_the_track(seed):
+    stage, twin = Stage(480, 360, seed=seed), HOME.moved(150, 60)
     tracker = settled(stage, twin)
     assert not any(reports(tracker, stage.frame(twin), 200))
     assert reports(tracker, stage.frame(twin, HOME), 6)[-1]
