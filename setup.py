@@ -40,11 +40,11 @@ setup(
     extras_require={"test": ["pytest", "hypothesis"]},
     entry_points={
         "console_scripts": [
-            "kcf = kcf_ros.offline.cli:main",
-            "kcf_camera = kcf_ros.ros.camera_node:main",
-            "kcf_demo = kcf_ros.ros.demo_node:main",
-            "kcf_follow = kcf_ros.ros.follow_node:main",
-            "kcf_tracker = kcf_ros.ros.tracker_node:main",
+            "kcf = kcf_ros.cli:main",
+            "kcf_camera = kcf_ros.ros.nodes.camera:main",
+            "kcf_demo = kcf_ros.ros.nodes.demo:main",
+            "kcf_follow = kcf_ros.ros.nodes.follow:main",
+            "kcf_tracker = kcf_ros.ros.nodes.tracker:main",
         ]
     },
 )

@@ -8,7 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from kcf_ros.core.config import PRESETS
-from kcf_ros.core.kernels import KERNELS
+from kcf_ros.core.filter.kernels import KERNELS
 from kcf_ros.offline.bench import Results, bench
 from kcf_ros.offline.contenders import contender, installed_peers
 from kcf_ros.offline.report import means, save_plots, table

@@ -2,8 +2,8 @@
 
 from .core.box import Box
 from .core.config import TrackerConfig
+from .core.estimate import Estimate
 from .core.frame import LazyFrame
-from .core.pursuit import Estimate
-from .core.tracker import Tracker
+from .tracker import Tracker
 
 __all__ = ["Box", "Estimate", "LazyFrame", "Tracker", "TrackerConfig"]

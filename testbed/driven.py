@@ -18,7 +18,7 @@ from kcf_ros.ros.running import LATCHED
 
 from .rig import Rig, wait
 
-TRACKER = "kcf_ros.ros.tracker_node"
+TRACKER = "kcf_ros.ros.nodes.tracker"
 
 
 def header_at(index: int) -> Header:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import dataclasses
 from typing import Any
 
-from .features import FEATURES
-from .kernels import ADDITIVE_KERNELS, KERNELS
+from .filter.features import FEATURES
+from .filter.kernels import ADDITIVE_KERNELS, KERNELS
 from .settings import Setting, check_fields, nearest, setting, settings_of
 
 # Eight times the numbers whose prime factors the FFT has butterflies for.

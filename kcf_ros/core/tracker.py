@@ -9,8 +9,9 @@ import numpy as np
 
 from .box import Box, checked_box
 from .config import TrackerConfig
+from .estimate import Estimate
 from .frame import Frame, frame_size
-from .pursuit import ClassicPursuit, Estimate, GuardedPursuit
+from .pursuit.guarded import ClassicPursuit, GuardedPursuit
 
 
 class Tracker:
@@ -26,6 +27,7 @@ class Tracker:
         self._box = checked_box(box, *self._size)
         self.reconfigure(TrackerConfig() if config is None else config)
         self._start(frame)
+        self._answered: Frame | None = None
 
     @property
     def box(self) -> Box:
@@ -42,12 +44,25 @@ class Tracker:
         return self._pursuit.response
 
     def update(self, frame: Frame) -> Estimate:
+        estimate = self.answer(frame)
+        self.learn()
+        return estimate
+
+    def answer(self, frame: Frame) -> Estimate:
+        """The first part of `update`. The frame must stay as it is until `learn` has run."""
         self._check(frame)
+        self.learn()
         estimate = self._pursuit.step(frame, self._running)
         self._box = estimate.box
         if estimate.visible and self._running is not self._config:
-            self._start(frame)
+            self._answered = frame
         return estimate
+
+    def learn(self) -> None:
+        """The part of `update` that the answer need not wait for."""
+        frame, self._answered = self._answered, None
+        if frame is not None:
+            self._start(frame)
 
     def assess(self, frame: Frame, box: Iterable[float]) -> float:
         """The score that the target would get at or near this box. It changes nothing."""

@@ -12,7 +12,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..core.box import Box
-from ..core.pursuit import Estimate
+from ..core.estimate import Estimate
 from .contenders import Contender
 from .measures import Run, mean_of, measure
 from .sequences import Sequence

@@ -12,10 +12,10 @@ import numpy as np
 
 from ..core.box import Box
 from ..core.config import PRESETS, TrackerConfig
-from ..core.pursuit import Estimate
+from ..core.estimate import Estimate
 from ..core.settings import nearest
-from ..core.tracker import Tracker
 from ..parameter_file import read_parameters, resolve
+from ..tracker import Tracker
 
 # Takes the first frame and box, and returns what takes each later frame.
 Contender = Callable[[np.ndarray, Box], Callable[[np.ndarray], Estimate]]

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ..core.box import Box
-from ..core.pursuit import Estimate
+from ..core.estimate import Estimate
 
 OVERLAPS = np.linspace(0, 1, 21)
 DISTANCES = np.arange(51)

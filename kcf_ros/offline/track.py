@@ -13,9 +13,9 @@ from tqdm import tqdm
 
 from ..core.box import Box
 from ..core.config import TrackerConfig
-from ..core.pursuit import Estimate
-from ..core.tracker import Tracker
+from ..core.estimate import Estimate
 from ..draw import Mark, overlay
+from ..tracker import Tracker
 from .outputs import CsvFile, VideoFile
 from .sources import Source, Webcam
 

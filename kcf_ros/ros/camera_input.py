@@ -11,9 +11,9 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
 from ..core.frame import Frame
-from .compressed import read_compressed
-from .images import read_image
-from .levels import Levels
+from ..imaging.compressed import read_compressed
+from ..imaging.images import read_image
+from ..imaging.levels import Levels
 from .subscription import MatchingSubscription
 
 _IMAGE_TYPES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}

@@ -11,7 +11,7 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from ..core.frame import Frame
 from ..draw import Mark, overlay
-from .images import whole
+from ..imaging.images import whole
 from .messages import image_message, jpeg_message
 from .outputs import output
 from .pace import Pace

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ..core.box import Box
-from .depth import DepthImage
+from ..imaging.depth import DepthImage
+from ..imaging.lens import Lens, Vector
 from .history import nanoseconds
-from .lens import Lens, Vector
 from .settings import NodeSettings
 
 _DEPTH_IMAGES_KEPT = 4

@@ -11,7 +11,7 @@ from sensor_msgs.msg import CompressedImage
 from vision_msgs.msg import Detection2D, ObjectHypothesisWithPose
 
 from ..core.box import Box
-from .lens import Vector
+from ..imaging.lens import Vector
 
 _BRIDGE = CvBridge()
 

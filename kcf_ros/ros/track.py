@@ -10,11 +10,11 @@ import numpy as np
 
 from ..core.box import Box
 from ..core.config import TrackerConfig
+from ..core.estimate import Estimate
 from ..core.frame import Frame, frame_size
-from ..core.pursuit import Estimate
-from ..core.tracker import Tracker
+from ..imaging.images import whole
+from ..tracker import Tracker
 from .history import History, Shot
-from .images import whole
 
 
 class Track:

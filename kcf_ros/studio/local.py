@@ -12,11 +12,11 @@ import numpy as np
 
 from ..core.box import Box
 from ..core.config import TrackerConfig
-from ..core.pursuit import Estimate
-from ..core.tracker import Tracker
+from ..core.estimate import Estimate
 from ..draw import Mark, overlay
 from ..offline.outputs import CsvFile, VideoFile, check_outputs
 from ..offline.sources import Source, Webcam, open_source
+from ..tracker import Tracker
 from .view import SCORES_SHOWN, Session, View
 
 

@@ -19,14 +19,14 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 
 from ..core.box import Box
 from ..core.frame import Frame
-from ..core.tracker import Tracker
 from ..draw import Mark
+from ..imaging.images import whole
 from ..parameter_file import PARAMETERS
 from ..ros.camera_input import CameraInput
-from ..ros.images import whole
 from ..ros.messages import box_of, class_and_score, detection_message
 from ..ros.running import LATCHED, every
 from ..ros.subscription import MatchingSubscription
+from ..tracker import Tracker
 from .view import SCORES_SHOWN, Session, View
 
 _COMPRESSED, _RAW = "sensor_msgs/msg/CompressedImage", "sensor_msgs/msg/Image"

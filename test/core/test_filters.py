@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from kcf_ros.core.filters import KernelFilter, PrimalFilter
-from kcf_ros.core.fourier import gaussian_label, irfft2, phase_ramp, rfft2
-from kcf_ros.core.kernels import KERNELS, make_kernel
-from kcf_ros.core.response import find_peak
+from kcf_ros.core.filter.filters import KernelFilter, PrimalFilter
+from kcf_ros.core.filter.fourier import gaussian_label, irfft2, phase_ramp, rfft2
+from kcf_ros.core.filter.kernels import KERNELS, make_kernel
+from kcf_ros.core.filter.response import find_peak
 
 RIDGE = 0.01
 DIRECT = {

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from kcf_ros import Box, Tracker, TrackerConfig
 from kcf_ros.core.config import PRESETS
-from kcf_ros.core.features import FEATURES
-from kcf_ros.core.kernels import ADDITIVE_KERNELS, KERNELS
+from kcf_ros.core.filter.features import FEATURES
+from kcf_ros.core.filter.kernels import ADDITIVE_KERNELS, KERNELS
 from testbed.stage import Stage, walk
 
 STAGE = Stage()

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from kcf_ros.core import _native, fourier
-from kcf_ros.core.colour import colour_bins
-from kcf_ros.core.features import Features
+from kcf_ros.core import _native
+from kcf_ros.core.filter import fourier
+from kcf_ros.core.filter.colour import colour_bins
+from kcf_ros.core.filter.features import Features
 from kcf_ros.core.frame import as_pixels, sample_each
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)

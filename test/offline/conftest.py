@@ -1,7 +1,7 @@
 import cv2
 import pytest
 
-from kcf_ros.offline.cli import main
+from kcf_ros.cli import main
 from testbed.stage import Stage, walk
 
 

@@ -111,7 +111,7 @@ def test_an_output_never_overwrites_its_input(kcf, clip, tmp_path):
 
 
 def test_ctrl_c_keeps_what_was_tracked(tmp_path):
-    code = "import sys; from kcf_ros.offline.cli import main; sys.exit(main())"
+    code = "import sys; from kcf_ros.cli import main; sys.exit(main())"
     arguments = ["track", "scene", "--roi", "66,206,67,67", "--csv", "t.csv", "--video", "t.avi"]
     process = subprocess.Popen([sys.executable, "-c", code, *arguments], cwd=tmp_path)
     while process.poll() is None and not list(tmp_path.glob(".kcf-*/draft.avi")):

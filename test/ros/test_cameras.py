@@ -153,7 +153,7 @@ def test_signals_end_it_cleanly(rig: Rig, signals, busy):
     node = Driven(rig)
     processes = [node.process]
     if busy:
-        processes.append(rig.start("kcf_ros.ros.camera_node", rate_hz=200))
+        processes.append(rig.start("kcf_ros.ros.nodes.camera", rate_hz=200))
         node.choose(Box(66, 206, 67, 67))
     for process in processes:
         for number in signals:

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from sensor_msgs.msg import CameraInfo
 
 from kcf_ros import Box
-from kcf_ros.ros.depth import DepthImage
-from kcf_ros.ros.lens import Lens
+from kcf_ros.imaging.depth import DepthImage
+from kcf_ros.imaging.lens import Lens
 
 K = np.array([[520.0, 0, 331], [0, 515, 236], [0, 0, 1]])
 P = np.array([[470.0, 0, 325, 0], [0, 468, 241, 0], [0, 0, 1, 0]])

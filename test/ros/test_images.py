@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from sensor_msgs.msg import CompressedImage, Image
 
 from kcf_ros import Tracker
-from kcf_ros.ros.compressed import read_compressed
-from kcf_ros.ros.images import ENCODINGS, read_image, whole
-from kcf_ros.ros.levels import Levels
+from kcf_ros.imaging.compressed import read_compressed
+from kcf_ros.imaging.images import ENCODINGS, read_image, whole
+from kcf_ros.imaging.levels import Levels
 from testbed.encodings import encode
 from testbed.stage import Stage, walk
 

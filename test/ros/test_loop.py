@@ -20,8 +20,8 @@ def moving(command):
 
 def test_the_head_follows_stops_and_picks_the_target_up_again(rig):
     node = Driven(rig)
-    rig.start("kcf_ros.ros.camera_node", "-r", "head/command:=kcf_follow/command", paused=True)
-    rig.start("kcf_ros.ros.follow_node", max_rate=0.8)
+    rig.start("kcf_ros.ros.nodes.camera", "-r", "head/command:=kcf_follow/command", paused=True)
+    rig.start("kcf_ros.ros.nodes.follow", max_rate=0.8)
     commands = rig.listen(TwistStamped, "kcf_follow/command")
     wait(lambda: rig.node.count_publishers(f"{rig.namespace}/image"))
     time.sleep(1)

@@ -3,7 +3,7 @@
 import cv2
 import pytest
 
-from kcf_ros.offline.cli import main
+from kcf_ros.cli import main
 from kcf_ros.offline.sources import open_source
 from kcf_ros.parameter_file import read_parameters
 from testbed.stage import Stage, walk

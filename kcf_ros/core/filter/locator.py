@@ -6,14 +6,14 @@ import math
 
 import numpy as np
 
-from . import _native
-from .box import Box, kept_in
+from .. import _native
+from ..box import Box, kept_in
+from ..config import TrackerConfig
+from ..frame import Frame, frame_size, sample
 from .colour import ColourModel, colour_bins
-from .config import TrackerConfig
 from .features import HOG_CHANNELS, Features
 from .filters import Filter, KernelFilter, PrimalFilter
 from .fourier import gaussian_label, hann, phase_ramp, rfft2
-from .frame import Frame, frame_size, sample
 from .kernels import ADDITIVE_KERNELS, make_kernel
 from .rates import FIRST_FRAME, Rates
 from .response import find_peak

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from . import _native
+from .. import _native
+from ..box import Box
+from ..filter.colour import ColourModel, colour_bins
+from ..filter.features import Features
+from ..frame import Frame, sample
 from .appearance import CELLS, COLOUR_FLOOR, PIXELS, Memory
-from .box import Box
-from .colour import ColourModel, colour_bins
-from .features import Features
-from .frame import Frame, sample
 
 _COLOURS = Features("color")
 _TILE = 64  # cells a side

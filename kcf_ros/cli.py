@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..core.config import DEFAULT_PRESET, PRESET, SETTINGS
-from ..parameter_file import read_parameters, resolve
+from .core.config import DEFAULT_PRESET, PRESET, SETTINGS
+from .parameter_file import read_parameters, resolve
 
 _TRACKER_SETTINGS = {"preset": PRESET, **SETTINGS}
 _SOURCE_HELP = "a video, a folder of images, a webcam's number, or 'scene' for the built-in one"
@@ -35,10 +35,10 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _track(arguments: argparse.Namespace) -> int:
-    from .numbers import parse_box
-    from .outputs import check_outputs
-    from .sources import open_source
-    from .track import track
+    from .offline.numbers import parse_box
+    from .offline.outputs import check_outputs
+    from .offline.sources import open_source
+    from .offline.track import track
 
     box, config = parse_box(arguments.roi), resolve(_values(arguments))[0]
     outputs = _paths(arguments.csv, arguments.video)
@@ -48,11 +48,11 @@ def _track(arguments: argparse.Namespace) -> int:
 
 
 def _bench(arguments: argparse.Namespace) -> int:
-    from .bench import bench
-    from .contenders import contender, installed_peers
-    from .outputs import Output, check_outputs
-    from .report import as_json, save_plots, table
-    from .sequences import find_sequences
+    from .offline.bench import bench
+    from .offline.contenders import contender, installed_peers
+    from .offline.outputs import Output, check_outputs
+    from .offline.report import as_json, save_plots, table
+    from .offline.sequences import find_sequences
 
     if not 0 <= arguments.perturb <= 0.5 or not 1 <= arguments.runs <= 100 or arguments.every < 1:
         raise ValueError("--perturb must be 0 to 0.5, --runs 1 to 100, and --every at least 1")
@@ -77,7 +77,7 @@ def _bench(arguments: argparse.Namespace) -> int:
 
 
 def _studio(arguments: argparse.Namespace) -> int:
-    from ..studio import open_window
+    from .studio import open_window
 
     if arguments.ros and arguments.source:
         raise ValueError("with --ros the picture comes from --image, not from a source")

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..frame import as_pixels, sample_each
 from .features import Features
 from .filters import PrimalFilter
 from .fourier import gaussian_label, hann, phase_ramp, rfft2
-from .frame import as_pixels, sample_each
 from .rates import Rates
 from .response import find_peak
 from .sighting import Sighting

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from .box import Box, kept_in
-from .config import TrackerConfig
-from .frame import Frame, frame_size
-from .locator import Locator
-from .rates import Rates
+from ..box import Box, kept_in
+from ..config import TrackerConfig
+from ..estimate import Estimate
+from ..filter.locator import Locator
+from ..filter.rates import Rates
+from ..frame import Frame, frame_size
 from .search import Search
 from .trust import Trust, Verdict
 
@@ -31,14 +31,6 @@ _PASSES_TO_RETURN = 2
 _MOMENTUM = 0.4
 _UNSEEN_SCORE_RATE = 0.12
 _SIZE_PULL = 0.1
-
-
-class Estimate(NamedTuple):
-    """`box` is the best guess also when `visible` is false; steer only by a visible one."""
-
-    box: Box
-    score: float
-    visible: bool
 
 
 class ClassicPursuit:

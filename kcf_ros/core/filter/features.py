@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from . import _native
+from .. import _native
 
 HOG_CELL = 4
 HOG_CHANNELS = 31

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import _native
-from .colour import colour_bins, histogram
-from .features import HOG_CELL, HOG_CHANNELS, Features
-from .rates import Rates
+from .. import _native
+from ..filter.colour import colour_bins, histogram
+from ..filter.features import HOG_CELL, HOG_CHANNELS, Features
+from ..filter.rates import Rates
 
 CELLS = 6
 PIXELS = CELLS * HOG_CELL

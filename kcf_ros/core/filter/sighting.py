@@ -6,7 +6,7 @@ import dataclasses
 
 import numpy as np
 
-from .box import Box
+from ..box import Box
 
 
 @dataclasses.dataclass(slots=True)

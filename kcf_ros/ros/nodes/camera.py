@@ -14,12 +14,12 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
-from .. import scene
-from ..core.settings import check_fields, setting
-from ..offline.sources import Source, open_source
-from .messages import image_message
-from .parameters import declare_fixed
-from .running import Finished, every, run
+from ... import scene
+from ...core.settings import check_fields, setting
+from ...offline.sources import Source, open_source
+from ..messages import image_message
+from ..parameters import declare_fixed
+from ..running import Finished, every, run
 
 # Like a real head, the simulated one stops when its commands do.
 _COMMAND_SECONDS = 0.5

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from . import _native
-from .box import Box
+from .. import _native
+from ..box import Box
 from .rates import Rates
 
 BINS = 4096

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from ..filter.rates import Rates
+from ..filter.sighting import Sighting
+from ..frame import as_pixels, sample
 from .appearance import PIXELS, Look, Memory, describe
-from .frame import as_pixels, sample
-from .rates import Rates
-from .sighting import Sighting
 
 # The evidence of an average target, and of the best other place in an average scene.
 _TYPICAL = 0.75

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from . import _native
+from .. import _native
 from .fourier import correlate, energy, irfft2, rfft2
 
 Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]

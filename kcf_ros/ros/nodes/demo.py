@@ -13,18 +13,18 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2D
 
-from ..core.box import checked_box
-from ..core.frame import frame_size
-from ..core.settings import check_fields, setting
-from ..offline.numbers import parse_box
-from ..offline.outputs import VideoFile, check_outputs
-from ..offline.sources import open_source
-from ..scene import Scene
-from .images import read_image, whole
-from .levels import Levels
-from .messages import box_of, class_and_score
-from .parameters import declare_fixed
-from .running import LATCHED, Finished, every, run
+from ...core.box import checked_box
+from ...core.frame import frame_size
+from ...core.settings import check_fields, setting
+from ...imaging.images import read_image, whole
+from ...imaging.levels import Levels
+from ...offline.numbers import parse_box
+from ...offline.outputs import VideoFile, check_outputs
+from ...offline.sources import open_source
+from ...scene import Scene
+from ..messages import box_of, class_and_score
+from ..parameters import declare_fixed
+from ..running import LATCHED, Finished, every, run
 
 _START_SECONDS = 30.0
 # Time for the tracker to discover this node and the camera, once this node has discovered both.

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from . import _native
+from .. import _native
 
 
 def rfft2(signal: np.ndarray, window: np.ndarray | None = None) -> np.ndarray:

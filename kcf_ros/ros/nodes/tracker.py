@@ -10,19 +10,19 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
-from ..core.frame import Frame
-from .camera_input import CameraInput
-from .choices import Choices
-from .debug_view import DebugView
-from .diagnostics import Diagnostics
-from .geometry import Geometry
-from .history import History, nanoseconds
-from .outputs import Outputs
-from .pace import Pace
-from .parameters import LiveParameters
-from .running import every, run
-from .subscription import MatchingSubscription
-from .targets import Targets
+from ...core.frame import Frame
+from ..camera_input import CameraInput
+from ..choices import Choices
+from ..debug_view import DebugView
+from ..diagnostics import Diagnostics
+from ..geometry import Geometry
+from ..history import History, nanoseconds
+from ..outputs import Outputs
+from ..pace import Pace
+from ..parameters import LiveParameters
+from ..running import every, run
+from ..subscription import MatchingSubscription
+from ..targets import Targets
 
 _TICK_SECONDS = 0.1
 # A frame that arrives during a spell of catching up waits no longer than this.

@@ -10,9 +10,9 @@ from geometry_msgs.msg import TwistStamped, Vector3Stamped
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from ..core.settings import check_fields, setting
-from .parameters import declare_fixed
-from .running import LATCHED, every, run
+from ...core.settings import check_fields, setting
+from ..parameters import declare_fixed
+from ..running import LATCHED, every, run
 
 
 @dataclasses.dataclass(frozen=True)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import deque
 
-from .box import Box
-from .frame import Frame, frame_size
-from .locator import Locator
+from ..box import Box
+from ..filter.locator import Locator
+from ..frame import Frame, frame_size
 from .proposals import Sweep, propose
 from .trust import Trust
 

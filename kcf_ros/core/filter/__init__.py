@@ -1,0 +1,1 @@
+"""The correlation filter: features, kernels, filters and size."""
