@@ -1,0 +1,1 @@
+"""NanoTrack, the optional second opinion: its files and its runtime."""

@@ -1,0 +1,97 @@
+"""NanoTrack v3 on ONNX Runtime, on one thread."""
+
+from __future__ import annotations
+
+import functools
+import math
+from pathlib import Path
+
+import numpy as np
+
+from ..core.box import Box
+from ..core.frame import Frame, as_pixels, frame_size, sample
+from ..core.network import Guesses
+from .files import model_folder, read_files
+
+_TEMPLATE_PIXELS, _SEARCH_PIXELS = 127, 255
+_STRIDE, _POINTS = 16, 15
+_GRID = _STRIDE * (np.indices((_POINTS, _POINTS))[::-1].reshape(2, -1) - _POINTS // 2)
+
+
+class NanoTrack:
+    """A `Network`."""
+
+    def __init__(self, backbone: bytes, head: bytes) -> None:
+        try:
+            import onnxruntime
+        except ImportError:
+            raise ValueError(
+                "the network needs ONNX Runtime. Run: pip install onnxruntime"
+            ) from None
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 3
+        self._template_backbone, self._backbone, self._head = (
+            onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            for graph in (_of_any_size(backbone), backbone, head)
+        )
+
+    def template(self, frame: Frame, box: Box) -> np.ndarray:
+        crop = _crop(frame, box, _TEMPLATE_PIXELS)
+        return self._template_backbone.run(None, {"input": crop})[0]
+
+    def guess(self, template: np.ndarray, frame: Frame, around: Box) -> Guesses:
+        (seen,) = self._backbone.run(None, {"input": _crop(frame, around, _SEARCH_PIXELS)})
+        logits, distances = self._head.run(None, {"input1": template, "input2": seen})
+        before, after = distances.reshape(2, 2, -1)
+        boxes = np.vstack((_GRID - before, before + after)).T * _pixel(around)
+        return Guesses(
+            boxes + np.array((*around.centre, 0, 0)), (logits[0, 1] - logits[0, 0]).ravel()
+        )
+
+
+def load_network(model_dir: str = "") -> NanoTrack:
+    """The one network of that folder; a ValueError of one line names the cure."""
+    return _load(model_folder(model_dir))
+
+
+@functools.lru_cache(maxsize=4)
+def _load(folder: Path) -> NanoTrack:
+    return NanoTrack(*read_files(folder))
+
+
+def _pixel(box: Box) -> float:
+    """The side of a crop's pixel, in the frame's."""
+    margin = (box.width + box.height) / 2
+    return math.sqrt((box.width + margin) * (box.height + margin)) / _TEMPLATE_PIXELS
+
+
+def _crop(frame: Frame, box: Box, pixels: int) -> np.ndarray:
+    pixel = _pixel(box)
+    region = Box.around(*box.centre, pixel * pixels, pixel * pixels)
+    patch = as_pixels(sample(frame, region, pixels, pixels)[0])
+    crop = patch.transpose(2, 0, 1).astype(np.float32, order="C")
+    # It was trained on crops that are of one mean colour outside the frame.
+    (left, top), (right, bottom) = (
+        np.rint(np.subtract(corner, region[:2]) / pixel).clip(0, pixels).astype(int)
+        for corner in ((0, 0), frame_size(frame))
+    )
+    if (right - left) * (bottom - top) < pixels**2:
+        mean = crop[:, ::8, ::8].mean(axis=(1, 2), keepdims=True)
+        crop[:, :top] = crop[:, bottom:] = crop[:, :, :left] = crop[:, :, right:] = mean
+    return crop[None]
+
+
+def _of_any_size(backbone: bytes) -> bytes:
+    """The file fixes the input at 255 px and the output at 16 cells; a template is smaller.
+
+    Each of those axes becomes a named one of the same length in bytes, which spares users the
+    `onnx` package and its demands on NumPy.
+    """
+    for fixed, named in (
+        (b"\n\x03\x08\xff\x01", b"\n\x03\x12\x01n"),
+        (b"\n\x02\x08\x10", b"\n\x02\x12\0"),
+    ):
+        backbone = backbone.replace(2 * fixed, 2 * named)
+    return backbone
