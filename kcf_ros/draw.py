@@ -1,8 +1,14 @@
-"""The one overlay, for the debug image, the saved videos and the window."""
+"""The one overlay, for the debug image, the saved videos and the window.
+
+Outlines lie outside their boxes. Text and the inset go where nothing else is; where there is no
+such place they shrink, or are left out.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+import textwrap
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import cv2
@@ -10,8 +16,13 @@ import numpy as np
 
 from .core.box import Box
 
+_Colour = tuple[int, int, int]
+_Place = tuple[int, int]  # a top-left corner
+_Edges = tuple[int, int, int, int]  # left, top, and just past the right and the bottom
+
 _SEEN, _UNSEEN, _LIGHT, _DARK = (110, 230, 70), (40, 170, 255), (245, 245, 245), (30, 26, 24)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
+_LONGEST_NAME = 32
 
 
 class Mark(NamedTuple):
@@ -19,24 +30,31 @@ class Mark(NamedTuple):
     score: float
     visible: bool
     label: str = ""
+    primary: bool = False
+    range: float | None = None  # metres
+    reason: str = ""  # why the target is unseen, in a few words
 
 
 def overlay(
     frame: np.ndarray, marks: Iterable[Mark], status: str = "", response: np.ndarray | None = None
 ) -> np.ndarray:
-    """A BGR copy of the frame. A seen target has a whole box, a guess only its corners."""
+    """A BGR copy of the frame. A seen target has a whole outline, a guess only its corners."""
     gray = frame.shape[2:] != (3,)
-    picture = cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if gray else frame.copy()
-    height, width = picture.shape[:2]
-    size = max(width / 640, 0.7)
+    canvas = _Canvas(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if gray else frame)
+    marks = sorted(marks, key=lambda mark: (not mark.primary, not mark.visible))
     for mark in marks:
-        _draw_mark(picture, mark, size)
+        canvas.reserve(canvas.around(mark.box, 4 * canvas.unit))
     if status:
-        _draw_label(picture, status, (0, 0), size, _LIGHT, _DARK)
-    side = min(width, height) // 5
-    if response is not None and side:
-        picture[-side:, -side:] = response_picture(response, side)
-    return picture
+        legend = "   * primary" if len(marks) > 1 and marks[0].primary else ""
+        _draw_banner(canvas, status + legend)
+    for mark in marks:
+        _draw_label(canvas, mark)
+    if response is not None:
+        _draw_inset(canvas, response)
+    # The smallest comes last, so that no neighbour's outline crosses it.
+    for mark in sorted(marks, key=lambda mark: -mark.box.side):
+        _draw_outline(canvas, mark)
+    return canvas.finished()
 
 
 def response_picture(response: np.ndarray, side: int) -> np.ndarray:
@@ -46,33 +64,135 @@ def response_picture(response: np.ndarray, side: int) -> np.ndarray:
     return cv2.applyColorMap(levels.astype(np.uint8), cv2.COLORMAP_INFERNO)
 
 
-def _draw_mark(picture: np.ndarray, mark: Mark, size: float) -> None:
-    x, y, width, height = mark.box
-    left, top, right, bottom = round(x), round(y), round(x + width) - 1, round(y + height) - 1
-    colour, thickness = _SEEN if mark.visible else _UNSEEN, round(2 * size)
-    reach = 0.5 if mark.visible else 0.2
-    across, down = round(width * reach), round(height * reach)
-    corners = [
-        [(corner_x + dx, corner_y), (corner_x, corner_y), (corner_x, corner_y + dy)]
-        for corner_x, dx in ((left, across), (right, -across))
-        for corner_y, dy in ((top, down), (bottom, -down))
-    ]
-    cv2.polylines(picture, list(np.array(corners, np.int32)), False, colour, thickness)
-    text = f"{mark.label[:32]}  {mark.score:.2f}".strip()
-    _draw_label(picture, text, (left - thickness // 2, top), size, _DARK, colour)
+class _Canvas:
+    """A picture that knows which of its pixels are spoken for."""
+
+    def __init__(self, frame: np.ndarray) -> None:
+        self.frame, self.picture = frame, frame.copy()
+        self.height, self.width = frame.shape[:2]
+        self.unit = max(round(self.width / 1100), 1)  # the width of a line
+        self._font_scale = max(self.width / 2800, 0.4) if self.width > 300 else 0.3
+        self._taken = np.zeros((self.height, self.width), bool)
+        self._tiles: list[tuple[_Edges, np.ndarray]] = []
+
+    def around(self, box: Box, margin: int) -> _Edges:
+        x, y, width, height = box
+        left, top = math.floor(x) - margin, math.floor(y) - margin
+        return left, top, math.ceil(x + width) + margin, math.ceil(y + height) + margin
+
+    def is_small(self, box: Box) -> bool:
+        return box.side < 24 * self.unit
+
+    def reserve(self, edges: _Edges) -> None:
+        self._taken[_slices(edges)] = True
+
+    def place(self, tile: np.ndarray, places: Iterable[_Place]) -> _Edges | None:
+        """Put the tile at the first of these places that is free, moved into the picture."""
+        height, width = tile.shape[:2]
+        if width > self.width or height > self.height:
+            return None
+        for x, y in places:
+            x, y = min(max(x, 0), self.width - width), min(max(y, 0), self.height - height)
+            edges = x, y, x + width, y + height
+            if not self._taken[_slices(edges)].any():
+                self.reserve(self.around(Box(x, y, width, height), self.unit))
+                self._tiles.append((edges, tile))
+                return edges
+        return None
+
+    def corners(self) -> list[_Place]:
+        return [(0, 0), (self.width, 0), (0, self.height), (self.width, self.height)]
+
+    def text(
+        self, lines: list[str], ink: _Colour, paper: _Colour, small: bool = False
+    ) -> np.ndarray:
+        """A tile that holds these lines."""
+        scale, margin = 0.33 * self.unit if small else self._font_scale, 2 * self.unit
+        sizes = [cv2.getTextSize(line, _FONT, scale, self.unit)[0] for line in lines]
+        width, height = map(max, zip(*sizes, strict=True))
+        pitch = height + 2 * margin
+        tile = np.full((pitch * len(lines) + self.unit, width + 2 * margin, 3), paper, np.uint8)
+        for row, line in enumerate(lines, 1):
+            start = margin, row * pitch - margin - 1
+            cv2.putText(tile, line, start, _FONT, scale, ink, self.unit, cv2.LINE_AA)
+        return tile
+
+    def finished(self) -> np.ndarray:
+        for edges, tile in self._tiles:
+            self.picture[_slices(edges)] = tile
+        return self.picture
 
 
-def _draw_label(
-    picture: np.ndarray,
-    text: str,
-    bottom_left: tuple[int, int],
-    size: float,
-    ink: tuple[int, int, int],
-    paper: tuple[int, int, int],
-) -> None:
-    scale, thickness, margin = 0.45 * size, max(round(size), 1), round(4 * size)
-    (width, height), _ = cv2.getTextSize(text, _FONT, scale, thickness)
-    width, height = width + 2 * margin, height + 2 * margin
-    x, y = max(min(bottom_left[0], picture.shape[1] - width), 0), max(bottom_left[1], height)
-    cv2.rectangle(picture, (x, y - height), (x + width, y), paper, cv2.FILLED)
-    cv2.putText(picture, text, (x + margin, y - margin), _FONT, scale, ink, thickness, cv2.LINE_AA)
+def _draw_banner(canvas: _Canvas, status: str) -> None:
+    for columns in (200, 80, 40, 24, 16, 10):
+        tile = canvas.text(textwrap.wrap(status, columns) or [""], _LIGHT, _DARK)
+        if canvas.place(tile, canvas.corners()):
+            return
+
+
+def _draw_inset(canvas: _Canvas, response: np.ndarray) -> None:
+    caption = canvas.text(["response"], _LIGHT, _DARK)
+    shorter = min(canvas.width, canvas.height)
+    side = max(shorter // 6, caption.shape[1])
+    if side <= shorter / 3:
+        caption = cv2.copyMakeBorder(
+            caption, 0, 0, 0, side - caption.shape[1], cv2.BORDER_REPLICATE
+        )
+        canvas.place(np.vstack([caption, response_picture(response, side)]), canvas.corners()[::-1])
+
+
+def _draw_label(canvas: _Canvas, mark: Mark) -> None:
+    colour = _SEEN if mark.visible else _UNSEEN
+    ink, paper = (_DARK, colour) if mark.primary else (colour, _DARK)
+    # A small target gets small print, set off so that its surroundings show.
+    small = canvas.is_small(mark.box)
+    target = canvas.around(mark.box, (12 if small else 4) * canvas.unit)
+    for lines in _wordings(mark):
+        tile = canvas.text(lines, ink, paper, small)
+        if label := canvas.place(tile, _places_near(target, *tile.shape[1::-1])):
+            start = np.clip(np.array(mark.box.centre, int), label[:2], label[2:])
+            end = np.clip(start, *np.reshape(canvas.around(mark.box, canvas.unit), (2, 2)))
+            cv2.line(canvas.picture, start.tolist(), end.tolist(), colour, canvas.unit)
+            return
+
+
+def _wordings(mark: Mark) -> Iterator[list[str]]:
+    """The label's lines, from the fullest to the smallest."""
+    name = "*" * mark.primary + mark.label[:_LONGEST_NAME]
+    title = f"{name}{':' if mark.label else ''} {mark.score:.2f}".strip()
+    metres = "" if mark.range is None else f"{mark.range:.1f} m"
+    note = metres if mark.visible else mark.reason
+    for columns in (24, 10):
+        yield [title, *textwrap.wrap(note, columns, break_long_words=False)]
+    yield [title]
+    if name:
+        yield [name]
+
+
+def _places_near(target: _Edges, width: int, height: int) -> Iterator[_Place]:
+    """Above, below and beside the target, then further and further out."""
+    left, top, right, bottom = target
+    for gap in (0, height + 2, 2 * height + 4, 4 * height):
+        for x in ((left + right - width) // 2, left, right - width):
+            yield from ((x, top - gap - height), (x, bottom + gap))
+        for y in (top, bottom - height, top - gap - height, bottom + gap):
+            yield from ((right + gap, y), (left - gap - width, y))
+
+
+def _draw_outline(canvas: _Canvas, mark: Mark) -> None:
+    thickness = canvas.unit * (1 if canvas.is_small(mark.box) else 2)
+    left, top, right, bottom = canvas.around(mark.box, canvas.unit + thickness)
+    inside = _slices(canvas.around(mark.box, 0))
+    canvas.picture[inside] = canvas.frame[inside]
+    reach = 1.0 if mark.visible else 0.25
+    across, down = math.ceil((right - left) * reach), math.ceil((bottom - top) * reach)
+    for width, height in ((across, thickness), (thickness, down)):
+        for x in (left, right - width):
+            for y in (top, bottom - height):
+                bar = _slices((x, y, x + width, y + height))
+                canvas.picture[bar] = _SEEN if mark.visible else _UNSEEN
+
+
+def _slices(edges: _Edges) -> tuple[slice, slice]:
+    left, top, right, bottom = (max(edge, 0) for edge in edges)
+    return slice(top, bottom), slice(left, right)
