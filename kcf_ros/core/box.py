@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from .frame import Frame
 
 SMALLEST_SIDE = 4.0
 
@@ -21,6 +24,13 @@ class Box(NamedTuple):
     def around(cls, x: float, y: float, width: float, height: float) -> Box:
         """The box of this size with its centre at (x, y)."""
         return cls(x - width / 2, y - height / 2, width, height)
+
+    @staticmethod
+    def at_point(frame: Frame, x: float, y: float) -> Box:
+        """The extent of the object at (x, y); ValueError if that is no point of the frame."""
+        from .click.choice import box_at_point  # It is built on Box.
+
+        return box_at_point(frame, x, y)
 
     @property
     def centre(self) -> tuple[float, float]:

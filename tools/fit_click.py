@@ -1,0 +1,189 @@
+"""Fit the weights behind `Box.at_point`: python tools/fit_click.py FOLDER_OF_SEQUENCES
+
+Prints the overlap on recordings that were held out of a fit, then fits to all and writes
+kcf_ros/core/click/weights.py. Run it after any change to the candidates or their cues.
+"""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import re
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from kcf_ros.core.click import weights as weights_module
+from kcf_ros.core.click.candidates import candidates
+from kcf_ros.core.click.choice import box_at_point, overlaps
+from kcf_ros.offline.sequences import Sequence, find_sequences
+
+FRAMES, FIRST_FRAMES = 24, 600  # taken from each sequence, and from how far into it
+REAL_CLICKS, DRAWN_CLICKS = 2, 1  # on each frame
+CLICK_SPREAD = 0.12  # the standard deviation of a click, in sides of the box
+NEAREST, OTHERS = 48, 336  # candidates kept of each click
+UNITS, STEPS, BATCH, DECAY, FOLDS = 12, 2500, 24, 2e-3, 4
+
+Random = np.random.Generator
+Picture = tuple[
+    np.ndarray, np.ndarray
+]  # a frame, and the left, top, right and bottom of its object
+
+
+class Example(NamedTuple):
+    cues: np.ndarray
+    overlaps: np.ndarray
+    log_counts: np.ndarray  # of the candidates that each kept one stands for
+
+
+def pictures(sequence: Sequence) -> list[Picture]:
+    present = np.flatnonzero(sequence.truth[:FIRST_FRAMES, 2] > 3)
+    taken = set(present[np.linspace(0, len(present) - 1, FRAMES).astype(int)])
+    rows = itertools.islice(zip(sequence.frames(), sequence.truth, strict=True), FIRST_FRAMES)
+    return [
+        (frame, np.r_[box[:2], box[:2] + box[2:]])
+        for index, (frame, box) in enumerate(rows)
+        if index in taken
+    ]
+
+
+def click_on(frame: np.ndarray, box: np.ndarray, random: Random) -> np.ndarray:
+    place = 0.5 + random.normal(0, CLICK_SPREAD, 2).clip(-0.35, 0.35)
+    return (box[:2] + place * (box[2:] - box[:2])).clip(0, frame.shape[1::-1])
+
+
+def varied(frame: np.ndarray, box: np.ndarray, random: Random) -> Picture:
+    """As another camera might show it: closer, mirrored, gray, or on its side."""
+    size = np.array(frame.shape[1::-1])
+    box = box.clip(0, np.tile(size, 2))
+    if random.random() < 0.4:
+        kept = random.uniform(0.15, 0.8)
+        start, end = (box[:2] * (1 - kept)).astype(int), (box[2:] * (1 - kept) + size * kept)
+        frame = frame[start[1] : int(end[1]) + 1, start[0] : int(end[0]) + 1]
+        box = box - np.tile(start, 2)
+    if random.random() < 0.5:
+        frame, box = frame[:, ::-1], box[[2, 1, 0, 3]] * (-1, 1, -1, 1) + [frame.shape[1], 0] * 2
+    if random.random() < 0.15:
+        frame = frame[:, :, 1]
+    if random.random() < 0.15:
+        frame, box = frame.swapaxes(0, 1), box[[1, 0, 3, 2]]
+    return frame, box
+
+
+def drawn(frame: np.ndarray, random: Random) -> Picture:
+    """A made-up object on this frame or a plain one, for the shapes and sizes that video lacks."""
+    size = np.array(frame.shape[1::-1])
+    side = np.exp(random.uniform(np.log(max(9, size[1] / 50)), np.log(size[1] * 0.6)))
+    sides = (side * np.exp(random.normal(0, 0.3) * np.array([1, -1]))).clip(6, size - 2).astype(int)
+    left, top = random.integers(0, size - sides)
+    mask = np.zeros((64, 64), np.uint8)
+    if (shape := random.integers(3)) == 0:
+        mask[:] = 255
+    elif shape == 1:
+        cv2.circle(mask, (32, 32), 32, 255, cv2.FILLED)
+    else:
+        a, b, c, d = random.integers(8, 56, 4)
+        cv2.fillConvexPoly(mask, np.array([[a, 0], [63, b], [c, 63], [0, d]], np.int32), 255)
+        cv2.circle(mask, (32, 32), 24, 255, cv2.FILLED)
+    parts = random.normal(0, random.uniform(0, 70), (*random.integers(1, 8, 2), 3))
+    paint = (random.uniform(0, 255, 3) + parts).clip(0, 255).astype(np.float32)
+    paint = cv2.resize(paint, sides, interpolation=int(random.choice([0, cv2.INTER_LINEAR])))
+    alpha = cv2.resize(mask, sides, interpolation=cv2.INTER_AREA)[:, :, None] / 255
+    frame = frame.copy()
+    if random.random() < 0.15:
+        frame[:] = random.integers(0, 256, 3)
+    place = frame[top : top + sides[1], left : left + sides[0]]
+    place[:] = alpha * paint + (1 - alpha) * place
+    if random.random() < 0.5:
+        frame = cv2.GaussianBlur(frame, (0, 0), random.uniform(0.5, 1.2))
+    return frame, np.array([left, top, left + sides[0], top + sides[1]], float)
+
+
+def examples(taken: list[Picture], random: Random) -> Iterator[Example]:
+    for picture in taken:
+        real = [varied(*picture, random) for _ in range(REAL_CLICKS)]
+        for frame, box in real + [drawn(picture[0], random) for _ in range(DRAWN_CLICKS)]:
+            boxes, cues = candidates(frame, *click_on(frame, box, random))
+            fits = overlaps(boxes, box)
+            order = np.argsort(-fits)
+            kept = np.r_[order[:NEAREST], random.choice(order[NEAREST:], OTHERS)]
+            counts = np.repeat([1, (len(order) - NEAREST) / OTHERS], [NEAREST, OTHERS])
+            yield Example(cues[kept], fits[kept], np.log(counts))
+
+
+def fit(data: list[Example]) -> np.ndarray:
+    """Adam on the cross-entropy between the scores' softmax and a sharp one of the overlaps."""
+    random = np.random.default_rng(0)
+    cues, fits, log_counts = (np.array(part, np.float32) for part in zip(*data, strict=True))
+    mean, spread = cues[::7].mean(axis=(0, 1)), cues[::7].std(axis=(0, 1))
+    cues -= mean
+    cues /= spread
+    wanted = softmax(fits / 0.06 + log_counts)
+    weights = random.normal(0, 0.1, (len(mean) + 2, UNITS)).astype(np.float32)
+    drift, power = np.zeros_like(weights), np.zeros_like(weights)
+    for step in range(1, STEPS + 1):
+        batch = random.integers(len(cues), size=BATCH)
+        inputs = cues[batch].reshape(-1, len(mean))
+        hidden = np.maximum(inputs @ weights[:-2] + weights[-2], 0)
+        chances = softmax((hidden @ weights[-1]).reshape(BATCH, -1) + log_counts[batch])
+        error = (chances - wanted[batch]).ravel() / BATCH
+        back = (hidden > 0) * error[:, None] * weights[-1]
+        slope = np.vstack([inputs.T @ back, back.sum(axis=0), error @ hidden]) + DECAY * weights
+        drift += 0.1 * (slope - drift)
+        power += max(0.01, 1 / step) * (slope**2 - power)
+        weights -= 0.01 * (1 - step / STEPS) * drift / (np.sqrt(power) + 1e-8)
+    weights[:-2] /= spread[:, None]
+    weights[-2] -= mean @ weights[:-2]
+    return weights
+
+
+def softmax(values: np.ndarray) -> np.ndarray:
+    powers = np.exp(np.maximum(values - values.max(axis=1, keepdims=True), -30))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def judged(taken: list[Picture], weights: np.ndarray, random: Random) -> Iterator[list[float]]:
+    """The overlap with the truth of the box found, and of a 64 px square."""
+    for frame, box in taken:
+        point = click_on(frame, box, random)
+        x, y, width, height = box_at_point(frame, *point, weights)
+        yield overlaps(np.array([[x, y, x + width, y + height], [*point - 32, *point + 32]]), box)
+
+
+def write(weights: np.ndarray) -> None:
+    units = (" ".join(f"{value:.4g}" for value in unit) for unit in weights.T)
+    Path(weights_module.__file__).write_text(
+        '"""Written by tools/fit_click.py. A paragraph is a hidden unit: inputs, bias, output."""\n'
+        '\nimport numpy as np\n\n_UNITS = """\n'
+        + "\n\n".join(textwrap.fill(unit, 100, break_on_hyphens=False) for unit in units)
+        + '\n"""\n'
+        + 'WEIGHTS = np.array([unit.split() for unit in _UNITS.split("\\n\\n")], np.float32).T\n'
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    random = np.random.default_rng(0)
+    # Sequences that differ only in a last number may share a recording, so they share a fold.
+    groups: dict[str, list[Picture]] = {}
+    for sequence in find_sequences(parser.parse_args().folder):
+        groups.setdefault(re.sub(r"[-_]?\d+$", "", sequence.name), []).extend(pictures(sequence))
+    data = {name: list(examples(taken, random)) for name, taken in groups.items()}
+
+    results = []
+    for fold in range(FOLDS):
+        held_out = list(groups)[fold::FOLDS]
+        weights = fit([example for name in data if name not in held_out for example in data[name]])
+        results += [row for name in held_out for row in judged(groups[name], weights, random)]
+    for name, column in zip(("Box.at_point", "64 px square"), np.array(results).T, strict=True):
+        print(f"{name}: mean overlap {column.mean():.3f}, over 0.5 on {(column > 0.5).mean():.0%}")
+    write(fit([example for group in data.values() for example in group]))
+
+
+if __name__ == "__main__":
+    main()
