@@ -14,7 +14,7 @@ export VIDEO ROI SEQUENCES PYTHON
 
 setup: $(VENV)/.package
 
-$(VENV)/.ros: tools/make-venv.sh tools/ros/$(DISTRO).lock $(shell find tools/vision_msgs -type f)
+$(VENV)/.ros: tools/make-venv.sh tools/ros/$(DISTRO).lock $(shell find tools/messages -type f)
 	@bash tools/make-venv.sh $(VENV) $(DISTRO)
 	@touch $@
 

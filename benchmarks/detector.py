@@ -21,25 +21,25 @@ _NOISE, _MISSED = 0.08, 0.1
 
 def compare(sequence: Sequence) -> dict[str, float]:
     """The AUC of each way. All start from the true first box."""
-    chance, node = random.Random(sequence.name), Replay(buffer_megabytes=1000)
+    chance, node = random.Random(sequence.name), Replay()
     frames, held = sequence.frames(), Box(*sequence.truth[0])
     first = next(frames)
     alone, looked_at = Tracker(first, held), node.show(first)
     node.detect(looked_at, [held])
     boxes = {name: [held] for name in ("tracker alone", "last detection", "detector and tracker")}
     for index, frame in enumerate(frames, 1):
-        shot = node.show(frame)
+        stamp = node.show(frame)
         if index % _EVERY == 0:
-            looked_at = shot
+            looked_at = stamp
         elif index % _EVERY == _LATE and index > _EVERY:
             truth = Box(*sequence.truth[index - _LATE])
             found = truth.width > 0 and chance.random() > _MISSED
             held = perturbed(truth, _NOISE, f"{sequence.name} {index}") if found else held
             node.detect(looked_at, [held] if found else [])
-        assert node.targets.primary
+        assert node.engine.targets.primary
         boxes["tracker alone"].append(alone.update(frame).box)
         boxes["last detection"].append(held)
-        boxes["detector and tracker"].append(node.targets.primary.track.estimate.box)
+        boxes["detector and tracker"].append(node.engine.targets.primary.track.estimate.box)
     runs = {name: Run([Estimate(box, 0, False) for box in path]) for name, path in boxes.items()}
     return {name: float(measure(run, sequence.truth)["auc"]) for name, run in runs.items()}
 

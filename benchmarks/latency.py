@@ -15,8 +15,7 @@ from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from kcf_ros import Box
-from kcf_ros.ros.history import nanoseconds
-from kcf_ros.ros.messages import detection_message
+from kcf_ros.ros.messages import detection_message, nanoseconds
 from kcf_ros.ros.transport import large_frame_environment, loopback_environment
 from testbed.driven import TRACKER, header_at
 from testbed.encodings import encode

@@ -94,7 +94,7 @@
     # Takes a number from 0 to 60.
     # buffer_seconds: 3.0
 
-    # Most memory for those frames.
+    # Most memory for those frames; they are shrunk to fit.
     # Takes a number from 0 to 16384.
     # buffer_megabytes: 128.0
 
@@ -102,22 +102,42 @@
     # Takes a whole number from 1 to 100.
     # max_targets: 1
 
-    # Side of the box that a click starts, in pixels.
-    # Takes a number from 8 to 4096.
+    # Side of the box that a click starts, in pixels; 0 finds the object.
+    # Takes a number from 0 to 4096.
     # click_size: 64.0
 
-    # Class ids taken from the detector, separated by commas; empty takes all.
-    # Takes text.
+    # Class ids taken from the detector; empty takes all.
+    # Takes names or whole numbers, as a list or separated by commas.
     # detector_classes: ""
 
     # Lowest score taken from the detector.
     # Takes a number from 0 to 1.
     # detector_min_score: 0.5
 
+    # Width of the picture that the detector's boxes are in; 0 is the image's.
+    # Takes a whole number from 0 to 16384.
+    # detector_width: 0
+
+    # Height of that picture; 0 is the image's.
+    # Takes a whole number from 0 to 16384.
+    # detector_height: 0
+
+    # How the image was fitted to that picture: letterbox pads two sides evenly, top_left pads the right or the bottom, and crop keeps the middle.
+    # Takes one of stretch, letterbox, top_left, crop.
+    # detector_fit: stretch
+
     # The images are rectified: use CameraInfo's P, not K and D.
     # Takes true or false.
     # rectified: false
 
-    # Most seconds between the stamps of an image and its depth.
+    # Most seconds between the stamps of an image and its depth, up to half a frame.
     # Takes a number from 0 to 10.
     # depth_tolerance: 0.1
+
+    # Metres that the box spans, for a range without depth; 0 gives none.
+    # Takes a number from 0 to 1000.
+    # target_height: 0.0
+
+    # The primary target's TF frame; empty sends none.
+    # Takes text.
+    # target_frame: ""

@@ -11,7 +11,7 @@ import yaml
 
 from .core.config import PRESET, SETTINGS, TrackerConfig
 from .core.settings import Setting, nearest
-from .ros.settings import NODE_SETTINGS, NodeSettings
+from .engine.settings import NODE_SETTINGS, NodeSettings
 
 PARAMETERS: dict[str, Setting] = {"preset": PRESET, **SETTINGS, **NODE_SETTINGS}
 

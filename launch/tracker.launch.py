@@ -96,9 +96,9 @@ def nodes(context: LaunchContext) -> list[Node]:
             raise ValueError(f"driver must be PACKAGE/EXECUTABLE, not '{given['driver']}'")
         files = [existing(given["driver_params"])] if given["driver_params"] else []
         parameters = [*files, clock] if clock else files
-        started.append(
-            Node(package=package, executable=executable, parameters=parameters, **common)
-        )
+        # An empty namespace would override the one that a driver such as RealSense's gives itself.
+        own = common | {"namespace": given["namespace"] or None}
+        started.append(Node(package=package, executable=executable, parameters=parameters, **own))
     return started
 
 

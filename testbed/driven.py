@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image, RegionOfInterest
@@ -47,6 +48,20 @@ class Driven:
     @property
     def states(self) -> list[str]:
         return [state.data for state in self._states]
+
+    def settle(self) -> None:
+        """Returns once the node has taken what was sent."""
+        self.rig.sync("kcf_tracker")
+
+    def diagnostics(self) -> dict[str, str]:
+        """The values of its next report."""
+        reports = self.rig.listen(DiagnosticArray, "/diagnostics")
+
+        def own() -> list[Any]:
+            statuses = [report.status[0] for report in reports]
+            return [status for status in statuses if status.name.startswith(self.rig.namespace)]
+
+        return {pair.key: pair.value for pair in wait(own)[0].values}
 
     def await_state(self, state: str) -> None:
         wait(lambda: self.states[-1:] == [state])

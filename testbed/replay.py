@@ -1,4 +1,4 @@
-"""The node's decisions without DDS: frames and boxes go in by hand, on a made-up clock."""
+"""The node's engine without DDS: frames and commands go in by hand, on a made-up clock."""
 
 from __future__ import annotations
 
@@ -8,46 +8,62 @@ from typing import Any
 import numpy as np
 
 from kcf_ros import Box
+from kcf_ros.engine.engine import Engine
+from kcf_ros.engine.inputs import Choose, Command, Detection, Detections, Image
+from kcf_ros.engine.report import Report
 from kcf_ros.parameter_file import resolve
-from kcf_ros.ros.handoff import Detected, Handoff
-from kcf_ros.ros.history import History, Shot
-from kcf_ros.ros.targets import Target, Targets
-
-RATE = 30
 
 
 class Replay:
-    def __init__(self, **parameters: Any) -> None:
-        self.history = History()
-        self.log: list[str] = []
-        self.targets = Targets(self.history, self.log.append)
-        self.targets.configure(*resolve(parameters))
-        self._handoff = Handoff(self.targets)
-        self._count = 0
+    """A report's header is its image's stamp."""
+
+    def __init__(self, rate: float = 30, **parameters: Any) -> None:
+        self.now, self.period = 100.0, 1 / rate
+        self.engine = Engine(self.now)
+        self.engine.configure(*resolve(parameters))
+        self.reports: list[Report] = []
+
+    @property
+    def log(self) -> str:
+        return "\n".join(line.text for report in self.reports for line in report.log)
 
     @property
     def seen(self) -> dict[str, Box]:
-        return {t.id: t.track.estimate.box for t in self.targets.current.values() if t.visible}
+        """On the last frame that was answered."""
+        report = next(report for report in reversed(self.reports) if report.seen is not None)
+        return {target.id: target.box for target in report.seen or []}
 
-    def show(self, frame: np.ndarray) -> Shot:
-        self._count += 1
-        now, settings = self._count / RATE, self.targets.settings
-        shot = self.history.add(round(now * 1e9), now, frame.nbytes, lambda: frame)
-        self.targets.step(shot, frame)
-        self.history.trim(now, settings.buffer_seconds, settings.buffer_megabytes)
-        return shot
+    @property
+    def primary(self) -> tuple[str | None, str]:
+        """Its id, and the state."""
+        target = self.engine.targets.primary
+        return target and target.id, self.engine.state
 
-    def choose(self, shot: Shot, box: Box, id: str = "") -> Target:
-        target = self.targets.start(shot, box, id, "", by_person=True)
-        self.catch_up()
-        return target
+    def show(self, frame: np.ndarray, stamp: int | None = None) -> int:
+        """Returns the frame's stamp."""
+        self.wait(self.period)
+        stamp = round(self.now * 1e9) if stamp is None else stamp
+        self.reports.append(self.engine.answer(Image(stamp, frame, lambda: frame, stamp), self.now))
+        self.engine.learn()
+        return stamp
 
-    def detect(
-        self, shot: Shot, boxes: Iterable[Box], class_id: str = "toy", score: float = 0.9
-    ) -> None:
-        self._handoff.take(shot, [Detected(box, class_id, score) for box in boxes])
-        self.catch_up()
+    def wait(self, seconds: float) -> None:
+        self.now += seconds
+        self.reports.append(self.engine.tick(self.now))
+
+    def send(self, command: Command, catch_up: bool = True) -> None:
+        self.reports.append(self.engine.command(command, self.now))
+        if catch_up:
+            self.catch_up()
 
     def catch_up(self) -> None:
-        while self.targets.late:
-            self.targets.catch_up()
+        while self.engine.is_behind:
+            self.reports.append(self.engine.catch_up())
+
+    def choose(self, stamp: int, box: Box, id: str = "") -> None:
+        self.send(Choose(box, stamp, id))
+
+    def detect(
+        self, stamp: int, boxes: Iterable[Box], class_id: str = "toy", score: float = 0.9
+    ) -> None:
+        self.send(Detections([Detection(box, class_id, score) for box in boxes], stamp))

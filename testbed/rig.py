@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import rclpy
+from rcl_interfaces.srv import GetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
@@ -109,24 +110,48 @@ class Rig:
         """A list that grows with each message. Returns once both sides know of each other."""
         received: list[Any] = []
         self.node.create_subscription(kind, topic, received.append, qos)
-        wait(lambda: self.node.count_publishers(self.node.resolve_topic_name(topic)))
-        time.sleep(0.2)
+        self._meet(self.node.get_publishers_info_by_topic, topic)
         return received
 
     def publisher(self, kind: type, topic: str, qos: Any = 10) -> Any:
         """Returns once both sides know of each other."""
         publisher = self.node.create_publisher(kind, topic, qos)
         wait(publisher.get_subscription_count)
-        time.sleep(0.2)
+        self._meet(self.node.get_subscriptions_info_by_topic, topic)
         return publisher
 
     def call(self, kind: Any, service: str, **fields: Any) -> Any:
         client = self.node.create_client(kind, service)
         wait(client.service_is_ready)
-        time.sleep(0.1)
+        self.sync(service.rpartition("/")[0])
         future = client.call_async(kind.Request(**fields))
         wait(future.done)
         return future.result()
+
+    def sync(self, node: str) -> None:
+        """Returns once that node knows of all the probe's topics, and has taken what was sent.
+
+        DDS announces endpoints in order, so an answer to a new client proves the older are known.
+        """
+        client = self.node.create_client(GetParameters, f"{node}/get_parameters")
+        wait(client.service_is_ready)
+
+        def answers() -> bool:
+            answered = threading.Event()
+            client.call_async(GetParameters.Request()).add_done_callback(lambda _: answered.set())
+            return answered.wait(0.5)
+
+        wait(answers)
+
+    def _meet(self, endpoints: Callable[[str], list[Any]], topic: str) -> None:
+        def others() -> set[str]:
+            found = endpoints(self.node.resolve_topic_name(topic))
+            named = {f"{each.node_namespace.rstrip('/')}/{each.node_name}" for each in found}
+            ours = {name for name in named if name.startswith(f"{self.namespace}/")}
+            return ours - {self.node.get_fully_qualified_name()}
+
+        for name in wait(others):
+            self.sync(name)
 
     def _spin(self) -> None:
         while self._open:

@@ -21,12 +21,14 @@ echo "Installing ROS 2 $2 into $1"
 "$venv/bin/pip" install --quiet uv==0.13.15
 "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" --no-deps -r "$tools/ros/$2.lock"
 
-echo "Generating vision_msgs"
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
 export PATH="$venv/bin:$PATH" AMENT_PREFIX_PATH="$venv"
-{
-  cmake -S "$tools/vision_msgs" -B "$build" -DCMAKE_PREFIX_PATH="$venv" -DCMAKE_INSTALL_PREFIX="$venv" \
-    -DPython3_EXECUTABLE="$venv/bin/python" -DBUILD_TESTING=OFF &&
-    cmake --build "$build" --parallel "$(nproc)" --target install
-} >"$build/log" 2>&1 || { tail -n 40 "$build/log"; fail "vision_msgs did not build"; }
+for package in vision_msgs tf2_msgs; do
+  echo "Generating $package"
+  {
+    cmake -S "$tools/messages/$package" -B "$build/$package" -DCMAKE_PREFIX_PATH="$venv" \
+      -DCMAKE_INSTALL_PREFIX="$venv" -DPython3_EXECUTABLE="$venv/bin/python" -DBUILD_TESTING=OFF &&
+      cmake --build "$build/$package" --parallel "$(nproc)" --target install
+  } >"$build/log" 2>&1 || { tail -n 40 "$build/log"; fail "$package did not build"; }
+done

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kcf_ros.core.config import PRESET, PRESETS, SETTINGS, TrackerConfig
 from kcf_ros.core.settings import Setting
-from kcf_ros.ros.settings import NODE_SETTINGS
+from kcf_ros.engine.settings import NODE_SETTINGS
 
 ROOT = Path(__file__).parents[1]
 

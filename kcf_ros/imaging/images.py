@@ -12,7 +12,8 @@ import numpy as np
 from ..core.frame import Frame
 from .levels import Levels
 
-MAX_PIXELS = 64_000_000
+# Just above 8K.
+MAX_PIXELS = 36_000_000
 
 # Encoding: the type of a sample, the samples a pixel, and which of them are gray or B, G and R.
 _GRAY, _BGR, _RGB = 0, slice(0, 3), slice(2, None, -1)
@@ -58,12 +59,22 @@ class ConvertingFrame:
 
     # Demosaicing reads neighbours, and chroma comes in pairs of pixels.
     _MARGIN = 2
+    # A conversion may take many times its result's memory, so a large part goes in strips.
+    _STRIP_PIXELS = 2_100_000
 
-    def __init__(self, shape: tuple[int, ...], convert: Callable[[slice, slice], np.ndarray]):
-        self.shape = shape[:2]
+    def __init__(self, convert: Callable[[slice, slice], np.ndarray], *planes: np.ndarray) -> None:
+        self.shape = planes[0].shape[:2]
+        self.stored_bytes = sum(len(plane) * plane.strides[0] for plane in planes)
         self._convert = convert
 
     def crop(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        rows = max(self._STRIP_PIXELS // (right - left), 1)
+        strips = [
+            self._strip(left, y, right, min(y + rows, bottom)) for y in range(top, bottom, rows)
+        ]
+        return strips[0] if len(strips) == 1 else np.concatenate(strips)
+
+    def _strip(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
         x, y = max(left - self._MARGIN, 0) & ~1, max(top - self._MARGIN, 0) & ~1
         rows = slice(y, (bottom + self._MARGIN + 1) & ~1)
         columns = slice(x, (right + self._MARGIN + 1) & ~1)
@@ -102,7 +113,7 @@ def read_image(message: Any, levels: Levels) -> Frame:
     if encoding in _PACKED_YUV:
         pairs, code = samples(message, "u1", 2), _PACKED_YUV[encoding]
         _require_even(encoding, message.width)
-        return ConvertingFrame(pairs.shape, lambda *part: cv2.cvtColor(pairs[part], code))
+        return ConvertingFrame(lambda *part: cv2.cvtColor(pairs[part], code), pairs)
     if encoding in _HALF_CHROMA or encoding == "nv24":
         return _semi_planar_frame(message, encoding)
     raise ValueError(f"the encoding '{message.encoding}' is not supported")
@@ -112,7 +123,7 @@ def plain_frame(pixels: np.ndarray, levels: Levels) -> Frame:
     if pixels.dtype == np.uint8:
         return pixels
     to_bytes = levels.fit(pixels)
-    return ConvertingFrame(pixels.shape, lambda *part: to_bytes(pixels[part]))
+    return ConvertingFrame(lambda *part: to_bytes(pixels[part]), pixels)
 
 
 def mosaic_frame(mosaic: np.ndarray, encoding: str, levels: Levels) -> Frame:
@@ -120,7 +131,7 @@ def mosaic_frame(mosaic: np.ndarray, encoding: str, levels: Levels) -> Frame:
         raise ValueError(f"this is no Bayer image: '{encoding}', {mosaic.shape[::-1]} pixels")
     to_bytes = np.asarray if mosaic.dtype == np.uint8 else levels.fit(mosaic)
     code = _BAYER[encoding][1]
-    return ConvertingFrame(mosaic.shape, lambda *part: cv2.cvtColor(to_bytes(mosaic[part]), code))
+    return ConvertingFrame(lambda *part: cv2.cvtColor(to_bytes(mosaic[part]), code), mosaic)
 
 
 def _semi_planar_frame(message: Any, encoding: str) -> Frame:
@@ -130,8 +141,9 @@ def _semi_planar_frame(message: Any, encoding: str) -> Frame:
     if encoding == "nv24":
         full = plane((height, width, 2), 2 * step)
         return ConvertingFrame(
-            luma.shape,
             lambda *part: cv2.transform(np.dstack((luma[part], full[part])), _YUV_TO_BGR),
+            luma,
+            full,
         )
     _require_even(encoding, width, height)
     half = plane((height // 2, width, 1), step)
@@ -140,7 +152,7 @@ def _semi_planar_frame(message: Any, encoding: str) -> Frame:
         chroma = half[rows.start // 2 : rows.stop // 2, columns]
         return cv2.cvtColor(np.vstack((luma[rows, columns], chroma)), _HALF_CHROMA[encoding])
 
-    return ConvertingFrame(luma.shape, convert)
+    return ConvertingFrame(convert, luma, half)
 
 
 def _view(

@@ -1,4 +1,4 @@
-"""The image topic: good frames out, broken ones counted, and a word when nothing comes."""
+"""The image topic: its messages as the engine takes them, and a word when nothing comes."""
 
 from __future__ import annotations
 
@@ -10,24 +10,25 @@ from typing import Any
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
-from ..core.frame import Frame
+from ..engine import inputs
 from ..imaging.compressed import read_compressed
 from ..imaging.images import read_image
 from ..imaging.levels import Levels
+from .messages import nanoseconds
 from .subscription import MatchingSubscription
 
 _IMAGE_TYPES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
 _FIRST_COMPLAINT_SECONDS = 3.0
 _NEXT_COMPLAINT_SECONDS = 30.0
 
-# The message, its frame, a way to get that frame again, and when it arrived.
-FrameCallback = Callable[[Any, Frame, Callable[[], Frame], float], None]
-
 
 class CameraInput:
-    def __init__(self, node: Node, topic: str, on_frame: FrameCallback) -> None:
-        self.broken = 0
-        self._node, self._on_frame = node, on_frame
+    """`on_image` gets each image, not yet decoded, and when it arrived."""
+
+    def __init__(
+        self, node: Node, topic: str, on_image: Callable[[inputs.Image, float], None]
+    ) -> None:
+        self._node, self._on_image = node, on_image
         self._base_topic = node.resolve_topic_name(topic)
         self._levels = Levels()
         self._choice: tuple[str, str] | None = None
@@ -49,24 +50,17 @@ class CameraInput:
         self._subscription.match()
         if time.monotonic() > self._complain_at:
             self._complain_at = time.monotonic() + _NEXT_COMPLAINT_SECONDS
-            self._node.get_logger().warning(self._silence(self._subscription.topic))
+            self._node.get_logger().warning(self._silence(self._subscription))
 
     def _take(self, message: Any) -> None:
         arrival = time.monotonic()
         self._complain_at = arrival + _FIRST_COMPLAINT_SECONDS
-        raw = isinstance(message, Image)
-        read = partial(read_image if raw else read_compressed, message, self._levels)
-        try:
-            frame = read()
-        except ValueError as error:
-            self.broken += 1
-            self._node.get_logger().warning(
-                f"Dropped a broken frame ({self.broken} so far): {error}", throttle_duration_sec=5
-            )
-            return
-        self._on_frame(message, frame, (lambda: frame) if raw else read, arrival)
+        header, compressed = message.header, isinstance(message, CompressedImage)
+        read = partial(read_compressed if compressed else read_image, message, self._levels)
+        image = inputs.Image(nanoseconds(header.stamp), message.data, read, header, compressed)
+        self._on_image(image, arrival)
 
-    def _silence(self, awaited: str) -> str:
+    def _silence(self, awaited: MatchingSubscription) -> str:
         existing = [
             topic
             for topic, types in self._node.get_topic_names_and_types()
@@ -74,4 +68,5 @@ class CameraInput:
             and self._node.count_publishers(topic)
             and "/debug_image" not in topic
         ]
-        return f"No images on {awaited}. Image topics that exist: {', '.join(existing) or 'none'}"
+        others = f"Image topics that exist: {', '.join(existing) or 'none'}"
+        return f"No images on {awaited.topic}. {awaited.wrong_type or others}"

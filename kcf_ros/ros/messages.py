@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import cv2
 import numpy as np
-from cv_bridge import CvBridge
-from sensor_msgs.msg import CompressedImage
+from geometry_msgs.msg import Pose
+from sensor_msgs.msg import CompressedImage, Image
 from vision_msgs.msg import Detection2D, ObjectHypothesisWithPose
 
 from ..core.box import Box
+from ..engine.report import Position
 from ..imaging.lens import Vector
 
-_BRIDGE = CvBridge()
+# A tracker knows no orientation: this is the variance of an angle that could be any.
+_ANY_ANGLE = math.pi**2 / 3
+
+
+def nanoseconds(stamp: Any) -> int:
+    return stamp.sec * 1_000_000_000 + stamp.nanosec
 
 
 def box_of(detection: Detection2D) -> Box:
@@ -35,14 +42,16 @@ def detection_message(
     id: str = "",
     class_id: str = "",
     score: float = 1.0,
-    position: Vector | None = None,
+    position: Position | None = None,
 ) -> Detection2D:
     result = ObjectHypothesisWithPose()
     result.hypothesis.class_id, result.hypothesis.score = class_id, float(score)
     if position is None:
         result.pose.covariance[0] = -1.0  # ROS's mark for "no estimate"
     else:
-        set_xyz(result.pose.pose.position, position)
+        set_xyz(result.pose.pose.position, position.point)
+        covariance = result.pose.covariance.reshape(6, 6)
+        covariance[:3, :3], covariance[3:, 3:] = position.covariance, _ANY_ANGLE * np.eye(3)
     message = Detection2D(header=header, id=id, results=[result])
     centre = message.bbox.center.position
     centre.x, centre.y = map(float, box.centre)
@@ -54,10 +63,21 @@ def set_xyz(field: Any, values: Vector) -> None:
     field.x, field.y, field.z = values
 
 
-def image_message(header: Any, picture: np.ndarray) -> Any:
-    """bgr8. Naming the encoding to cv_bridge fails under OpenCV 5."""
-    message = _BRIDGE.cv2_to_imgmsg(picture)
-    message.header, message.encoding = header, "bgr8"
+def pose_at(point: Vector) -> Pose:
+    """Level with the camera and facing away from it, with x forward and z up as a robot has."""
+    pose, half_turn = Pose(), math.atan2(point[0], point[2]) / 2
+    set_xyz(pose.position, point)
+    cos, sin = math.cos(half_turn) / 2, math.sin(half_turn) / 2
+    set_xyz(pose.orientation, (cos + sin, sin - cos, cos - sin))
+    pose.orientation.w = cos + sin
+    return pose
+
+
+def image_message(header: Any, picture: np.ndarray) -> Image:
+    """bgr8. cv_bridge is not used: apt's crashes under a NumPy 2 from pip."""
+    height, width = picture.shape[:2]
+    message = Image(header=header, height=height, width=width, encoding="bgr8", step=3 * width)
+    message.data.frombytes(np.ascontiguousarray(picture).reshape(-1).data)
     return message
 
 

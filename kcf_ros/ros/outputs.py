@@ -1,21 +1,26 @@
-"""What a controller reads: detections, bearing, position and state."""
+"""The engine's reports as messages."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from geometry_msgs.msg import PointStamped, Vector3Stamped
+from geometry_msgs.msg import (
+    PointStamped,
+    PoseStamped,
+    TransformStamped,
+    TwistStamped,
+    Vector3Stamped,
+)
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from std_msgs.msg import String
+from std_msgs.msg import Header, String
+from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2D, Detection2DArray
 
-from .geometry import Geometry
-from .history import Shot
-from .messages import detection_message, set_xyz
+from ..engine.report import Position, Report, SeenTarget
+from .messages import detection_message, pose_at, set_xyz
 from .running import LATCHED
-from .targets import Target, Targets
 
 
 def output(node: Node, kind: type, topic: str, qos: QoSProfile | int = 10) -> Any:
@@ -25,43 +30,64 @@ def output(node: Node, kind: type, topic: str, qos: QoSProfile | int = 10) -> An
 
 
 class Outputs:
-    def __init__(self, node: Node, targets: Targets, geometry: Geometry) -> None:
-        self.state = ""
-        self._targets, self._geometry = targets, geometry
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._last_state = self._frame_id = ""
         self._detection = output(node, Detection2D, "~/detection")
         self._detections = output(node, Detection2DArray, "~/detections")
         self._bearing = output(node, Vector3Stamped, "~/bearing")
         self._position = output(node, PointStamped, "~/position")
+        self._pose = output(node, PoseStamped, "~/pose")
+        self._velocity = output(node, TwistStamped, "~/velocity")
+        self._tf = output(node, TFMessage, "/tf", 100)
         self._state = output(node, String, "~/state", LATCHED)
 
-    def publish_state(self, state: str) -> None:
-        if state != self.state:
-            self.state = state
-            self._state.publish(String(data=state))
+    def publish(self, report: Report, target_frame: str) -> None:
+        if report.state != self._last_state:
+            self._last_state = report.state
+            self._state.publish(String(data=report.state))
+        if report.seen is not None:
+            self._publish_seen(report.header or self._header_now(), report.seen)
+        if report.position:
+            self._publish_position(report.header, report.position, target_frame)
+        for line in report.log:
+            if line.warning:
+                self._node.get_logger().warning(line.text)
+            else:
+                self._node.get_logger().info(line.text)
 
-    def publish_frame(self, header: Any, shot: Shot) -> None:
-        seen = [target for target in self._targets.current.values() if target.visible]
-        detections = [self._describe(target, header, shot) for target in seen]
+    def _header_now(self) -> Header:
+        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=self._frame_id)
+
+    def _publish_seen(self, header: Any, seen: list[SeenTarget]) -> None:
+        self._frame_id = header.frame_id
+        detections = [
+            detection_message(header, each.box, each.id, each.class_id, each.score, each.position)
+            for each in seen
+        ]
         self._detections.publish(Detection2DArray(header=header, detections=detections))
+        for target, detection in zip(seen, detections, strict=True):
+            if target.primary:
+                self._publish_primary(header, target, detection)
 
-    def publish_nothing(self, header: Any) -> None:
-        self._detections.publish(Detection2DArray(header=header))
+    def _publish_primary(self, header: Any, target: SeenTarget, detection: Detection2D) -> None:
+        self._detection.publish(detection)
+        if target.ray:
+            bearing = Vector3Stamped(header=header)
+            set_xyz(bearing.vector, target.ray)
+            self._bearing.publish(bearing)
+        if target.velocity:
+            velocity = TwistStamped(header=header)
+            set_xyz(velocity.twist.angular, target.velocity.angular)
+            set_xyz(velocity.twist.linear, target.velocity.linear or (0.0, 0.0, 0.0))
+            self._velocity.publish(velocity)
 
-    def _describe(self, target: Target, header: Any, shot: Shot) -> Detection2D:
-        """The primary target also goes out on the topics that are its alone."""
-        box, score, _ = target.track.estimate
-        ray, position = self._geometry.locate(
-            box, target.track.size, shot.stamp, shot.arrival, self._targets.settings
-        )
-        detection = detection_message(header, box, target.id, target.class_id, score, position)
-        if target is self._targets.primary:
-            self._detection.publish(detection)
-            if ray:
-                bearing = Vector3Stamped(header=header)
-                set_xyz(bearing.vector, ray)
-                self._bearing.publish(bearing)
-            if position:
-                point = PointStamped(header=header)
-                set_xyz(point.point, position)
-                self._position.publish(point)
-        return detection
+    def _publish_position(self, header: Any, position: Position, target_frame: str) -> None:
+        pose = pose_at(position.point)
+        self._position.publish(PointStamped(header=header, point=pose.position))
+        self._pose.publish(PoseStamped(header=header, pose=pose))
+        if target_frame:
+            frame = TransformStamped(header=header, child_frame_id=target_frame)
+            set_xyz(frame.transform.translation, position.point)
+            frame.transform.rotation = pose.orientation
+            self._tf.publish(TFMessage(transforms=[frame]))

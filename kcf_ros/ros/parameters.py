@@ -17,8 +17,8 @@ from rclpy.parameter import Parameter
 
 from ..core.config import TrackerConfig
 from ..core.settings import Setting, settings_of
+from ..engine.settings import NodeSettings
 from ..parameter_file import PARAMETERS, resolve, unknown_names
-from .settings import NodeSettings
 
 Declared = TypeVar("Declared")
 
@@ -33,18 +33,20 @@ def declare_fixed(node: Node, declaring: type[Declared]) -> Declared:
 
 
 class LiveParameters:
-    """The tracker's parameters. A value that the user gave stays when the preset changes."""
+    """The tracker's parameters. A value that the user gave stays when the preset changes.
+
+    `apply` refuses by raising ValueError.
+    """
 
     def __init__(self, node: Node, apply: Callable[[TrackerConfig, NodeSettings], None]) -> None:
         self._node, self._apply = node, apply
         self._chosen = _given(node, PARAMETERS)
         self._showing = False
         self._stale = False
-        config, settings = resolve(self._chosen)
+        apply(*resolve(self._chosen))
         for name, value in self._effective().items():
             _declare(node, PARAMETERS[name], value, read_only=False)
         node.add_on_set_parameters_callback(self._on_set)
-        apply(config, settings)
 
     def show_effective(self) -> None:
         """Make `ros2 param get` agree with the tracker. Humble has no hook after a change."""
@@ -67,13 +69,12 @@ class LiveParameters:
         changes = {change.name: change.value for change in parameters if change.name in PARAMETERS}
         if changes and not self._showing:
             try:
-                config, settings = resolve({**self._chosen, **changes})
+                self._apply(*resolve({**self._chosen, **changes}))
             except ValueError as error:
                 self._node.get_logger().warning(f"Parameter change refused: {error}")
                 return SetParametersResult(successful=False, reason=str(error))
             self._chosen.update(changes)
             self._stale = True
-            self._apply(config, settings)
         return SetParametersResult(successful=True)
 
 

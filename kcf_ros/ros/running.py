@@ -17,7 +17,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Finished(Exception):
@@ -30,11 +30,13 @@ def every(node: Node, seconds: float, callback: Callable[[], None]) -> Any:
 
 
 def run(make_node: Callable[[], Node]) -> None:
-    """Spin until SIGINT or SIGTERM. A ValueError while starting is the user's to read."""
+    """Spin until SIGINT, SIGTERM or SIGHUP. A ValueError at the start is the user's to read."""
     # rclpy's own handlers would shut the context down in the middle of a callback.
     stop = threading.Event()
     for number in _SIGNALS:
-        signal.signal(number, lambda *_: stop.set())
+        # Under nohup, a hang-up is meant to pass.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: stop.set())
     cv2.setNumThreads(1)
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

@@ -25,6 +25,8 @@ class MatchingSubscription:
         accept_latched: bool = False,
     ) -> None:
         self.topic = topic
+        # Set while the topic's publishers all send another type, which DDS does not report.
+        self.wrong_type = ""
         self._node, self._kind, self._callback = node, kind, callback
         self._reliability, self._accept_latched = reliability, accept_latched
         self._mode = (reliability != "best_effort", False)
@@ -32,8 +34,15 @@ class MatchingSubscription:
         self.match()
 
     def match(self) -> None:
-        offers = [info.qos_profile for info in self._node.get_publishers_info_by_topic(self.topic)]
+        wanted = f"{self._kind.__module__.partition('.')[0]}/msg/{self._kind.__name__}"
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        offers = [info.qos_profile for info in publishers if info.topic_type == wanted]
+        self.wrong_type = ""
         if not offers:
+            if publishers:
+                self.wrong_type = (
+                    f"{self.topic} has the type {publishers[0].topic_type}, not {wanted}"
+                )
             return
         reliable = self._reliability == "reliable" or (
             self._reliability == "auto"

@@ -21,9 +21,9 @@ def large_frame_environment(given: Mapping[str, str] = os.environ) -> dict[str, 
     ):
         return added
     # Confined to one host, ROS adds its own UDP transport, and a second would undo that.
-    confined = given.get("ROS_LOCALHOST_ONLY") == "1" or (
-        given.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
-        and given.get("ROS_DISTRO") != "humble"
+    distro = _distro(given)
+    confined = (given.get("ROS_LOCALHOST_ONLY") == "1" and distro < "kilted") or (
+        given.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST" and distro > "humble"
     )
     profile = Path(__file__).with_name("fastdds_localhost.xml" if confined else "fastdds.xml")
     return added | dict.fromkeys(_PROFILE_VARIABLES, str(profile))
@@ -32,6 +32,11 @@ def large_frame_environment(given: Mapping[str, str] = os.environ) -> dict[str, 
 def loopback_environment() -> dict[str, str]:
     """Variables that keep a demo, test or benchmark on this host and away from a robot's domain."""
     private = {"ROS_DOMAIN_ID": str(30 + os.getpid() % 70), "ROS_STATIC_PEERS": ""}
-    if os.environ.get("ROS_DISTRO") == "humble":
+    if _distro(os.environ) == "humble":
         return private | {"ROS_LOCALHOST_ONLY": "1"}
     return private | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+
+
+def _distro(given: Mapping[str, str]) -> str:
+    """The names sort by age."""
+    return given.get("ROS_DISTRO", "jazzy")

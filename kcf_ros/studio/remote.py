@@ -20,6 +20,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 from ..core.box import Box
 from ..core.frame import Frame
 from ..draw import Mark
+from ..engine.inputs import Image
 from ..imaging.images import whole
 from ..parameter_file import PARAMETERS
 from ..ros.camera_input import CameraInput
@@ -170,9 +171,14 @@ class RemoteSession(Session):
         self._scores.append(max((class_and_score(d)[1] for d in message.detections), default=0.0))
         self._show()
 
-    def _on_frame(self, message: Any, _: Frame, read: Callable[[], Frame], now: float) -> None:
+    def _on_frame(self, image: Image, now: float) -> None:
+        try:
+            image.read()
+        except ValueError as error:
+            self.notes.put((f"Dropped a broken frame: {error}", True))
+            return
         index = self._recent[-1].index + 1 if self._recent else 0
-        self._recent.append(_Received(index, message.header, read, len(message.data), now))
+        self._recent.append(_Received(index, image.header, image.read, len(image.data), now))
         if self._backlog is not None:
             self._backlog.append(self._recent[-1])
             if sum(frame.size for frame in self._backlog) > _BACKLOG_BYTES:

@@ -1,18 +1,19 @@
 """kcf_tracker as a separate process: transport, time and faults."""
 
 import signal
-import time
+from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
-from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from kcf_ros import Box
 from kcf_ros.ros.messages import box_of, jpeg_message
+from kcf_ros.ros.transport import large_frame_environment
 from testbed.driven import TRACKER, Driven, header_at
 from testbed.encodings import encode
 from testbed.rig import Rig, wait
@@ -42,7 +43,7 @@ def test_a_camera_that_starts_first_and_restarts_with_other_qos(rig, first, seco
             camera = rig.publisher(Image, "image", QoSProfile(depth=1, reliability=second))
         node.camera = camera
         wait(lambda reliability=reliability: matched(reliability))
-        time.sleep(0.3)
+        node.settle()
         assert [node.step(large) for _ in range(5)] == [[]] * 5
 
 
@@ -86,19 +87,17 @@ def test_a_change_of_resolution_never_gives_old_coordinates(rig):
     assert on_target(node.step(FRAMES[3]), BOXES[3])
 
 
-def test_broken_frames_are_dropped_counted_and_warned_of_once(rig):
+def test_broken_frames_are_dropped_counted_and_seldom_warned_of(rig):
     node = Driven(rig)
     node.begin(FRAMES[0], BOXES[0])
     for field, value in (("step", 0), ("height", 999), ("encoding", "h265"), ("width", 2**31)):
         message = encode(FRAMES[1], "bgr8")
         setattr(message, field, value)
         node.send(message)
-        time.sleep(0.2)
+        node.settle()
     assert on_target(node.step(FRAMES[1]), BOXES[1]) and len(node.arrays) == 2
-    reports = rig.listen(DiagnosticArray, "/diagnostics")
-    values = {pair.key: pair.value for pair in wait(lambda: reports)[0].status[0].values}
-    assert values["broken_frames"] == "4"
-    assert node.process.log.count("Dropped a broken frame") == 1
+    assert node.diagnostics()["broken_frames"] == "4"
+    assert 1 <= node.process.log.count("Dropped a broken frame") < 4
 
 
 def test_odd_stamps_and_stopped_sim_time_do_no_harm(rig):
@@ -141,22 +140,60 @@ def test_max_rate_skips_frames(rig):
     node.step(FRAMES[0])
     for frame in FRAMES[:5]:
         node.send(frame)
-        time.sleep(0.1)
+        node.settle()
     node.set(max_rate_hz=0)
     node.step(FRAMES[0])
     assert len(node.arrays) == 2
 
 
 @pytest.mark.parametrize("busy", [False, True])
-@pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGINT] * 2, [signal.SIGTERM]])
-def test_signals_end_it_cleanly(rig: Rig, signals, busy):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_signals_end_it_cleanly(rig: Rig, number, busy):
     node = Driven(rig)
     processes = [node.process]
     if busy:
         processes.append(rig.start("kcf_ros.ros.nodes.camera", rate_hz=200))
+        wait(lambda: node.arrays)
         node.choose(Box(66, 206, 67, 67))
     for process in processes:
-        for number in signals:
-            process.send_signal(number)
-            time.sleep(0.05)
+        # Launch sends a second SIGINT, which may come at any moment of the shutdown.
+        wait(lambda process=process: process.send_signal(number) or process.poll() is not None)
         assert process.wait(30) == 0 and "Traceback" not in process.log
+
+
+def test_a_frozen_driver_is_no_input(rig):
+    node = Driven(rig)
+    node.begin(FRAMES[0], BOXES[0])
+    node.step(FRAMES[1], header_at(1))
+    node.set(input_timeout=0.5)
+    wait(lambda: node.send(FRAMES[1], header_at(1)) and node.states[-1] == "no_input")
+    assert sum(bool(array.detections) for array in node.arrays) == 1
+    assert node.diagnostics()["camera"] == "The camera repeats one frame"
+
+
+def test_the_largest_frame_with_its_debug_image_stays_under_300_megabytes(rig):
+    def peak():
+        status = Path(f"/proc/{node.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1000
+
+    def png(width, height):
+        picture = np.zeros((height, width, 3), np.uint8)
+        return CompressedImage(format="png", data=cv2.imencode(".png", picture)[1].tobytes())
+
+    node = Driven(rig, image_transport="compressed")
+    node.camera = rig.publisher(CompressedImage, "image/compressed")
+    pictures = rig.listen(CompressedImage, "kcf_tracker/debug_image/compressed")
+    before = peak()
+    node.send(png(8800, 7200))
+    node.process.expect("over the limit")
+    node.step(png(8192, 4320))
+    wait(lambda: pictures)
+    assert peak() - before < 300
+
+
+@pytest.mark.parametrize(
+    "distro, profile", [("humble", "fastdds_localhost.xml"), ("kilted", "fastdds.xml")]
+)
+def test_localhost_only_is_heeded_only_where_ros_heeds_it(distro, profile):
+    added = large_frame_environment({"ROS_DISTRO": distro, "ROS_LOCALHOST_ONLY": "1"})
+    assert Path(added["FASTDDS_DEFAULT_PROFILES_FILE"]).name == profile

@@ -57,6 +57,7 @@ def test_padding_and_byte_order_change_nothing(encoding, padding, big_endian):
 
 @pytest.mark.parametrize("encoding", ["rgb8", "bgr8", "rgba8", "bgra8", "mono8"])
 def test_cv_bridge_agrees(encoding):
+    """PyPI's cv-bridge is ROS 1's 1.13; under colcon this is the distribution's own."""
     message = encode(FRAMES[0], encoding)
     expected = CvBridge().imgmsg_to_cv2(message, "mono8" if encoding == "mono8" else "bgr8")
     assert np.array_equal(pixels_of(message), expected)
@@ -99,7 +100,7 @@ def test_any_message_is_a_frame_or_a_value_error(encoding, width, height, step, 
         ({"height": 241}, "needs"),
         ({"width": 0}, "empty"),
         ({"encoding": "h264"}, "h264"),
-        ({"width": 9000, "height": 9000}, "over the limit"),
+        ({"width": 8800, "height": 7200}, "over the limit"),
     ],
 )
 def test_a_broken_frame_names_its_cause(changes, cause):
@@ -129,3 +130,34 @@ def test_a_huge_compressed_image_is_refused_by_its_header():
     for data in (png, jpeg):
         with pytest.raises(ValueError, match="over the limit"):
             read_compressed(CompressedImage(data=bytes(data)), Levels())
+
+
+def test_the_memory_of_a_decoded_image_is_bounded_too():
+    png = bytearray(cv2.imencode(".png", SMOOTH.astype(np.uint16))[1])
+    struct.pack_into(">II", png, 16, 7680, 4320)
+    with pytest.raises(ValueError, match="over the limit of 18,000,000 pixels"):
+        read_compressed(CompressedImage(data=bytes(png)), Levels())
+
+
+@pytest.mark.parametrize("fill", [b"\xff", b"\xff\xff\xff", b"\x00\x00", b"\xff\x01"])
+def test_fill_bytes_between_a_jpegs_markers(fill):
+    data = cv2.imencode(".jpg", SMOOTH)[1].tobytes()
+    for marker in (b"\xff\xdb", b"\xff\xc0"):
+        data = data.replace(marker, fill + marker, 1)
+    found = read_compressed(CompressedImage(format="jpeg", data=data), Levels())
+    assert cv2.absdiff(found, SMOOTH).mean() < 2
+
+
+@pytest.mark.parametrize(
+    "sent_as, mosaic",
+    [
+        ("jpeg compressed mono8", False),
+        ("jpeg compressed bayer_rggb8", True),
+        ("png compressed ", True),
+    ],
+)
+def test_a_compressed_bayer_image_is_demosaiced_once(sent_as, mosaic):
+    sent = encode(SMOOTH, "bayer_rggb8" if mosaic else "mono8")
+    data = cv2.imencode(".png", np.frombuffer(sent.data, np.uint8).reshape(240, 320))[1].tobytes()
+    message = CompressedImage(format=f"bayer_rggb8; {sent_as}", data=data)
+    assert np.array_equal(whole(read_compressed(message, Levels())), pixels_of(sent))

@@ -7,8 +7,7 @@ from geometry_msgs.msg import TwistStamped
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
-from kcf_ros.ros.history import nanoseconds
-from kcf_ros.ros.messages import box_of
+from kcf_ros.ros.messages import box_of, nanoseconds
 from kcf_ros.scene import Scene
 from testbed.driven import Driven
 from testbed.rig import wait

@@ -1,21 +1,20 @@
 """kcf_tracker as a separate process: choosing targets, and what it reports."""
 
-import time
 
 import cv2
 import numpy as np
 import pytest
-from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Point, PointStamped, Vector3Stamped
+from geometry_msgs.msg import Point, PointStamped, PoseStamped, TwistStamped, Vector3Stamped
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from kcf_ros import Box, Tracker, TrackerConfig
 from kcf_ros.ros.messages import box_of, class_and_score, detection_message
 from kcf_ros.ros.running import LATCHED
-from testbed.driven import Driven, header_at
+from testbed.driven import TRACKER, Driven, header_at
 from testbed.rig import wait
 from testbed.stage import Stage, walk
 
@@ -44,10 +43,10 @@ def test_states_and_a_new_roi_in_each(rig):
     node = Driven(rig)
     singles = rig.listen(Detection2D, "kcf_tracker/detection")
     node.send_roi(BOXES[0])
-    time.sleep(0.3)
+    node.settle()
     assert box_of(node.step(FRAMES[0])[0]) == BOXES[0]
     assert not any(node.step(STAGE.background) for _ in range(5))
-    assert len(singles) == 1
+    assert len(wait(lambda: singles)) == 1
     assert [node.step(FRAMES[0]) for _ in range(6)][-1][0].id == "1"
     node.choose(BOXES[0])
     node.step(STAGE.background)
@@ -79,7 +78,7 @@ def test_no_input_and_back(rig):
 
     node.set(input_timeout=60)  # The state decides what is stale, not a second clock.
     node.send_roi(BOXES[30])
-    time.sleep(0.5)
+    node.settle()
     assert node.process.log.count("ROI accepted") == 1
     assert box_of(node.step(FRAMES[30])[0]) == BOXES[30]
 
@@ -119,7 +118,7 @@ def test_a_late_target_gives_the_same_track(rig):
 def test_clicks(rig):
     node = Driven(rig, click_size=40)
     node.step(FRAMES[0])
-    click = PointStamped(header=header_at(9999), point=Point(x=84.0, y=90.0))
+    click = PointStamped(header=header_at(0), point=Point(x=84.0, y=90.0))
     rig.publisher(PointStamped, "kcf_tracker/click").publish(click)
     node.process.expect("Click accepted as target '1': x 64, y 70, width 40, height 40")
     rig.publisher(Point, "kcf_tracker/debug_image_mouse_left").publish(Point(x=200.0, y=100.0))
@@ -127,28 +126,56 @@ def test_clicks(rig):
     assert box_of(node.step(FRAMES[0])[0]) == pytest.approx((180, 80, 40, 40), abs=0.5)
 
 
-def test_a_detector_starts_a_target_on_its_own_frame(rig):
+def test_a_detector_starts_a_target_on_its_own_frame_unless_stopped(rig):
     node = Driven(rig)
     for frame in FRAMES[:30]:
         node.step(frame)
     found = detection_message(header_at(0), BOXES[0], "", "toy")
     array = Detection2DArray(header=header_at(0), detections=[found])
-    rig.publisher(Detection2DArray, "detector/detections").publish(array)
+    detector = rig.publisher(Detection2DArray, "detector/detections")
+    detector.publish(array)
     node.await_state("tracking")
     (tracked,) = node.step(FRAMES[30])
     assert box_of(tracked).overlap(BOXES[30]) > 0.85 and class_and_score(tracked)[0] == "toy"
 
+    assert rig.call(Trigger, "kcf_tracker/stop").success
+    detector.publish(array)
+    node.settle()
+    assert node.step(FRAMES[31]) == [] and node.diagnostics()["stopped"] == "true"
+    assert rig.call(Trigger, "kcf_tracker/resume").success
+    detector.publish(array)
+    node.process.expect("The primary target is '2'")
 
-def test_bearing_and_position(rig):
-    node = Driven(rig)
+
+def test_a_detector_of_another_type_or_with_no_usable_box_is_named(rig):
+    node = Driven(rig, detector_classes=[0, 2])
+    other = rig.start(
+        TRACKER, "-r", "__node:=other", "-r", "detector/detections:=kcf_tracker/state"
+    )
+    other.expect("has the type std_msgs/msg/String, not vision_msgs/msg/Detection2DArray")
+    node.step(FRAMES[0])
+    found = detection_message(header_at(0), BOXES[0], "", "7")
+    rig.publisher(Detection2DArray, "detector/detections").publish(
+        Detection2DArray(detections=[found])
+    )
+    node.process.expect("the class '7' is not in detector_classes")
+    assert node.set(detector_classes=7).successful
+    wait(lambda: node.get("detector_classes") == "7")
+
+
+def test_bearing_position_pose_and_velocity(rig):
+    node = Driven(rig, target_frame="/person")
+    poses, frames = rig.listen(PoseStamped, "kcf_tracker/pose"), rig.listen(TFMessage, "/tf")
+    velocities = rig.listen(TwistStamped, "kcf_tracker/velocity")
     bearings = rig.listen(Vector3Stamped, "kcf_tracker/bearing")
     positions = rig.listen(PointStamped, "kcf_tracker/position")
     info, depth = rig.publisher(CameraInfo, "camera_info", LATCHED), rig.publisher(Image, "depth")
     node.begin(FRAMES[0], BOXES[0])
     info.publish(CameraInfo())
-    time.sleep(0.5)
+    node.settle()
     for frame in FRAMES[1:4]:
         node.step(frame)
+    node.settle()
     assert not bearings and node.process.log.count("No bearing: the camera is not calibrated") == 1
 
     info.publish(CameraInfo(k=[400.0, 0.0, 159.5, 0.0, 400.0, 119.5, 0.0, 0.0, 1.0]))
@@ -156,7 +183,7 @@ def test_bearing_and_position(rig):
     image = Image(height=240, width=320, step=640, encoding="16UC1", data=millimetres)
     image.header = header_at(4)
     depth.publish(image)
-    time.sleep(0.5)
+    node.settle()
     (found,) = node.step(FRAMES[4])
     x, y = box_of(found).centre
     expected = np.array([(x - 160) / 400, (y - 120) / 400, 1])
@@ -165,9 +192,33 @@ def test_bearing_and_position(rig):
     assert (point.x, point.y, point.z) == pytest.approx(2.5 * expected)
     assert found.results[0].pose.pose.position == point and bearings[0].header == header_at(4)
 
-    (later,) = node.step(FRAMES[5], header_at(50))
-    wait(lambda: len(bearings) == 2)
-    assert later.results[0].pose.covariance[0] == -1 and len(positions) == 1
+    covariance = found.results[0].pose.covariance.reshape(6, 6)
+    assert min(np.linalg.eigvalsh(covariance)) > 0 and covariance[2, 2] < 0.1**2
+
+    # This depth comes after its image.
+    for index in range(5, 12):
+        node.step(FRAMES[index])
+        assert len(positions) == index - 4
+        image.header = header_at(index)
+        depth.publish(image)
+        wait(lambda: positions[-1].header == image.header)
+    wait(lambda: len(poses) == len(frames) == 8 and velocities[-1].header == image.header)
+    pose, (frame,), twist = poses[-1].pose, frames[-1].transforms, velocities[-1].twist
+    assert pose.position == positions[-1].point and poses[-1].header == frame.header == image.header
+    assert (frame.child_frame_id, frame.transform.translation.x) == ("person", pose.position.x)
+    assert frame.transform.rotation == pose.orientation
+    axis = np.array([pose.orientation.x, pose.orientation.y, pose.orientation.z])
+    turn = cv2.Rodrigues(axis / np.linalg.norm(axis) * 2 * np.arccos(pose.orientation.w))[0]
+    away = np.array([pose.position.x, 0, pose.position.z])
+    assert turn[:, 0] == pytest.approx(away / np.linalg.norm(away))
+    assert turn[:, 2] == pytest.approx((0, -1, 0), abs=1e-9)
+    # 2 px across and 0.7 px down a frame, at 25 Hz and 2.5 m.
+    linear = (twist.linear.x, twist.linear.y, twist.linear.z)
+    assert linear == pytest.approx((0.31, 0.11, 0), abs=0.04)
+
+    (later,) = node.step(FRAMES[12], header_at(50))
+    wait(lambda: len(bearings) == 9)
+    assert later.results[0].pose.covariance[0] == -1 and len(positions) == 8
 
 
 def test_debug_images_and_diagnostics(rig):
@@ -177,9 +228,8 @@ def test_debug_images_and_diagnostics(rig):
     jpegs = rig.listen(CompressedImage, "kcf_tracker/debug_image/compressed")
     for frame in FRAMES[1:10]:
         node.step(frame)
-    reports = rig.listen(DiagnosticArray, "/diagnostics")
-    (status,) = wait(lambda: reports)[0].status
-    values = {pair.key: pair.value for pair in status.values}
+    values = node.diagnostics()
+    wait(lambda: raw and jpegs)
     assert values["state"] == "tracking" and values["target 1"].startswith("tracking")
     assert 0 < float(values["processing_ms_p50"]) <= float(values["processing_ms_p99"])
 

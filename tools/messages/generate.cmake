@@ -1,6 +1,3 @@
-cmake_minimum_required(VERSION 3.20)
-project(vision_msgs)
-
 foreach(package ament_cmake rosidl_default_generators builtin_interfaces std_msgs geometry_msgs)
   find_package(${package} REQUIRED)
 endforeach()
@@ -12,5 +9,5 @@ foreach(package builtin_interfaces std_msgs geometry_msgs)
 endforeach()
 
 file(GLOB messages RELATIVE ${PROJECT_SOURCE_DIR} msg/*.msg)
-rosidl_generate_interfaces(vision_msgs ${messages} DEPENDENCIES std_msgs geometry_msgs)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES std_msgs geometry_msgs)
 ament_package()

@@ -1,0 +1,186 @@
+"""Bearing, position and velocity of the seen targets, from the calibration and from depth."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from typing import Any, NamedTuple
+
+from ..core.box import Box
+from ..imaging.depth import DepthImage
+from ..imaging.lens import Calibration, Lens, Vector
+from .history import HeldFrame
+from .log import Log
+from .motion import Motion
+from .ranging import Distance
+from .report import Position, SeenTarget
+from .target import Phase, Target
+from .targets import Targets
+from .timing import StreamClock
+
+_DEPTHS_KEPT, _VIEWS_KEPT = 4, 30
+# Until two images have come, the period is taken to be a fast camera's.
+_FIRST_PERIOD = 1 / 60
+# Standard deviations: of a box's centre and height as shares of its sides, and of its edges in px.
+_CENTRE_ERROR, _HEIGHT_ERROR, _EDGE_ERROR = 0.1, 0.1, 1.5
+
+
+class _Depth(NamedTuple):
+    stamp: int
+    arrival: float
+    image: DepthImage
+
+
+class _View(NamedTuple):
+    """An answered frame, as far as its depth will need it."""
+
+    stamp: int
+    arrival: float
+    seconds: float
+    header: Any
+    sights: list[tuple[Target, Box, Vector]]
+    size: tuple[int, int]
+    lens: Lens
+
+
+class Geometry:
+    def __init__(self, targets: Targets, camera_clock: StreamClock, log: Log) -> None:
+        self.calibration: Calibration | None = None
+        self._targets, self._log = targets, log
+        self._camera_clock, self._depth_clock = camera_clock, StreamClock()
+        self._lens: tuple[Any, Lens] | None = None
+        self._depths: deque[_Depth] = deque(maxlen=_DEPTHS_KEPT)
+        self._awaiting_depth: deque[_View] = deque(maxlen=_VIEWS_KEPT)
+        self._paired_at = -math.inf
+
+    def describe(self, held: HeldFrame) -> tuple[list[SeenTarget], Position | None]:
+        """The seen targets, and the primary's position if it can be measured on this frame now."""
+        seen = []
+        for target in self._targets.placed.values():
+            if target.phase is Phase.TRACKING:
+                seen.append(target)
+            else:
+                target.motion = Motion()
+        view = self._view(held, seen) if seen and self.calibration else None
+        rays = {target: ray for target, _, ray in view.sights} if view else {}
+        measured = self._measure(view) if view else {}
+        described, primary_position = [], None
+        for target in seen:
+            box, score, _ = target.track.estimate
+            primary, ray = target is self._targets.primary, rays.get(target)
+            position = velocity = None
+            if view and ray:
+                distance = measured.get(target) or target.range.expected(view.seconds)
+                position = _position(distance, ray, box, view.lens) if distance else None
+                if primary and target in measured:
+                    primary_position = position
+                metres = distance.metres if distance else None
+                velocity = target.motion.velocity(view.seconds, ray, metres, target.range.rate)
+            described.append(
+                SeenTarget(target.id, target.class_id, box, score, primary, ray, position, velocity)
+            )
+        return described, primary_position
+
+    def take_depth(self, stamp: int, image: DepthImage, now: float) -> tuple[Any, Position] | None:
+        """If its own image was answered already: that header, and the primary's position."""
+        self._depth_clock.advance(stamp, now)
+        depth = _Depth(stamp, now, image)
+        self._depths.append(depth)
+        view = min(self._awaiting_depth, key=lambda view: self._gap(view, depth), default=None)
+        if view is None or math.isinf(self._gap(view, depth)):
+            return None
+        while self._awaiting_depth.popleft() is not view:
+            pass
+        measured = self._from_depth(view, depth)
+        for target, box, ray in view.sights:
+            if target is self._targets.primary and target in measured:
+                return view.header, _position(measured[target], ray, box, view.lens)
+        return None
+
+    def _view(self, held: HeldFrame, seen: list[Target]) -> _View | None:
+        assert self.calibration
+        size, rectified = seen[0].track.size, self._targets.settings.rectified
+        sights = []
+        self._log.solved("bearing")
+        for target in seen:
+            try:
+                if not self._lens or self._lens[0] != (self.calibration, rectified, size):
+                    lens = Lens(self.calibration, rectified, size)
+                    self._lens = ((self.calibration, rectified, size), lens)
+                box = target.track.estimate.box
+                sights.append((target, box, self._lens[1].ray(*box.centre)))
+            except ValueError as error:
+                self._log.problem("bearing", f"No bearing: {error}", held.arrival)
+        if not sights or not self._lens:
+            return None
+        seconds = self._camera_clock.seconds
+        return _View(held.stamp, held.arrival, seconds, held.header, sights, size, self._lens[1])
+
+    def _measure(self, view: _View) -> dict[Target, Distance]:
+        settings = self._targets.settings
+        if not self._depths or view.arrival - self._depths[-1].arrival > settings.input_timeout:
+            self._paired_at = view.arrival
+            if settings.target_height:
+                return _from_height(view, settings.target_height)
+        depth = min(self._depths, key=lambda depth: self._gap(view, depth), default=None)
+        if depth and math.isfinite(self._gap(view, depth)):
+            self._awaiting_depth.clear()
+            return self._from_depth(view, depth)
+        self._awaiting_depth.append(view)
+        if len(self._awaiting_depth) == _VIEWS_KEPT and view.arrival - self._paired_at > 2:
+            text = "No position: no depth image has a stamp near an image's (see depth_tolerance)"
+            self._log.problem("position", text, view.arrival)
+        return {}
+
+    def _gap(self, view: _View, depth: _Depth) -> float:
+        """Seconds between the two; infinite unless the depth is that image's own."""
+        settings, clocks = self._targets.settings, (self._camera_clock, self._depth_clock)
+        gap, waited = abs(view.stamp - depth.stamp) / 1e9, abs(view.arrival - depth.arrival)
+        if gap == 0 and not self._camera_clock.stamps_advance:
+            gap = waited
+        half_a_frame = min(clock.period or _FIRST_PERIOD for clock in clocks) / 2
+        own = gap <= min(settings.depth_tolerance, half_a_frame)
+        return gap if own and waited <= settings.input_timeout else math.inf
+
+    def _from_depth(self, view: _View, depth: _Depth) -> dict[Target, Distance]:
+        now = self._paired_at = max(view.arrival, depth.arrival)
+        measured = {}
+        self._log.solved("position")
+        for target, box, ray in view.sights:
+            try:
+                surfaces = depth.image.surfaces(box, view.size) if ray[2] > 0 else []
+            except ValueError as error:
+                self._log.problem("position", f"No position: {error}", now)
+                break
+            if distance := target.range.choose(view.seconds, surfaces, ray[2]):
+                measured[target] = distance
+        return measured
+
+
+def _from_height(view: _View, height: float) -> dict[Target, Distance]:
+    """For an upright target. A box that the frame cuts says nothing of it."""
+    measured = {}
+    for target, box, ray in view.sights:
+        edges = (box.y, box.y + box.height)
+        if edges[0] < 1 or edges[1] > view.size[1] - 1:
+            continue
+        try:
+            ends = [view.lens.ray(box.centre[0], edge) for edge in edges]
+        except ValueError:
+            continue
+        top, bottom = (y / math.hypot(x, z) for x, y, z in ends)
+        metres = height / (bottom - top) / math.hypot(ray[0], ray[2])
+        error = metres * math.hypot(_HEIGHT_ERROR, _EDGE_ERROR / box.height)
+        measured[target] = target.range.take(view.seconds, Distance(metres, error))
+    return measured
+
+
+def _position(distance: Distance, ray: Vector, box: Box, lens: Lens) -> Position:
+    """The distance's error lies along the ray, and the box's across it."""
+    across = (distance.metres * _CENTRE_ERROR * box.side / lens.focal_length) ** 2
+    excess = distance.error**2 - across
+    x, y, z = ray
+    xy, xz, yz = excess * x * y, excess * x * z, excess * y * z
+    xx, yy, zz = (across + excess * part * part for part in ray)
+    point = (distance.metres * x, distance.metres * y, distance.metres * z)
+    return Position(point, ((xx, xy, xz), (xy, yy, yz), (xz, yz, zz)))

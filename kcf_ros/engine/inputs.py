@@ -1,0 +1,64 @@
+"""What the engine takes. Stamps are in nanoseconds; `now` and arrivals are steady seconds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ..core.box import Box
+from ..core.frame import Frame
+
+
+class Image(NamedTuple):
+    """`read` decodes the bytes in `data` or raises ValueError. `header` comes back in reports."""
+
+    stamp: int
+    data: Any
+    read: Callable[[], Frame]
+    header: Any = None
+    compressed: bool = False
+
+
+class Choose(NamedTuple):
+    """A person's box. A stamp of zero means the newest frame; `source` names it in the log."""
+
+    box: Box
+    stamp: int = 0
+    id: str = ""
+    class_id: str = ""
+    source: str = "Target"
+
+
+class Click(NamedTuple):
+    x: float
+    y: float
+    stamp: int = 0
+
+
+class Detection(NamedTuple):
+    box: Box
+    class_id: str
+    score: float
+
+
+class Detections(NamedTuple):
+    """All that a detector found on one frame."""
+
+    found: Sequence[Detection]
+    stamp: int
+
+
+class Drop(NamedTuple):
+    id: str
+
+
+class Stop(NamedTuple):
+    """Drop every target, and ignore the detector until a person chooses or resumes."""
+
+
+class Resume(NamedTuple):
+    """Heed the detector again."""
+
+
+Stamped = Choose | Click | Detections
+Command = Stamped | Drop | Stop | Resume

@@ -1,0 +1,87 @@
+"""How far a target is: the surface in its box that agrees with what is known, or none."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from ..imaging.depth import Surface
+from .motion import Slope
+
+# Shares of a box, weighted to its middle.
+_TO_CONTINUE, _TO_START, _TO_FILL = 0.12, 0.2, 0.6
+_CLEAR_LEAD = 1.8
+# How far a surface may be from the expected distance: metres, a share of it, and m/s of surprise.
+_GATE, _GATE_SHARE, _SURPRISE = 0.2, 0.1, 2.0
+_PREDICT_SECONDS, _FORGET_SECONDS = 0.25, 1.0
+
+
+class Distance(NamedTuple):
+    """Metres along the line of sight, and their standard deviation."""
+
+    metres: float
+    error: float
+
+
+class Range:
+    """Distances are given as measured, so they have no lag. The past only says which to take."""
+
+    def __init__(self) -> None:
+        self.rate = 0.0
+        self._last: Distance | None = None
+        self._at = -math.inf
+        self._withheld = False
+        self._slope = Slope()
+
+    def expected(self, seconds: float) -> Distance | None:
+        """For a frame whose depth is yet to come, if the last depth gave a distance."""
+        age = seconds - self._at
+        if self._last is None or self._withheld or age > _PREDICT_SECONDS:
+            return None
+        error = math.hypot(self._last.error, _SURPRISE * age / 2)
+        return Distance(self._last.metres + self.rate * age, error)
+
+    def choose(self, seconds: float, surfaces: list[Surface], ray_z: float) -> Distance | None:
+        age = seconds - self._at
+        surface = _evident(surfaces)
+        if self._last and age <= _FORGET_SECONDS:
+            age = min(age, _PREDICT_SECONDS)
+            depth = (self._last.metres + self.rate * age) * ray_z
+            gate = _GATE + _GATE_SHARE * depth + _SURPRISE * age
+            surface = _agreeing(surfaces, depth, gate, surface)
+        self._withheld = surface is None
+        if surface is None:
+            return None
+        return self.take(seconds, Distance(surface.depth / ray_z, surface.error / ray_z))
+
+    def take(self, seconds: float, distance: Distance) -> Distance:
+        self.rate = (self._slope.add(seconds, [distance.metres]) or [0.0])[0]
+        self._last, self._at, self._withheld = distance, seconds, False
+        return distance
+
+
+def _evident(surfaces: list[Surface]) -> Surface | None:
+    """The target, if one depth image leaves no doubt. The largest surface comes first."""
+    large = [surface for surface in surfaces if surface.share >= _TO_START]
+    if not large or large[0].hollow:
+        return None
+    # A wall, a pole or a table runs on past the box; the target ends with it.
+    if within := [surface for surface in large if not surface.runs_through]:
+        clear = len(within) == 1 or within[0].share >= _CLEAR_LEAD * within[1].share
+        return within[0] if clear else None
+    # A picture on a wall, or a part of a larger thing.
+    nearest = min(large, key=lambda surface: surface.depth)
+    return nearest if nearest.share >= _TO_FILL else None
+
+
+def _agreeing(
+    surfaces: list[Surface], depth: float, gate: float, evident: Surface | None
+) -> Surface | None:
+    near = [s for s in surfaces if s.share >= _TO_CONTINUE and abs(s.depth - depth) <= gate]
+    if evident in near:
+        return evident
+    surface = min(near, key=lambda surface: abs(surface.depth - depth), default=None)
+    # What was taken for the target is the background of something more evident.
+    if surface and evident and surface.runs_through and evident.share > surface.share:
+        return surface if surface.depth < evident.depth else None
+    return surface

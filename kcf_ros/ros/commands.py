@@ -1,0 +1,62 @@
+"""The topics and services by which targets are chosen and dropped, as the engine's commands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from geometry_msgs.msg import Point, PointStamped
+from rclpy.node import Node
+from sensor_msgs.msg import RegionOfInterest
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+from vision_msgs.msg import Detection2D, Detection2DArray
+
+from ..core.box import Box
+from ..engine.inputs import Choose, Click, Command, Detection, Detections, Drop, Resume, Stop
+from .debug_view import DebugView
+from .messages import box_of, class_and_score, nanoseconds
+
+_QUEUE = 100
+
+
+def listen_for_commands(node: Node, debug: DebugView, obey: Callable[[Command], None]) -> None:
+    def listen(kind: type, topic: str, convert: Callable[[Any], Command]) -> None:
+        node.create_subscription(kind, topic, lambda message: obey(convert(message)), _QUEUE)
+
+    def serve(command: Command, answer: str, _: Any, response: Any) -> Any:
+        obey(command)
+        response.success, response.message = True, answer
+        return response
+
+    listen(RegionOfInterest, "~/roi", _roi)
+    listen(Detection2D, "~/target", _target)
+    listen(PointStamped, "~/click", _click)
+    for viewed in ("~/debug_image", "~/debug_image/compressed"):
+        listen(
+            Point, viewed + "_mouse_left", lambda at: Click(at.x * debug.zoom, at.y * debug.zoom)
+        )
+    listen(String, "~/drop", lambda id: Drop(id.data))
+    node.create_service(Trigger, "~/stop", partial(serve, Stop(), "Dropped every target"))
+    node.create_service(Trigger, "~/resume", partial(serve, Resume(), "Heeding the detector"))
+
+
+def detections_command(message: Detection2DArray) -> Detections:
+    """Some detectors stamp only the boxes, and not the array."""
+    found = [Detection(box_of(each), *class_and_score(each)) for each in message.detections]
+    stamps = (nanoseconds(part.header.stamp) for part in (message, *message.detections))
+    return Detections(found, next(filter(None, stamps), 0))
+
+
+def _roi(roi: RegionOfInterest) -> Choose:
+    return Choose(Box(roi.x_offset, roi.y_offset, roi.width, roi.height), source="ROI")
+
+
+def _target(target: Detection2D) -> Choose:
+    stamp = nanoseconds(target.header.stamp)
+    return Choose(box_of(target), stamp, target.id, class_and_score(target)[0])
+
+
+def _click(click: PointStamped) -> Click:
+    return Click(click.point.x, click.point.y, nanoseconds(click.header.stamp))

@@ -1,0 +1,124 @@
+"""What a detector may change, and what real ones send."""
+
+import random
+
+import pytest
+
+from kcf_ros import Box
+from kcf_ros.parameter_file import read_parameters, resolve
+from testbed.cast import PLACES, STAGE, choose, detect, frame_with, hold, who_is_seen
+from testbed.replay import Replay
+from testbed.stage import walk
+
+
+def test_a_late_detector_gives_one_id_at_camera_rate():
+    replay, boxes, stamps = Replay(max_targets=5), walk(70, dx=4), []
+    for index, box in enumerate(boxes):
+        stamps.append(replay.show(STAGE.frame(box)))
+        if index % 15 == 9:
+            replay.detect(stamps[index - 9], [boxes[index - 9].moved(1, -1)])
+        if index > 9:
+            assert list(replay.seen) == ["1"] and replay.seen["1"].overlap(box) > 0.8
+
+
+def test_a_detection_corrects_drift_and_brings_back_a_lost_target():
+    replay = Replay(lost_timeout=1)
+    replay.detect(hold(replay, "a"), [PLACES["a"].moved(14, 0)])
+    detect(replay, "a", "a")
+    assert replay.seen == {"1": pytest.approx(PLACES["a"], abs=1)}
+    hold(replay, "", 40)
+    assert replay.primary == ("1", "lost")
+    detect(replay, "a", "a")
+    assert who_is_seen(replay) == {"1": "a"}
+
+
+@pytest.mark.parametrize("by_person", [True, False])
+def test_a_seen_target_stays_when_only_its_neighbour_is_detected(by_person):
+    replay = Replay()
+    if by_person:
+        replay.choose(hold(replay, "ab"), PLACES["a"])
+    for names in ["a", "a", "b", "ab"] * 2:
+        detect(replay, names, "ab")
+        assert who_is_seen(replay) == {"1": "a"}
+
+
+@pytest.mark.parametrize("max_targets", [1, 3])
+def test_a_hidden_choice_keeps_its_place_and_only_its_own_look_brings_it_back(max_targets):
+    replay = Replay(lost_timeout=1, max_targets=max_targets)
+    choose(replay, "a", "a")
+    detect(replay, "a", "a")
+    for _ in range(8):
+        detect(replay, "bc", "bc")
+        assert replay.primary[0] == "a" and "a" not in replay.seen
+    assert replay.primary == ("a", "lost")
+    detect(replay, "a", "abc")
+    assert replay.primary == ("a", "tracking") and who_is_seen(replay)["a"] == "a"
+
+
+def test_the_detectors_first_stays_primary_while_hidden_and_is_not_its_neighbour():
+    replay = Replay()
+    detect(replay, "ab", "ab")
+    for _ in range(3):
+        detect(replay, "b", "b")
+        assert replay.primary == ("1", "searching")
+
+
+def test_targets_expire_when_the_detector_falls_silent():
+    replay = Replay(lost_timeout=1)
+    detect(replay, "a", "a")
+    hold(replay, "a", 25)
+    assert replay.primary == ("1", "tracking")
+    hold(replay, "a", 10)
+    assert replay.primary == ("1", "lost") and not replay.seen
+
+
+def test_detections_are_filtered_by_class_and_score_and_the_log_says_so():
+    replay = Replay(max_targets=3, detector_classes="Person, dog")
+    stamp = hold(replay, "abc")
+    replay.detect(stamp, [PLACES["a"]], "0")
+    assert "the class '0' is not in detector_classes" in replay.log
+    replay.detect(stamp, [PLACES["b"]], "dog", 0.3)
+    assert "0.30 is under detector_min_score" in replay.engine.log.problems["detector"]
+    replay.detect(stamp, [Box(900, 0, 9, 9), PLACES["c"]], "person")
+    hold(replay, "abc")
+    assert who_is_seen(replay) == {"1": "c"} and not replay.engine.log.problems
+
+
+@pytest.mark.parametrize("typed", ["0", "[0]", "[2, 0]", "['0', dog]", "2,0", "'0'"])
+def test_classes_as_users_type_them(tmp_path, typed):
+    (tmp_path / "p.yaml").write_text(f"/**:\n ros__parameters:\n  detector_classes: {typed}")
+    replay = Replay(max_targets=2, **read_parameters(tmp_path / "p.yaml"))
+    detect(replay, "a", "ac", class_id="0")
+    detect(replay, "c", "ac", class_id="1")
+    assert who_is_seen(replay) == {"1": "a"}
+    with pytest.raises(ValueError, match="detector_classes must be names or whole numbers"):
+        resolve({"detector_classes": [0.5]})
+
+
+@pytest.mark.parametrize(
+    "fit, box",
+    [
+        # `a` is at (60, 50, 48, 40) of 400 x 300, and the network's picture is 600 x 600.
+        ("stretch", Box(90, 100, 72, 80)),
+        ("letterbox", Box(90, 150, 72, 60)),
+        ("top_left", Box(90, 75, 72, 60)),
+        ("crop", Box(20, 100, 96, 80)),
+    ],
+)
+def test_boxes_in_the_networks_own_pixels(fit, box):
+    replay = Replay(detector_width=600, detector_height=600, detector_fit=fit)
+    replay.detect(hold(replay, "a"), [box])
+    assert replay.engine.targets.primary.track.estimate.box == pytest.approx(PLACES["a"])
+
+
+@pytest.mark.parametrize("clock", ["none", "own", "far ahead", "far behind"])
+def test_a_detector_that_does_not_copy_stamps_is_named_and_not_trusted(clock):
+    replay, chance = Replay(), random.Random(0)
+    for _ in range(300):
+        stamp = replay.show(frame_with("a"))
+        own = stamp + chance.randrange(-60_000_000, 60_000_000)
+        stamps = {"none": 0, "own": own, "far ahead": stamp + 10**15, "far behind": 5}
+        replay.detect(stamps[clock], [PLACES["a"]])
+    assert replay.primary == (None, "idle")
+    assert "image's" in replay.engine.log.problems["detector"]
+    assert 1 <= replay.log.count("The detector's message is refused") <= 3

@@ -1,0 +1,186 @@
+"""Range and velocity of a person at 3 m before a wall at 8 m, seen by a pinhole camera."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+
+from kcf_ros import Box
+from kcf_ros.imaging.depth import DepthImage
+from kcf_ros.imaging.lens import Calibration
+from testbed.replay import Replay
+from testbed.stage import Stage
+
+STAGE, FOCAL = Stage(640, 480), 500.0
+K = (FOCAL, 0, 319.5, 0, FOCAL, 239.5, 0, 0, 1)
+BOX = Box(280, 120, 100, 200)
+FRAME = STAGE.frame(BOX)
+
+
+def started(box=BOX, **options):
+    replay = Replay(**options)
+    replay.engine.calibrate(Calibration("plumb_bob", (), K, (0,) * 12, (640, 480)))
+    replay.choose(replay.show(STAGE.frame(box)), box)
+    return replay
+
+
+def scene(*layers, box=BOX):
+    """A layer is its metres, then its left, top, right and bottom in sides of the box."""
+    metres = np.full((480, 640), 8.0)
+    for depth, left, top, right, bottom in layers:
+        x = np.clip([box.x + left * box.width, box.x + right * box.width], 0, 640).astype(int)
+        y = np.clip([box.y + top * box.height, box.y + bottom * box.height], 0, 480).astype(int)
+        metres[y[0] : y[1], x[0] : x[1]] = depth
+    return DepthImage((1000 * metres).round().astype(np.uint16), 0.001)
+
+
+def step(replay, depth, frame=FRAME, late=True, stamp=None):
+    """The position that is published for this frame, if any."""
+    known, engine = len(replay.reports), replay.engine
+    stamp = round((replay.now + replay.period) * 1e9) if stamp is None else stamp
+    if not late:
+        replay.reports.append(engine.take_depth(stamp, depth, replay.now + replay.period - 0.005))
+    replay.show(frame, stamp)
+    assert replay.seen, "the detection must not wait for the depth"
+    if late:
+        replay.reports.append(engine.take_depth(stamp, depth, replay.now + 0.01))
+    placed = [report for report in replay.reports[known:] if report.position]
+    assert [report.header for report in placed] in ([], [stamp])
+    return placed[0].position if placed else None
+
+
+def depth_of(position):
+    return position and pytest.approx(position.point[2], abs=0.01)
+
+
+PERSON, SLIM = (3, 0, 0, 1, 1), (3, 0.25, 0, 0.75, 1)
+POLE, TABLE = (1, 0.4, -9, 0.6, 9), (1.2, -9, 0.6, 9, 9)
+CLEAR = {
+    "alone": [PERSON],
+    "half the box": [SLIM],
+    "pole": [PERSON, POLE],
+    "pole before half the box": [SLIM, POLE],
+    "table": [PERSON, TABLE],
+    "table before half the box": [SLIM, TABLE],
+    "something small in front": [PERSON, (1, 0.4, 0, 0.6, 1)],
+    "a part of the person": [(3, -0.2, -0.5, 1.2, 2)],
+    "a picture on a wall": [(3, -9, -9, 9, 9)],
+}
+UNKNOWN = {
+    "no depth on the person": [(0, 0.25, 0, 0.75, 1)],
+    "no depth on one side": [(0, 0, 0, 0.5, 1)],
+    "no depth on a thin person": [(0, 0.4, 0, 0.6, 1)],
+    "no depth, and a pole": [(0, 0, 0, 1, 1), POLE],
+    "no depth, and a table": [(0, 0, 0, 1, 1), TABLE],
+    "saturated": [(65.535, 0, 0, 1, 1)],
+}
+
+
+@pytest.mark.parametrize("known_before", [False, True])
+@pytest.mark.parametrize("name", [*CLEAR, *UNKNOWN])
+def test_the_range_is_right_or_withheld(name, known_before):
+    replay, depth = started(), scene(*(CLEAR | UNKNOWN)[name])
+    if known_before:
+        assert depth_of(step(replay, scene(PERSON))) == 3
+    for _ in range(40):
+        assert depth_of(step(replay, depth)) == (3 if name in CLEAR else None)
+
+
+def test_of_two_like_surfaces_only_the_known_one_is_taken():
+    both = scene((3, 0, 0, 0.5, 1), (1.5, 0.5, 0, 1, 1))
+    replay = started()
+    assert [depth_of(step(replay, each)) for each in (both, scene(PERSON), both)] == [None, 3, 3]
+
+
+@pytest.mark.parametrize("hole", [0, np.nan, np.inf, -np.inf])
+def test_holes_in_floats_at_half_the_resolution(hole):
+    metres = scene(SLIM).values[::2, ::2].astype(np.float32) / 1000
+    metres[np.random.default_rng(0).random(metres.shape) < 0.4] = hole
+    assert depth_of(step(started(), DepthImage(metres, 1.0))) == 3
+
+
+@pytest.mark.parametrize("stamp", [None, 0])
+@pytest.mark.parametrize("rate", [30, 6])
+@pytest.mark.parametrize("late", [True, False])
+def test_in_a_fast_pan_each_image_gets_its_own_depth(late, rate, stamp):
+    box = Box(20, 120, 130, 200)
+    replay = started(box, rate=rate)
+    for index, move in enumerate([5, 10, 20, 30] + [40] * 9):
+        box, metres = box.moved(move, 0), 3 + 0.05 * index
+        depth = scene((metres, 0.35, 0, 0.65, 1), box=box)
+        position = step(replay, depth, STAGE.frame(box), late, stamp)
+        # With no stamps, it takes two frames to learn that.
+        assert depth_of(position) == metres or (stamp == 0 and not index)
+
+
+def test_a_walk_towards_the_camera_has_no_lag_and_a_velocity():
+    replay = started()
+    for index in range(45):
+        metres = 4 - 2 * index / 30
+        assert depth_of(step(replay, scene((metres, 0, 0, 1, 1)))) == metres
+    (target,) = replay.reports[-2].seen
+    assert target.velocity.linear[2] == pytest.approx(-2, abs=0.05)
+    assert depth_of(target.position) == metres, "foreseen for the detection, which does not wait"
+
+
+def test_depth_on_another_clock_is_named():
+    replay = started()
+    for _ in range(90):
+        replay.engine.take_depth(replay.show(FRAME) + 10**10, scene(PERSON), replay.now)
+    assert "No position: no depth image has a stamp near" in replay.log
+
+
+def test_the_covariance_covers_a_rough_surface():
+    replay, chance, errors = started(), np.random.default_rng(0), []
+    for _ in range(30):
+        depth = scene((3 + chance.normal(0, 0.04), 0, 0, 1, 1))
+        position = step(replay, depth)
+        miss = np.subtract(position.point, 3 * np.array([10 / FOCAL, -20 / FOCAL, 1]))
+        errors.append(miss @ np.linalg.solve(position.covariance, miss))
+    assert 0.1 < np.mean(errors) < 3 and min(np.linalg.eigvalsh(position.covariance)) > 0
+
+
+@pytest.mark.parametrize("box", [BOX, Box(500, 20, 80, 160)])
+def test_a_known_height_gives_the_range_without_depth(box):
+    for height, expected in ((0, None), (1.8, FOCAL * 1.8 / box.height)):
+        replay = started(box, target_height=height)
+        replay.show(STAGE.frame(box))
+        position = replay.reports[-1].position
+        assert (position and pytest.approx(position.point[2], rel=0.02)) == expected
+    assert math.sqrt(position.covariance[2][2]) == pytest.approx(0.1 * expected, rel=0.1)
+
+
+def test_a_box_that_the_frame_cuts_gives_no_range_by_height():
+    box = Box(280, 300, 100, 220)
+    replay = started(box, target_height=1.8)
+    replay.show(STAGE.frame(box))
+    assert replay.seen and replay.reports[-1].position is None
+
+
+STAMPS = {
+    "sound": lambda index, true, chance: true,
+    "zero": lambda index, true, chance: 0,
+    "a counter": lambda index, true, chance: index,
+    "jittery": lambda index, true, chance: true + chance.randrange(-15_000_000, 15_000_000),
+    "in pairs": lambda index, true, chance: true + index % 2 * 32_000_000,
+    "each twice": lambda index, true, chance: true - index % 2 * 33_333_333,
+    "looping": lambda index, true, chance: true - index // 15 * 500_000_000,
+    "jumping": lambda index, true, chance: true + index // 15 * 10**11,
+}
+
+
+@pytest.mark.parametrize("stamps", STAMPS)
+def test_the_line_of_sights_rate_has_no_spike(stamps):
+    def box_at(index):
+        return Box.around(320 + FOCAL * math.tan(0.3 * index / 30 - 0.2), 240, 60, 60)
+
+    replay, chance, rates = started(box_at(0)), random.Random(0), []
+    for index in range(1, 45):
+        true = round((replay.now + replay.period) * 1e9)
+        replay.show(STAGE.frame(box_at(index)), STAMPS[stamps](index, true, chance))
+        if velocity := replay.reports[-1].seen[0].velocity:
+            assert velocity.linear is None
+            rates.append(velocity.angular)
+    tolerance = 0.02 if stamps == "sound" else 0.1
+    assert len(rates) > 38 and np.abs(np.subtract(rates, (0, 0.3, 0))).max() < tolerance
