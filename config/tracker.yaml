@@ -102,9 +102,9 @@
     # Takes a whole number from 1 to 100.
     # max_targets: 1
 
-    # Side of the box that a click starts, in pixels; 0 finds the object.
+    # Side of the square that a click starts, in pixels; 0 finds the object's extent.
     # Takes a number from 0 to 4096.
-    # click_size: 64.0
+    # click_size: 0.0
 
     # Class ids taken from the detector; empty takes all.
     # Takes names or whole numbers, as a list or separated by commas.

@@ -162,8 +162,9 @@ class Engine:
             self._take_detections(command, held)
             return
         if isinstance(command, Click):
-            side = self.settings.click_size
-            command = Choose(Box.around(command.x, command.y, side, side), source="Click")
+            x, y, side = command.x, command.y, self.settings.click_size
+            box = Box.around(x, y, side, side) if side else Box.at_point(held.read(), x, y)
+            command = Choose(box, source="Click")
         target = self.targets.start(held, command.box, Chooser.PERSON, command.id, command.class_id)
         self.stopped = False
         box = target.track.tracker.box

@@ -70,7 +70,9 @@ class Geometry:
             primary, ray = target is self._targets.primary, rays.get(target)
             position = velocity = None
             if view and ray:
-                distance = measured.get(target) or target.range.expected(view.seconds)
+                distance = measured.get(target)
+                if not distance and self._camera_clock.by_stamps:
+                    distance = target.range.expected(view.seconds)
                 position = _position(distance, ray, box, view.lens) if distance else None
                 if primary and target in measured:
                     primary_position = position

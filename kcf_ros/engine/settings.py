@@ -35,7 +35,10 @@ class NodeSettings:
     )
     max_targets: int = setting(1, "Targets followed at once.", 1, 100)
     click_size: float = setting(
-        64.0, "Side of the box that a click starts, in pixels; 0 finds the object.", 0, 4096
+        0.0,
+        "Side of the square that a click starts, in pixels; 0 finds the object's extent.",
+        0,
+        4096,
     )
     detector_classes: str = setting("", "Class ids taken from the detector; empty takes all.")
     detector_min_score: float = setting(0.5, "Lowest score taken from the detector.", 0, 1)

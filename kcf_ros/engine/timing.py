@@ -15,7 +15,7 @@ class StreamClock:
 
     def __init__(self) -> None:
         self.seconds = 0.0
-        self.stamps_advance = True
+        self.stamps_advance = self.by_stamps = True
         # DDS does not say what it overwrote, so this is counted from the gaps between stamps.
         self.missed = 0
         self._steps: deque[float] = deque(maxlen=15)
@@ -34,8 +34,8 @@ class StreamClock:
             self.stamps_advance = step != 0
             sound = _SHORTEST_STEP < step < waited + max(_LONGEST_LEAD, 3 * (period or 1))
             # The step from a broken stamp is no better than the step to it.
-            trusted, self._was_sound = sound and self._was_sound, sound
-            if trusted:
+            self.by_stamps, self._was_sound = sound and self._was_sound, sound
+            if self.by_stamps:
                 self._sound_step = period or step
                 self.missed += max(int(step / self._sound_step - 0.75), 0) if step < 1 else 0
             else:

@@ -57,6 +57,16 @@ class Track:
         frame = held.read()
         return self.tracker.assess(frame, box) if frame_size(frame) == self.size else 0.0
 
+    def why_unseen(self, size: tuple[int, int]) -> str:
+        """In a few words, for a frame of this size."""
+        if size != self.size:
+            return "the frame's size changed"
+        x, y, width, height = self.seen_box
+        if min(x, y, size[0] - x - width, size[1] - y - height) < 0:
+            return "last seen at the edge"
+        least = self.tracker.config.min_score
+        return f"under min_score {least:g}" if self.estimate.score < least else "not yet sure"
+
     def _answer_at_new_size(self, frame: Frame) -> Estimate:
         """Carry on only if the target is seen in the frame brought to the old size."""
         across, down = np.divide(frame_size(frame), self.size)

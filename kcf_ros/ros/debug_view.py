@@ -54,6 +54,8 @@ class DebugView:
         searched = primary and primary.phase is not Phase.LOST
         response = primary.track.tracker.response if primary and searched else None
         status = f"{'stopped' if engine.stopped else report.state}  {milliseconds:.1f} ms"
+        if primary and primary.track.size != size:
+            status += "  " + primary.track.why_unseen(size)
         drawing = (held.read(), self._marks(report, size), status, response)
         self._job = self._worker.submit(self._publish, watched, report.header, *drawing)
 
@@ -61,12 +63,16 @@ class DebugView:
         self._worker.shutdown()
 
     def _marks(self, report: Report, size: tuple[int, int]) -> list[Mark]:
+        placed = {each.id: each.position.point for each in report.seen or [] if each.position}
         marks = []
         for target in self._engine.targets.placed.values():
             if target.phase is not Phase.LOST and target.track.size == size:
                 box, score, visible = target.track.estimate
                 shown = Box(*(value / self.zoom for value in box))
-                marks.append(Mark(shown, score, visible, target.id))
+                primary = target is self._engine.targets.primary
+                metres = math.hypot(*placed[target.id]) if target.id in placed else None
+                reason = "" if visible else target.track.why_unseen(size)
+                marks.append(Mark(shown, score, visible, target.id, primary, metres, reason))
         return marks
 
     def _publish(

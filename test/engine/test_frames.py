@@ -1,6 +1,7 @@
 """Which frame a box gets, and what is done with each image."""
 
 import cv2
+import numpy as np
 import pytest
 
 from kcf_ros import Box
@@ -25,6 +26,17 @@ def test_a_click_two_seconds_late_gets_its_own_frame_within_the_megabytes(width,
     replay.send(Click(*boxes[-61].centre, stamps[-61]))
     replay.show(frame)
     assert replay.seen["1"].overlap(boxes[-1]) > 0.8
+
+
+def test_a_click_finds_the_object_unless_its_size_is_set():
+    frame, thing = np.full((240, 320, 3), 90, np.uint8), Box(100, 80, 24, 50)
+    frame[80:130, 100:124] = (30, 40, 220)
+    for parameters, expected in (({}, thing), ({"click_size": 64}, Box(80, 73, 64, 64))):
+        replay = Replay(**parameters)
+        replay.send(Click(*thing.centre, replay.show(frame)))
+        replay.send(Click(float("nan"), 5))
+        assert replay.engine.targets.primary.track.estimate.box.overlap(expected) > 0.7
+        assert "Click refused" in replay.log
 
 
 def test_a_stamp_that_no_held_frame_has_is_refused_and_the_track_lives():

@@ -1,6 +1,5 @@
 """kcf_tracker as a separate process: choosing targets, and what it reports."""
 
-
 import cv2
 import numpy as np
 import pytest
@@ -235,6 +234,6 @@ def test_debug_images_and_diagnostics(rig):
 
     assert [message.header for message in raw + jpegs] == [header_at(1)] * 2
     picture = np.frombuffer(raw[0].data, np.uint8).reshape(240, 320, 3)
-    assert (picture[88:94, 60:65] == (110, 230, 70)).all(2).any()
+    assert (picture[88:94, 56:65] == (110, 230, 70)).all(2).any()
     decoded = cv2.imdecode(np.frombuffer(jpegs[0].data, np.uint8), cv2.IMREAD_COLOR)
     assert cv2.absdiff(decoded, picture).mean() < 6
