@@ -4,6 +4,7 @@ from .core.box import Box
 from .core.config import TrackerConfig
 from .core.estimate import Estimate
 from .core.frame import LazyFrame
+from .opencv import OpenCVTracker
 from .tracker import Tracker
 
-__all__ = ["Box", "Estimate", "LazyFrame", "Tracker", "TrackerConfig"]
+__all__ = ["Box", "Estimate", "LazyFrame", "OpenCVTracker", "Tracker", "TrackerConfig"]
