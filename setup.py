@@ -20,7 +20,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["kcf_ros*"]),
-    package_data={"kcf_ros": ["py.typed", "core/*.pyi", "ros/*.xml"]},
+    package_data={"kcf_ros": ["py.typed", "core/*.pyi", "core/pursuit/*.json", "ros/*.xml"]},
     ext_modules=[
         Extension(
             "kcf_ros.core._native",
@@ -36,8 +36,19 @@ setup(
         ("share/kcf_ros/launch", glob("launch/*.py")),
         ("share/kcf_ros/config", glob("config/*")),
     ],
-    install_requires=["numpy>=1.21", "opencv-python-headless>=4.5", "pyyaml", "tqdm", "matplotlib"],
-    extras_require={"test": ["pytest", "hypothesis"]},
+    install_requires=[
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5",
+        "pyyaml",
+        "tqdm",
+        "matplotlib",
+        "av>=14.2",
+    ],
+    extras_require={
+        "assisted": ["onnxruntime"],
+        "bags": ["rosbags>=0.11"],
+        "test": ["pytest", "hypothesis"],
+    },
     entry_points={
         "console_scripts": [
             "kcf = kcf_ros.cli:main",

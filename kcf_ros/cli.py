@@ -10,11 +10,16 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .core.box import Box
 from .core.config import DEFAULT_PRESET, PRESET, SETTINGS
+from .core.frame import Frame
 from .parameter_file import read_parameters, resolve
 
 _TRACKER_SETTINGS = {"preset": PRESET, **SETTINGS}
-_SOURCE_HELP = "a video, a folder of images, a webcam's number, or 'scene' for the built-in one"
+_SOURCE_HELP = (
+    "a video, a bag, a folder of images, an rtsp:// or http:// address, a webcam's number, "
+    "or 'scene' for the built-in one"
+)
 _INTERRUPTED = 130
 
 
@@ -22,7 +27,6 @@ def main(argv: list[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     # Read when OpenCV loads, which is why the commands import it late. We name the cause ourselves.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     try:
         return arguments.run(arguments)
     except ValueError as error:
@@ -35,19 +39,32 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _track(arguments: argparse.Namespace) -> int:
-    from .offline.numbers import parse_box
+    from .offline.numbers import parse_box, parse_pixels
     from .offline.outputs import check_outputs
-    from .offline.sources import open_source
+    from .offline.sources import Incomplete, open_source
     from .offline.track import track
 
-    box, config = parse_box(arguments.roi), resolve(_values(arguments))[0]
+    box = None if arguments.roi is None else parse_box(arguments.roi)
+    point = [] if box else parse_pixels(arguments.point, "the point", "x,y")
+
+    def first_box(frame: Frame) -> Box:
+        return box or Box.at_point(frame, *point)
+
+    config = resolve(_values(arguments))[0]
     outputs = _paths(arguments.csv, arguments.video)
     check_outputs(outputs, _paths(arguments.source, arguments.params))
-    finished = track(open_source(arguments.source), box, config, arguments.csv, arguments.video)
+    source = open_source(arguments.source, arguments.topic)
+    try:
+        finished = track(source, first_box, config, arguments.csv, arguments.video)
+    except Incomplete as note:
+        print(f"warning: {note}", file=sys.stderr)
+        return 0
     return 0 if finished else _INTERRUPTED
 
 
 def _bench(arguments: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
     from .offline.bench import bench
     from .offline.contenders import contender, installed_peers
     from .offline.outputs import Output, check_outputs
@@ -60,30 +77,47 @@ def _bench(arguments: argparse.Namespace) -> int:
         raise ValueError(f"{arguments.plot}: a plot's name must end in .png, .svg or .pdf")
     names = arguments.trackers or [DEFAULT_PRESET, *installed_peers()]
     contenders = {name: contender(name) for name in names}
-    sequences = find_sequences(arguments.folder)
+    skipped: dict[str, str] = {}
+
+    def skip(name: str, cause: str) -> None:
+        skipped[name] = cause
+        tqdm.write(f"error: skipped {name}: {cause}", sys.stderr)
+
+    sequences = find_sequences(arguments.folder, arguments.topic, arguments.every, skip)
     inputs = [path for each in sequences for path in (each.truth_path, each.source.name)]
     check_outputs(_paths(arguments.json, arguments.plot), _paths(*inputs, *names))
-    sequences = sequences[:: arguments.every]
     with contextlib.ExitStack() as stack:
         json = arguments.json and stack.enter_context(Output(arguments.json))
         plot = arguments.plot and stack.enter_context(Output(arguments.plot))
-        results = bench(sequences, contenders, arguments.perturb, arguments.runs)
-        print(f"Sequences: {len(sequences)}\n{table(results)}")
+        results = bench(sequences, contenders, arguments.perturb, arguments.runs, skip)
+        if not (done := len(results[names[0]])):
+            raise ValueError("no sequence could be used")
+        note = f", without the {len(skipped)} skipped" if skipped else ""
+        print(f"Sequences: {done}{note}\n{table(results)}")
         if json:
-            json.draft.write_text(as_json(results))
+            json.draft.write_text(as_json(results, skipped))
         if plot:
             save_plots(results, plot.draft)
-    return 0
+    return 1 if skipped else 0
 
 
 def _studio(arguments: argparse.Namespace) -> int:
     from .studio import open_window
 
-    if arguments.ros and arguments.source:
+    if arguments.ros and (arguments.source or arguments.topic):
         raise ValueError("with --ros the picture comes from --image, not from a source")
     values = _values(arguments)
     resolve(values)
-    open_window(arguments.source, values, (arguments.image, arguments.node) * arguments.ros)
+    remote = (arguments.image, arguments.node) * arguments.ros
+    open_window(arguments.source, arguments.topic, values, remote)
+    return 0
+
+
+def _download(arguments: argparse.Namespace) -> int:
+    from .network.download import ADDRESS, download
+    from .network.files import model_folder
+
+    download(model_folder(arguments.model_dir), arguments.address or ADDRESS)
     return 0
 
 
@@ -112,12 +146,14 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="kcf", description="Try and measure the tracker without a robot.")
-    commands = parser.add_subparsers(required=True, metavar="track|bench|studio")
+    commands = parser.add_subparsers(required=True, metavar="track|bench|studio|model")
 
     track = commands.add_parser("track", help="follow a target through a video")
     track.set_defaults(run=_track)
     track.add_argument("source", help=_SOURCE_HELP)
-    track.add_argument("--roi", required=True, metavar="X,Y,W,H", help="on the first frame")
+    target = track.add_mutually_exclusive_group(required=True)
+    target.add_argument("--roi", metavar="X,Y,W,H", help="the target's box on the first frame")
+    target.add_argument("--point", metavar="X,Y", help="or a point on it; its box is then found")
     track.add_argument("--csv", type=Path, metavar="FILE", help="write a row for each frame")
     track.add_argument("--video", type=Path, metavar="FILE", help="write the annotated video")
     _add_settings(track)
@@ -129,8 +165,9 @@ def _parser() -> argparse.ArgumentParser:
         "trackers",
         nargs="*",
         default=[],
-        help="presets (kcf, or kcf,kernel=linear), parameter files and peers (opencv-csrt); "
-        f"by default {DEFAULT_PRESET} and the installed peers",
+        help="presets (kcf, or kcf,kernel=linear), parameter files and peers (opencv-csrt, "
+        "opencv-tld, nanotrack); "
+        f"by default {DEFAULT_PRESET} and OpenCV's faster trackers",
     )
     bench.add_argument("--json", type=Path, metavar="FILE", help="write each sequence's figures")
     bench.add_argument("--plot", type=Path, metavar="FILE", help="draw success and precision")
@@ -151,6 +188,21 @@ def _parser() -> argparse.ArgumentParser:
     studio.add_argument("--image", default="", metavar="TOPIC", help="by default the node's input")
     studio.add_argument("--node", default="/kcf_tracker", help="its full name (/kcf_tracker)")
     _add_settings(studio)
+
+    model = commands.add_parser("model", help="get the network of the preset assisted")
+    actions = model.add_subparsers(required=True, metavar="download")
+    download = actions.add_parser("download", help="fetch and check NanoTrack v3's two files")
+    download.set_defaults(run=_download)
+    download.add_argument(
+        "--model-dir",
+        default="",
+        metavar="FOLDER",
+        help="else KCF_MODEL_DIR, else ~/.cache/kcf_ros",
+    )
+    download.add_argument("--from", dest="address", metavar="URL", help="a mirror's folder")
+
+    for command in (track, bench, studio):
+        command.add_argument("--topic", default="", help="a bag's image topic, if it has several")
     return parser
 
 

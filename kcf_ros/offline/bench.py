@@ -15,7 +15,7 @@ from ..core.box import Box
 from ..core.estimate import Estimate
 from .contenders import Contender
 from .measures import Run, mean_of, measure
-from .sequences import Sequence
+from .sequences import OnFault, Sequence, faults_of
 
 # By tracker, sequence and figure.
 Results = dict[str, dict[str, dict[str, np.ndarray]]]
@@ -25,7 +25,11 @@ _BATCH_BYTES = 300_000_000
 
 
 def bench(
-    sequences: list[Sequence], contenders: Mapping[str, Contender], perturb: float, runs: int
+    sequences: list[Sequence],
+    contenders: Mapping[str, Contender],
+    perturb: float,
+    runs: int,
+    on_fault: OnFault | None = None,
 ) -> Results:
     """With `perturb`, the mean of `runs` first boxes that are off by up to that share."""
     cv2.setNumThreads(1)
@@ -38,13 +42,11 @@ def bench(
             seeds = [f"{sequence.name} {number}" for number in range(runs)]
             boxes = [perturbed(box, perturb, seed) for seed in seeds] if perturb else [box]
             entries = list(itertools.product(contenders.values(), boxes))
-            try:
+            with faults_of(sequence.name, on_fault):
                 done = iter(run_together(_counted(sequence.frames(), bar), entries))
-            except ValueError as error:
-                raise ValueError(f"{sequence.name}: {error}") from None
-            for name in contenders:
-                figures = [measure(next(done), sequence.truth) for _ in boxes]
-                results[name][sequence.name] = mean_of(figures)
+                for name in contenders:
+                    figures = [measure(next(done), sequence.truth) for _ in boxes]
+                    results[name][sequence.name] = mean_of(figures)
     return results
 
 

@@ -14,8 +14,10 @@ from ..core.box import Box
 from ..core.config import PRESETS, TrackerConfig
 from ..core.estimate import Estimate
 from ..core.settings import nearest
+from ..network.nanotrack import load_network
 from ..parameter_file import read_parameters, resolve
 from ..tracker import Tracker
+from .nanotrack_peer import NanoTrackPeer
 
 # Takes the first frame and box, and returns what takes each later frame.
 Contender = Callable[[np.ndarray, Box], Callable[[np.ndarray], Estimate]]
@@ -25,30 +27,42 @@ def ours(config: TrackerConfig) -> Contender:
     return lambda frame, box: Tracker(frame, box, config).update
 
 
-def installed_peers() -> dict[str, Contender]:
-    """OpenCV's trackers, which come with its contrib modules."""
-    makers = {
+def _opencv_makers() -> dict[str, Callable[[], Any] | None]:
+    """None where OpenCV has no contrib modules."""
+    legacy = getattr(cv2, "legacy", None)
+    return {
         "opencv-csrt": getattr(cv2, "TrackerCSRT_create", None),
         "opencv-kcf": getattr(cv2, "TrackerKCF_create", None),
         "opencv-kcf-ungated": _ungated_kcf if hasattr(cv2, "TrackerKCF_Params") else None,
-        "opencv-mosse": getattr(getattr(cv2, "legacy", None), "TrackerMOSSE_create", None),
+        "opencv-mosse": getattr(legacy, "TrackerMOSSE_create", None),
+        "opencv-tld": getattr(legacy, "TrackerTLD_create", None),
     }
-    return {name: partial(_Peer, make) for name, make in makers.items() if make}
+
+
+def installed_peers() -> list[str]:
+    """Those that run unless others are named. TLD would take longer than all of them together."""
+    return [name for name, make in _opencv_makers().items() if make and name != "opencv-tld"]
 
 
 def contender(name: str) -> Contender:
     """A peer, a parameter file, or a preset with any changes: `kcf,kernel=linear`."""
-    peers = installed_peers()
-    preset, *changes = name.lower().split(",")
-    if name.lower() in peers:
-        return peers[name.lower()]
+    makers, peer = _opencv_makers(), name.lower()
+    if peer == "nanotrack":
+        return partial(NanoTrackPeer, load_network())
+    if peer in makers:
+        if (make := makers[peer]) is None:
+            raise ValueError(
+                f"{peer} needs OpenCV's contrib modules: opencv-contrib-python-headless"
+            )
+        return partial(_Peer, make)
     if Path(name).suffix.lower() in (".yaml", ".yml"):
         return ours(resolve(read_parameters(Path(name)))[0])
-    if preset not in PRESETS:
-        names = [*PRESETS, *peers]
+    preset, *changes = name.split(",")
+    if preset.lower() not in PRESETS:
+        names = [*PRESETS, *makers, "nanotrack"]
         raise ValueError(f"'{name}' is not among {', '.join(names)}.{nearest(name, names)}")
-    values = dict(change.partition("=")[::2] for change in changes)
-    return ours(TrackerConfig.from_preset(preset, **values))
+    pairs = (change.partition("=") for change in changes)
+    return ours(TrackerConfig.from_preset(preset, **{key.lower(): v for key, _, v in pairs}))
 
 
 def _ungated_kcf() -> Any:

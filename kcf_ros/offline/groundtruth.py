@@ -1,66 +1,151 @@
-"""Read annotations as people save them."""
+"""Read annotations as people save them. What could be read in two ways is refused."""
 
 from __future__ import annotations
 
+import csv
 import math
 import re
 from pathlib import Path
 
 import numpy as np
 
-from .numbers import split_numbers
+from .columns import ABSENT, Columns, bounds, flag, names_boxes
+from .numbers import number, split_row
 
 _MAX_BYTES = 50_000_000
-_ABSENT = [math.nan] * 4
+_CURE = "Put a header above the rows, such as"
+_NUMBER = re.compile(r"[-+]?(\.?\d[\d.,e+-]*|nan|inf)|m\d+", re.IGNORECASE)
 
 
 def read_groundtruth(path: Path) -> np.ndarray:
     """One row of x, y, width, height a frame; NaN where the target is absent."""
+    boxes: list[list[float]] = []
+    columns, title, last_frame = None, [], None
+    for line_number, line in enumerate(read_text(path).splitlines(), 1):
+        try:
+            text, _, comment = line.partition("#")
+            cells = _cells(text)
+            if not boxes and not _is_row(cells):
+                # NumPy writes its header as a comment.
+                if names_boxes(names := cells or _cells(comment)):
+                    columns = Columns(names)
+                elif cells:
+                    title = cells if re.search(r"[,;\t]", text) else []
+            elif cells and columns:
+                boxes.append(_checked(columns.box(cells)))
+                last_frame = _in_step(last_frame, columns.frame(cells))
+            elif cells:
+                if not boxes and len(title) == len(cells):
+                    Columns(title)
+                boxes.append(_checked(_unnamed_box(cells)))
+        except (ValueError, csv.Error) as error:
+            raise ValueError(f"{path}, line {line_number}: {error}") from None
+    if not boxes or math.isnan(boxes[0][0]):
+        raise ValueError(f"{path}: there is no box for the first frame")
+    truth = np.array(boxes)
+    if np.nanmax(truth[:, 2:]) <= 1:
+        raise ValueError(f"{path}: the boxes must be in pixels, not in shares of the frame")
+    if not columns and _look_like_corners(truth[truth[:, 2] > 0]):
+        raise ValueError(
+            f"{path}: the rows look like two corners, not like x,y,width,height. "
+            f"{_CURE} x1,y1,x2,y2 or x,y,width,height"
+        )
+    # OTB, whose files have this name, counts pixels from 1.
+    first_pixel = 1 if path.name.lower().startswith("groundtruth_rect") else 0
+    return truth - (first_pixel, first_pixel, 0, 0)
+
+
+def read_flags(path: Path, levels: bool = False) -> np.ndarray:
+    """A 0 or 1 for each frame, in a row or a column; with `levels`, any number for 1."""
+    cells = re.findall(r'[^\s,;"]+', re.sub(r"#.*", "", read_text(path)))
+    try:
+        return np.array([number(cell) != 0 if levels else flag(cell) for cell in cells], bool)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def read_text(path: Path) -> str:
     if path.stat().st_size > _MAX_BYTES:
         raise ValueError(f"{path}: the file is over the limit of {_MAX_BYTES:,} bytes")
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        return path.read_text(encoding="utf-8-sig")
     except UnicodeError:
         raise ValueError(f"{path}: the file is not UTF-8 text") from None
-    boxes: list[list[float]] = []
-    for number, line in enumerate(lines, 1):
-        line = line.partition("#")[0]
-        if not line.strip(' \t,;"'):
-            continue
-        try:
-            if not boxes and _is_heading(line):
-                continue
-            boxes.append(_box(split_numbers(line)))
-        except ValueError as error:
-            raise ValueError(f"{path}, line {number}: {error}") from None
-    if not boxes or math.isnan(boxes[0][0]):
-        raise ValueError(f"{path}: there is no box for the first frame")
-    # OTB, whose files have this name, counts pixels from 1.
-    first_pixel = 1 if path.name.lower().startswith("groundtruth_rect") else 0
-    return np.array(boxes) - (first_pixel, first_pixel, 0, 0)
 
 
-def _is_heading(line: str) -> bool:
-    """A title, or the names of the columns; ValueError if those name another layout."""
-    words = re.findall(r"[^\s,;\"']+", line.lower())
-    if re.match(r"[-+.\[(]*(\d|nan$)", words[0] if words else "0"):
-        return False
-    sizes = [word.rpartition("_")[2] for word in words[2:]]
-    about_boxes = words[0].rpartition("_")[2] in ("x", "x1", "xmin", "left", "y", "top", "cx", "w")
-    usual = words[0] not in ("y", "top", "cx", "w") and sizes in (["w", "h"], ["width", "height"])
-    if len(words) == 4 and about_boxes and not usual:
-        raise ValueError(f"the columns must be x, y, width, height, not {', '.join(words)}")
-    return True
+def _cells(text: str) -> list[str]:
+    return split_row(text) if text.strip(' \t,;"') else []
 
 
-def _box(numbers: list[float]) -> list[float]:
-    if any(map(math.isinf, numbers)):
+def _is_row(cells: list[str]) -> bool:
+    """A title may hold a number, and a row a file's name or a label."""
+    numbers = [bool(_NUMBER.fullmatch(word)) for cell in cells for word in cell.split() or [""]]
+    return bool(cells) and (sum(numbers) >= 3 or all(numbers)) and not names_boxes(cells)
+
+
+def _in_step(last: float | None, frame: float | None) -> float | None:
+    if last is not None and frame is not None and frame != last + 1:
+        raise ValueError(
+            f"frame {frame} follows frame {last}, but each frame needs one row, in order, of one "
+            "target. Where it is absent, leave the box empty"
+        )
+    return frame
+
+
+def _unnamed_box(cells: list[str]) -> list[float]:
+    if re.fullmatch(r"m\d+", cells[0]):
+        return _mask_bounds([number(cell) for cell in (cells[0][1:], *cells[1:])])
+    numbers = [number(cell) for cell in cells]
+    if numbers == [0] or all(map(math.isnan, numbers)):
+        return ABSENT
+    if len(numbers) == 4:
+        return numbers
+    if len(numbers) == 8 and _is_turned_box(np.reshape(numbers, (4, 2))):
+        return bounds(numbers)
+    kind = "a turned box's four corners"
+    if 6 <= len(numbers) <= 10:
+        raise ValueError(
+            f"these {len(numbers)} numbers are not {kind}, and may be MOT's or have decimal "
+            f"commas. {_CURE} frame,id,x,y,width,height,... with a name for each column"
+        )
+    raise ValueError(f"a row is x,y,width,height or {kind}, not {len(numbers)} numbers")
+
+
+def _is_turned_box(corners: np.ndarray) -> bool:
+    """Its diagonals halve each other, give or take some perspective."""
+    with np.errstate(invalid="ignore"):
+        apart = np.linalg.norm(corners[0] + corners[2] - corners[1] - corners[3]) / 2
+        return not apart > 0.15 * np.linalg.norm(np.ptp(corners, axis=0))
+
+
+def _mask_bounds(numbers: list[float]) -> list[float]:
+    """VOT's mask: a region, then the lengths of its runs of background and target, row by row."""
+    if len(numbers) < 4 or not all(0 <= value < 1e9 and value % 1 == 0 for value in numbers):
+        raise ValueError("a mask is m, then x,y,width,height and the lengths of its runs")
+    x, y, width, height = numbers[:4]
+    ends = np.cumsum(numbers[4:])
+    runs = [
+        (first, end - 1) for first, end in zip(ends[::2], ends[1::2], strict=False) if end > first
+    ]
+    if not runs:
+        return ABSENT
+    if ends[-1] > width * height:
+        raise ValueError("the mask's runs are longer than its region")
+    rows, places = np.divmod(runs, width)
+    wraps = (rows[:, 0] < rows[:, 1]).any()
+    left, right = (0, width - 1) if wraps else (places.min(), places.max())
+    return [x + left, y + rows.min(), right - left + 1, np.ptp(rows) + 1]
+
+
+def _checked(box: list[float]) -> list[float]:
+    if any(map(math.isinf, box)):
         raise ValueError("a number is infinite")
-    if any(map(math.isnan, numbers)) or numbers == [0]:
-        return _ABSENT
-    if len(numbers) >= 8 and len(numbers) % 2 == 0:
-        xs, ys = numbers[::2], numbers[1::2]
-        numbers = [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]
-    if len(numbers) != 4:
-        raise ValueError(f"a row is x,y,width,height or a polygon, not {len(numbers)} numbers")
-    return numbers if min(numbers[2:]) > 0 else _ABSENT
+    return ABSENT if any(map(math.isnan, box)) or min(box[2:]) <= 0 else box
+
+
+def _look_like_corners(boxes: np.ndarray) -> bool:
+    """The last two columns always exceed the first two, and move as they do."""
+    sizes = boxes[:, 2:] - boxes[:, :2]
+    return bool(
+        (sizes > 0).all() and sizes.std(axis=0).sum() < boxes[:, 2:].std(axis=0).sum() * 0.9
+    )

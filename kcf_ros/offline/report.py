@@ -27,7 +27,7 @@ def table(results: Results) -> str:
     return "\n".join(lines)
 
 
-def as_json(results: Results) -> str:
+def as_json(results: Results, skipped: dict[str, str]) -> str:
     def plain(figures: dict[str, np.ndarray]) -> dict[str, Any]:
         return {key: None if np.isnan(v).any() else v.tolist() for key, v in figures.items()}
 
@@ -38,7 +38,7 @@ def as_json(results: Results) -> str:
         }
         for name, mean in means(results).items()
     }
-    return json.dumps({"format": 1, "trackers": trackers}, indent=1)
+    return json.dumps({"format": 1, "trackers": trackers, "skipped": skipped}, indent=1)
 
 
 def save_plots(results: Results, path: Path) -> None:

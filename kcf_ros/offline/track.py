@@ -6,9 +6,10 @@ import contextlib
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
 from tqdm import tqdm
 
 from ..core.box import Box
@@ -17,51 +18,65 @@ from ..core.estimate import Estimate
 from ..draw import Mark, overlay
 from ..tracker import Tracker
 from .outputs import CsvFile, VideoFile
-from .sources import Source, Webcam
+from .sources import Incomplete, Source, TimedFrame
 
 
-def status_line(estimate: Estimate, milliseconds: float) -> str:
-    return f"{'tracking' if estimate.visible else 'searching'}  {milliseconds:.1f} ms"
+def annotated(
+    frame: TimedFrame, estimate: Estimate, response: np.ndarray | None = None
+) -> np.ndarray:
+    status = f"frame {frame.number}  {'tracking' if estimate.visible else 'searching'}"
+    return overlay(frame.pixels, [Mark(*estimate)], status, response)
 
 
 def track(
-    source: Source, box: Box, config: TrackerConfig, csv: Path | None, video: Path | None
+    source: Source,
+    first_box: Callable[[np.ndarray], Box],
+    config: TrackerConfig,
+    csv: Path | None,
+    video: Path | None,
 ) -> bool:
-    """Whether it ran to the end. After Ctrl-C the files hold all that was tracked."""
-    tracker = None
+    """Whether it ran to the end. However it ends, the files hold all that was tracked."""
+    tracker, fault = None, None
     count = seen = 0
     busy = 0.0
     with contextlib.ExitStack() as stack:
         interrupted = stack.enter_context(_deferred_signals())
-        rows = csv and stack.enter_context(CsvFile(csv, source.rate))
-        # Entered last, so that it is checked before either file is replaced.
+        # Left last, so that a video that fails does not take the rows with it.
         pictures = video and stack.enter_context(VideoFile(video, source.rate))
+        rows = csv and stack.enter_context(CsvFile(csv))
         bar = stack.enter_context(
             tqdm(total=source.count or None, unit="frame", leave=False, disable=None)
         )
-        for frame in source.frames():
-            began = time.perf_counter()
-            if tracker is None:
-                tracker, first_began = Tracker(frame, box, config), began
-                estimate = Estimate(tracker.box, 1.0, True)
-            else:
-                estimate = tracker.update(frame)
-            seconds = time.perf_counter() - began
-            if rows:
-                rows.write(
-                    count, estimate, began - first_began if isinstance(source, Webcam) else None
-                )
-            if pictures:
-                status = status_line(estimate, seconds * 1e3)
-                pictures.write(overlay(frame, [Mark(*estimate)], status, tracker.response))
-            count, seen, busy = count + 1, seen + estimate.visible, busy + seconds
-            bar.update()
-            if interrupted.is_set():
-                break
+        try:
+            for frame in source.read():
+                began = time.perf_counter()
+                if tracker is None:
+                    tracker = Tracker(frame.pixels, first_box(frame.pixels), config)
+                    estimate = Estimate(tracker.box, 1.0, True)
+                else:
+                    estimate = tracker.update(frame.pixels)
+                busy += time.perf_counter() - began
+                count, seen = count + 1, seen + estimate.visible
+                if rows:
+                    rows.write(frame.number, frame.seconds, estimate)
+                if pictures:
+                    pictures.write(annotated(frame, estimate, tracker.response), frame.seconds)
+                bar.update()
+                if interrupted.is_set():
+                    break
+        except ValueError as error:
+            if not count:
+                raise ValueError(error) from None
+            fault = error
+        if not count:
+            raise ValueError(f"{source.name} has no frames")
+    stopped = interrupted.is_set() or (fault and not isinstance(fault, Incomplete))
     print(
-        f"{'Stopped after' if interrupted.is_set() else 'Tracked'} {count} frames: "
+        f"{'Stopped after' if stopped else 'Tracked'} {count} frames: "
         f"target seen in {seen / count:.0%}, {busy / count * 1e3:.2f} ms a frame"
     )
+    if fault:
+        raise fault
     return not interrupted.is_set()
 
 
@@ -69,8 +84,10 @@ def track(
 def _deferred_signals() -> Iterator[threading.Event]:
     """Ctrl-C takes effect between frames, so that no file is left with half of one."""
     received = threading.Event()
-    numbers = (signal.SIGINT, signal.SIGTERM)
-    handlers = {number: signal.signal(number, lambda *_: received.set()) for number in numbers}
+    heard = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+        heard.append(signal.SIGHUP)
+    handlers = {number: signal.signal(number, lambda *_: received.set()) for number in heard}
     try:
         yield received
     finally:

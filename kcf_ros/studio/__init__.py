@@ -6,7 +6,9 @@ import signal
 from typing import Any
 
 
-def open_window(source: str | None, values: dict[str, Any], remote: tuple[str, ...]) -> None:
+def open_window(
+    source: str | None, topic: str, values: dict[str, Any], remote: tuple[str, ...]
+) -> None:
     """Run until it is closed. `remote` is empty, or an image topic and a node's name."""
     try:
         import tkinter
@@ -28,7 +30,7 @@ def open_window(source: str | None, values: dict[str, Any], remote: tuple[str, .
             raise ValueError(f"--ros needs a sourced ROS 2 installation ({error})") from None
         window = RemoteWindow(root, values, *remote)
     else:
-        window = LocalWindow(root, values, source)
+        window = LocalWindow(root, values, source, topic)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: root.after_idle(window.close))
     root.mainloop()

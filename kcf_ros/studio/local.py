@@ -1,177 +1,210 @@
-"""A session on a video or a webcam."""
+"""A session on a recording or a live source."""
 
 from __future__ import annotations
 
+import dataclasses
+import itertools
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from ..core.box import Box
 from ..core.config import TrackerConfig
 from ..core.estimate import Estimate
-from ..draw import Mark, overlay
+from ..draw import Mark
 from ..offline.outputs import CsvFile, VideoFile, check_outputs
-from ..offline.sources import Source, Webcam, open_source
+from ..offline.sources import Source, TimedFrame, open_source
+from ..offline.sources.bag import TopicNeeded
+from ..offline.track import annotated
 from ..tracker import Tracker
-from .view import SCORES_SHOWN, Session, View
+from .view import SCORES_SHOWN, Session, View, in_tenths
+
+
+class _Result(NamedTuple):
+    seconds: float
+    estimate: Estimate
 
 
 class LocalSession(Session):
+    """A frame that has a result shows it again. Only `choose` and `open` discard results."""
+
     def __init__(self, config: TrackerConfig) -> None:
         super().__init__()
         self.source: Source | None = None
-        self.playing = False
+        # The bag that was last asked for and its image topics, if it has several.
+        self.topics: tuple[str, list[str]] = ("", [])
+        self.playing = self.unsaved = False
         self._config = config
-        self._frames: Iterator[np.ndarray] = iter(())
+        self._frames: Iterator[TimedFrame] = iter(())
         self._tracker: Tracker | None = None
-        self._started_at = -1
-        self._estimates: dict[int, Estimate] = {}
+        self._started_at = self._tracked_to = self._last_result = -1
+        self._results: dict[int, _Result] = {}
+        self._held = False
         self._due = 0.0
-        self._recording: _Recording | None = None
+        # A live source cannot play its frames again, so the tracked ones are kept on disk.
+        self._kept: tempfile.TemporaryDirectory[str] | None = None
 
-    def open(self, name: str) -> None:
-        source = open_source(name)
-        frames = source.frames()
+    def open(self, name: str, topic: str = "") -> None:
+        try:
+            source = open_source(name, topic)
+        except TopicNeeded as error:
+            self.topics = name, error.topics
+            raise ValueError(f"{Path(name).name}: choose one of its image topics.") from None
+        frames = source.read()
         first = next(frames)
-        self.source, self._frames, self._tracker, self._estimates = source, frames, None, {}
-        self.playing = isinstance(source, Webcam)
-        self._recording = _Recording() if self.playing else None
-        self._show(first, 0)
-        self.notes.put((f"{Path(source.name).name}: drag a box round the target.", False))
+        self.source, self._frames, self._tracker, self._results = source, frames, None, {}
+        self.playing, self.unsaved, self._last_result = not source.count, False, -1
+        self._kept = None if source.count else tempfile.TemporaryDirectory(prefix="kcf-")
+        if name != self.topics[0]:
+            self.topics = "", []
+        self._show(first)
+        self.notes.put((f"{Path(source.name).name}: click the target, or drag round it.", False))
 
     def seek(self, index: int) -> None:
-        if self.source and not self._recording:
-            frames = self.source.frames(index)
-            if (frame := next(frames, None)) is not None:
-                self._frames, self._tracker, self.playing = frames, None, False
-                self._show(frame, index)
+        if self.source and self.source.count:
+            frames = self.source.read(index)
+            if frame := next(frames, None):
+                self._frames, self.playing = frames, False
+                self._show(frame)
 
     def choose(self, view: View, box: Box) -> None:
         """Start on the frame that was dragged on, which the session may have passed."""
         assert self.source and self.view
-        tracker = Tracker(view.frame, box, self._config)
-        if view.index != self.view.index:
-            self._frames = self.source.frames(view.index + 1)
-        self._tracker, self._started_at = tracker, view.index
-        self._estimates = {at: found for at, found in self._estimates.items() if at < view.index}
-        self._record(view.frame, view.index, Estimate(tracker.box, 1.0, True))
-        self.notes.put((f"Target: {tracker.box}", False))
+        self._start(view, box)
+        if not self.source.count:
+            self.playing = True
+        elif view.index != self.view.index:
+            self._frames = self.source.read(view.index + 1)
+        self._results = {at: result for at, result in self._results.items() if at < view.index}
+        self._last_result = -1
+        assert self._tracker
+        first = Estimate(self._tracker.box, 1.0, True)
+        self._record(TimedFrame(view.index, view.seconds, view.frame), first)
+        self.notes.put((f"Target: {in_tenths(first.box)}", False))
 
     def configure(self, config: TrackerConfig) -> None:
         self._config = config
-        if self._tracker and self.view and self.view.index == self._started_at:
-            self.choose(self.view, self._tracker.box)
+        view = self.view
+        if self._tracker and view and view.index == self._started_at == self._tracked_to:
+            self._start(view, self._tracker.box)
         elif self._tracker:
             self._tracker.reconfigure(config)
 
     def play(self, playing: bool) -> None:
         self.playing = playing and self.source is not None
 
+    def hold(self, held: bool) -> None:
+        """Stand still during a drag, whether playing or not."""
+        self._held = held
+
     def stop(self) -> None:
         """Drop the target. What was tracked can still be exported."""
-        self._tracker, self.playing = None, self._recording is not None
+        self._tracker, self.playing = None, self._kept is not None
         if self.view:
-            self.view = View(self.view.frame, self.view.index, "idle", scores=self.view.scores)
+            self.view = dataclasses.replace(self.view, state="idle", marks=(), response=None)
 
     def step(self) -> None:
-        if self.view is None:
+        view = self.view
+        if view is None:
             return
-        if self._tracker is None and self.view.marks and self.view.marks[0].visible:
-            self.choose(self.view, self.view.marks[0].box)  # Go on from where a seek landed.
-        playing, self.playing = self.playing, False  # An error leaves it paused.
-        frame, index = next(self._frames, None), self.view.index + 1
-        if frame is None:
-            self.notes.put(("The end of the video.", False))
-            return
-        if self._tracker:
-            began = time.perf_counter()
-            estimate = self._tracker.update(frame)
-            self._record(frame, index, estimate, (time.perf_counter() - began) * 1e3)
-        else:
-            self._show(frame, index)
-        self.playing = playing
+        try:
+            frame = next(self._frames, None)
+            if frame is None:
+                self.playing = False
+                self.notes.put(("The end of the video.", False))
+            elif frame.number in self._results or not self._follows(view):
+                self._show(frame)
+            else:
+                assert self._tracker
+                began = time.perf_counter()
+                estimate = self._tracker.update(frame.pixels)
+                self._record(frame, estimate, (time.perf_counter() - began) * 1e3)
+        except ValueError:
+            self.playing = False
+            raise
 
     def work(self) -> None:
         now = time.monotonic()
-        if self.source and self.playing and (now >= self._due or self._recording):
+        if self.source and self.playing and not self._held and (now >= self._due or self._kept):
             self._due = max(self._due + 1 / self.source.rate, now)
             self.step()
         else:
             time.sleep(0.003)
 
     def export_csv(self, path: Path) -> None:
-        with CsvFile(path, self._source_to_export(path).rate) as file:
-            for index, estimate in self._estimates.items():
-                file.write(
-                    index, estimate, self._recording.seconds[index] if self._recording else None
-                )
-        self.notes.put((f"Saved {len(self._estimates)} rows in {path}", False))
+        self._source_to_export(path)
+        with CsvFile(path) as file:
+            for number, result in sorted(self._results.items()):
+                file.write(number, *result)
+        self.unsaved = False
+        self.notes.put((f"Saved {len(self._results)} rows in {path}", False))
 
     def export_video(self, path: Path) -> None:
         source = self._source_to_export(path)
         with VideoFile(path, source.rate) as file:
-            for count, (index, frame) in enumerate(self._tracked_frames(source)):
+            for count, frame in enumerate(self._tracked_frames(source), 1):
                 if self._closing:
                     raise ValueError("the window was closed")
-                file.write(overlay(frame, [Mark(*self._estimates[index])]))
-                self.notes.put((f"Exporting frame {count + 1} of {len(self._estimates)}", False))
-        self.notes.put((f"Saved {len(self._estimates)} frames in {path}", False))
+                file.write(annotated(frame, self._results[frame.number].estimate), frame.seconds)
+                self.notes.put((f"Exporting frame {count} of {len(self._results)}", False))
+        self.unsaved = False
+        self.notes.put((f"Saved {len(self._results)} frames in {path}", False))
+
+    def _start(self, view: View, box: Box) -> None:
+        self._tracker = Tracker(view.frame, box, self._config)
+        self._started_at = self._tracked_to = view.index
+
+    def _follows(self, view: View) -> bool:
+        """Whether the tracker goes on from this frame. At an earlier run's end, it starts anew."""
+        if self._tracker is None:
+            return False
+        if view.index != self._tracked_to and view.marks and view.marks[0].visible:
+            self._start(view, view.marks[0].box)
+        return view.index == self._tracked_to
 
     def _source_to_export(self, path: Path) -> Source:
-        if not self.source or not self._estimates:
+        if not self.source or not self._results:
             raise ValueError("Nothing has been tracked yet.")
         check_outputs([path], [Path(self.source.name)])
         return self.source
 
-    def _tracked_frames(self, source: Source) -> Iterator[tuple[int, np.ndarray]]:
-        if self._recording:
-            yield from ((index, self._recording.frame(index)) for index in self._estimates)
-            return
-        first, last = min(self._estimates), max(self._estimates)
-        for index, frame in zip(range(first, last + 1), source.frames(first), strict=False):
-            if index in self._estimates:
-                yield index, frame
+    def _tracked_frames(self, source: Source) -> Iterator[TimedFrame]:
+        if self._kept:
+            for number, result in self._results.items():
+                pixels = cv2.imread(f"{self._kept.name}/{number}.jpg")
+                yield TimedFrame(number, result.seconds, pixels)
+        else:
+            frames = source.read(min(self._results))
+            tracked = (frame for frame in frames if frame.number in self._results)
+            yield from itertools.islice(tracked, len(self._results))
 
     def _record(
-        self, frame: np.ndarray, index: int, estimate: Estimate, milliseconds: float | None = None
+        self, frame: TimedFrame, estimate: Estimate, milliseconds: float | None = None
     ) -> None:
-        self._estimates[index] = estimate
-        if self._recording:
-            self._recording.add(index, frame)
-        self._show(frame, index, milliseconds)
+        self._results[frame.number] = _Result(frame.seconds, estimate)
+        self._tracked_to, self._last_result = frame.number, max(frame.number, self._last_result)
+        self.unsaved = True
+        if self._kept:
+            cv2.imwrite(f"{self._kept.name}/{frame.number}.jpg", frame.pixels)
+        self._show(frame, milliseconds)
 
-    def _show(self, frame: np.ndarray, index: int, milliseconds: float | None = None) -> None:
-        estimate = self._estimates.get(index)
-        if estimate is None:
-            self.view = View(frame, index, "idle")
-            return
-        recent = map(self._estimates.get, range(index + 1 - SCORES_SHOWN, index + 1))
-        self.view = View(
-            frame,
-            index,
-            "tracking" if estimate.visible else "searching",
-            (Mark(*estimate),),
-            tuple(found.score for found in recent if found),
-            milliseconds,
-            self._tracker.response if self._tracker else None,
-        )
-
-
-class _Recording:
-    """A webcam's tracked frames, kept on disk because it cannot play them again."""
-
-    def __init__(self) -> None:
-        self.seconds: dict[int, float] = {}
-        self._began = time.monotonic()
-        self._folder = tempfile.TemporaryDirectory(prefix="kcf-")
-
-    def add(self, index: int, frame: np.ndarray) -> None:
-        self.seconds[index] = time.monotonic() - self._began
-        cv2.imwrite(f"{self._folder.name}/{index}.jpg", frame)
-
-    def frame(self, index: int) -> np.ndarray:
-        return cv2.imread(f"{self._folder.name}/{index}.jpg")
+    def _show(self, frame: TimedFrame, milliseconds: float | None = None) -> None:
+        number = frame.number
+        later = sum(at > number for at in self._results) if number < self._last_result else 0
+        view = View(frame.pixels, number, "idle", seconds=frame.seconds, later_results=later)
+        if result := self._results.get(number):
+            recent = map(self._results.get, range(number + 1 - SCORES_SHOWN, number + 1))
+            tracker = self._tracker if number == self._tracked_to else None
+            view = dataclasses.replace(
+                view,
+                state="tracking" if result.estimate.visible else "searching",
+                marks=(Mark(*result.estimate),),
+                scores=tuple(each.estimate.score for each in recent if each),
+                milliseconds=milliseconds,
+                response=tracker.response if tracker else None,
+            )
+        self.view = view

@@ -28,7 +28,7 @@ from ..ros.messages import box_of, class_and_score, detection_message
 from ..ros.running import LATCHED, every
 from ..ros.subscription import MatchingSubscription
 from ..tracker import Tracker
-from .view import SCORES_SHOWN, Session, View
+from .view import SCORES_SHOWN, Session, View, in_tenths
 
 _COMPRESSED, _RAW = "sensor_msgs/msg/CompressedImage", "sensor_msgs/msg/Image"
 # Of the node's buffer; the rest is for the way there, and for frames that did not get here.
@@ -103,7 +103,7 @@ class RemoteSession(Session):
                 raise ValueError("The target went out of sight during the drag. Drag again.")
             header = later[-1].header
         self._target.publish(detection_message(header, tracker.box))
-        self.notes.put((f"Sent {tracker.box}", False))
+        self.notes.put((f"Sent {in_tenths(tracker.box)}", False))
 
     def stop(self) -> None:
         self._require(self._stop.service_is_ready())
@@ -137,7 +137,7 @@ class RemoteSession(Session):
         if self._camera is None and (found := self._find_images()):
             self._transport = "compressed" if _COMPRESSED in found[1] else "raw"
             self._camera = CameraInput(self._node, found[0], self._on_frame)
-            self.notes.put((f"{found[0]}: drag a box round the target.", False))
+            self.notes.put((f"{found[0]}: click the target, or drag round it.", False))
         if self._camera:
             self._camera.watch(self._transport, "auto")
         if not self._get.service_is_ready():

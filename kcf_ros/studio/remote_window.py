@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import tkinter as tk
 from functools import partial
 from tkinter import ttk
@@ -20,6 +19,7 @@ class RemoteWindow(Window):
         self.session = RemoteSession(image, node)
         self._node_name = node
         self._shown_parameters: dict[str, Any] = {}
+        self._unconfirmed: dict[str, Any] | None = None
         super().__init__(root, values, self.session, "Waiting for images.")
 
     def add_controls(self, panel: ttk.Frame) -> None:
@@ -36,14 +36,16 @@ class RemoteWindow(Window):
             self.session.order(self.session.choose, view, box)
         self.session.order(self.session.thaw)
 
-    def settings_changed(self) -> None:
-        wanted = {**dataclasses.asdict(self.settings.tracker_config), **self.settings.values}
-        now = self.session.parameters
-        changes = {name: value for name, value in wanted.items() if now.get(name) != value}
-        self.session.order(self.session.configure, changes)
+    def change_setting(self, name: str, values: dict[str, Any]) -> None:
+        """Only that one, since the node keeps each value that it is sent, whatever the preset."""
+        self.session.order(self.session.configure, {name: values[name]})
+        self._unconfirmed = self.session.parameters
 
     def refresh(self) -> None:
         super().refresh()
-        if self.session.parameters != self._shown_parameters:
-            self._shown_parameters = self.session.parameters
+        parameters = self.session.parameters
+        # The node's next answer is shown even if it is the same, as it is after a refusal.
+        answered = self._unconfirmed is not None and self._unconfirmed is not parameters
+        if answered or parameters != self._shown_parameters:
+            self._shown_parameters, self._unconfirmed = parameters, None
             self.settings.show(self._shown_parameters)

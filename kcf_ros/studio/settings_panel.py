@@ -1,4 +1,4 @@
-"""Preset, kernel, features and update rate."""
+"""The settings that users try most."""
 
 from __future__ import annotations
 
@@ -11,14 +11,18 @@ from typing import Any
 from ..core.config import SETTINGS
 from ..parameter_file import PARAMETERS, resolve
 
-_SHOWN = ("preset", "kernel", "features", "update_rate")
+_SHOWN = ("preset", "kernel", "features", "update_rate", "min_score")
+_STEPS = {"update_rate": 0.005, "min_score": 0.05}
 
 
 class SettingsPanel(ttk.Frame):
     """`values` holds only what was chosen; the preset gives the rest."""
 
     def __init__(
-        self, parent: tk.Misc, values: dict[str, Any], on_change: Callable[[], None]
+        self,
+        parent: tk.Misc,
+        values: dict[str, Any],
+        on_change: Callable[[str, dict[str, Any]], None],
     ) -> None:
         super().__init__(parent)
         self._on_change = on_change
@@ -30,7 +34,9 @@ class SettingsPanel(ttk.Frame):
             if choices := PARAMETERS[name].choices:
                 field = ttk.Combobox(self, values=choices, state="readonly", width=10)
             else:
-                field = ttk.Spinbox(self, from_=0, to=1, increment=0.005, width=10, command=take)
+                field = ttk.Spinbox(
+                    self, from_=0, to=1, increment=_STEPS[name], width=10, command=take
+                )
             for event in ("<<ComboboxSelected>>", "<Return>", "<FocusOut>"):
                 field.bind(event, take)
             label = ttk.Label(self, text=name.replace("_", " "), style="Muted.TLabel")
@@ -52,10 +58,14 @@ class SettingsPanel(ttk.Frame):
         if text == self._texts[name]:
             return
         if name == "preset":
-            values = {key: value for key, value in values.items() if key not in SETTINGS}
+            # Where the network's files lie is no choice of a preset's.
+            values = {
+                key: values[key] for key in values if key not in SETTINGS.keys() - {"model_dir"}
+            }
         try:
-            self.show({**values, name: PARAMETERS[name].check(text.replace(",", "."))})
-        except ValueError:
+            values = {**values, name: PARAMETERS[name].check(text.replace(",", "."))}
+            resolve(values)
+            self._on_change(name, values)
+            self.values = values
+        finally:
             self.show(self.values)
-            raise
-        self._on_change()

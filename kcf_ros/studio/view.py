@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.box import Box
 from ..draw import Mark
 
 SCORES_SHOWN = 200
@@ -25,6 +26,13 @@ class View:
     milliseconds: float | None = None
     response: np.ndarray | None = None
     header: Any = None
+    seconds: float = 0.0
+    # How many frames after this one are tracked already.
+    later_results: int = 0
+
+
+def in_tenths(box: Box) -> str:
+    return ", ".join(f"{name} {value:.1f}" for name, value in box._asdict().items())
 
 
 class Session:

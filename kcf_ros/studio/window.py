@@ -27,7 +27,7 @@ class Window:
         apply_style(root)
         root.title("kcf studio")
         root.geometry("1140x700")
-        root.minsize(720, 600)
+        root.minsize(720, 660)
         root.protocol("WM_DELETE_WINDOW", self.close)
         root.report_callback_exception = lambda _, error, __: self.say(str(error), True)
 
@@ -47,7 +47,7 @@ class Window:
         self.readout = Readout(panel)
         self.readout.pack(fill="x")
         heading(panel, "Settings")
-        self.settings = SettingsPanel(panel, values, self.settings_changed)
+        self.settings = SettingsPanel(panel, values, self.change_setting)
         self.settings.pack(fill="x")
         heading(panel, "Save")
         self.add_buttons(panel, {"YAML": self._ask_for_yaml, **self.exports()})
@@ -63,19 +63,21 @@ class Window:
     def drag_ended(self, view: View, box: Box | None) -> None:
         raise NotImplementedError
 
-    def settings_changed(self) -> None:
+    def change_setting(self, name: str, values: dict[str, Any]) -> None:
+        """`values` has the new one among the others; ValueError refuses it."""
         raise NotImplementedError
 
     def exports(self) -> dict[str, Callable[[], None]]:
         return {}
 
-    def add_buttons(self, panel: ttk.Frame, actions: dict[str, Callable[[], None]]) -> None:
+    def add_buttons(self, panel: ttk.Frame, actions: dict[str, Callable[[], None]]) -> ttk.Frame:
         row = ttk.Frame(panel)
         row.pack(fill="x")
         for column, (text, action) in enumerate(actions.items()):
             row.columnconfigure(column, weight=1, uniform="buttons")
             self.buttons[text] = ttk.Button(row, text=text, command=action)
             self.buttons[text].grid(row=0, column=column, sticky="ew", padx=(4 * bool(column), 0))
+        return row
 
     def ask_where(self, suffix: str) -> Path | None:
         name = filedialog.asksaveasfilename(parent=self.root, defaultextension=suffix)

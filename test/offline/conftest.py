@@ -1,4 +1,5 @@
 import cv2
+import numpy as np
 import pytest
 
 from kcf_ros.cli import main
@@ -23,3 +24,16 @@ def clip(tmp_path):
 def kcf(capsys):
     """Runs the command, and returns its exit status, output and errors."""
     return lambda *arguments: (main([str(each) for each in arguments]), *capsys.readouterr())
+
+
+@pytest.fixture
+def track(kcf, tmp_path):
+    """Tracks the default walk. Returns the exit status, the errors, and the CSV's columns."""
+
+    def run(source, *options):
+        table = tmp_path / "track.csv"
+        status, _, error = kcf("track", source, "--roi", "60,70,48,40", "--csv", table, *options)
+        rows = np.genfromtxt(table, delimiter=",", names=True) if table.exists() else None
+        return status, error, rows
+
+    return run

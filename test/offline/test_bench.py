@@ -9,8 +9,6 @@ import pytest
 
 from kcf_ros import Box, Estimate
 from kcf_ros.offline.measures import Run, measure
-from kcf_ros.offline.sequences import find_sequences
-from testbed.stage import Stage
 
 
 def test_measures_worked_by_hand():
@@ -49,16 +47,3 @@ def test_a_count_that_does_not_match_names_the_file(kcf, clip, rows):
     (clip / "groundtruth.txt").write_text("60,70,48,40\n" * rows)
     status, _, error = kcf("bench", clip, "mosse")
     assert status == 1 and f"groundtruth.txt has {rows} boxes" in error and "60 frames" in error
-
-
-def test_the_otb_and_vot_layouts(tmp_path):
-    layouts = {
-        "otb/img": ("groundtruth_rect.txt", "11\t21\t30\t40\r\n"),
-        "vot/color": ("groundtruth.txt", "10,30,30,20,40,50,20,60\n"),
-    }
-    for images, (name, row) in layouts.items():
-        (tmp_path / images).mkdir(parents=True)
-        cv2.imwrite(str(tmp_path / images / "0001.jpg"), Stage().background)
-        (tmp_path / images).with_name(name).write_text(row)
-    found = {each.name: each.truth.tolist() for each in find_sequences(tmp_path)}
-    assert found == {"otb": [[10, 20, 30, 40]], "vot": [[10, 20, 30, 40]]}

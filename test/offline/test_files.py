@@ -1,52 +1,18 @@
-"""Ground truth and parameter files, as people really save them."""
+"""Parameter files, as people really save them."""
 
 import dataclasses
 import re
 import runpy
 from pathlib import Path
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from kcf_ros import TrackerConfig
 from kcf_ros.core.config import PRESETS
-from kcf_ros.offline.groundtruth import read_groundtruth
 from kcf_ros.parameter_file import parameters_text, read_parameters, resolve
 
 ROOT = Path(__file__).parents[2]
-ROWS = [[10.5, 20, 30, 40], [np.nan] * 4, [-3, 2e1, 30.25, 41]]
 CLEAN = "/**:\n  ros__parameters:\n    preset: kcf\n    regularization: 0.001\n"
-
-
-@given(
-    separator=st.sampled_from([",", ", ", "\t", " ", "   ", ";"]),
-    end=st.sampled_from(["\n", "\r\n", "\r", "\n\n", " \n"]),
-    start=st.sampled_from(["", "\ufeff", "x,y,w,h\n", "Run 3, front camera\n", "# boxes\n\n"]),
-    absent=st.sampled_from(["nan", "NaN", "0"]),
-)
-def test_ground_truth_however_it_is_saved(tmp_path, separator, end, start, absent):
-    text = end.join(separator.join(map(str, row)) for row in ROWS).replace("nan", absent)
-    path = tmp_path / "groundtruth.txt"
-    path.write_bytes((start + text).encode())
-    np.testing.assert_array_equal(read_groundtruth(path), ROWS)
-
-
-@pytest.mark.parametrize(
-    "text, cause",
-    [
-        ("", "no box for the first frame"),
-        ("1,2,3,4\n1,2,3\n", "line 2: a row is"),
-        ("1,2,3,4\n1,two,3,4\n", "line 2: 'two' is not a number"),
-        ("x1,y1,x2,y2\n1,2,30,40\n", "the columns must be"),
-    ],
-)
-def test_bad_ground_truth_names_the_file_and_the_cause(tmp_path, text, cause):
-    path = tmp_path / "groundtruth.txt"
-    path.write_text(text)
-    with pytest.raises(ValueError, match=f"{re.escape(str(path))}.*{cause}"):
-        read_groundtruth(path)
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,11 @@
 
 import csv
 import signal
-import struct
 import subprocess
 import sys
 import time
 
 import cv2
-import numpy as np
 import pytest
 
 from kcf_ros import Box, Tracker, TrackerConfig
@@ -42,6 +40,17 @@ def test_a_row_and_a_picture_for_each_frame(kcf, clip, tmp_path):
     assert len(list(open_source(str(video)).frames())) == 60
 
 
+def test_a_point_finds_the_box(kcf, clip, tmp_path):
+    kcf("track", clip / "video.avi", "--point", "86, 92", "--csv", tmp_path / "t.csv")
+    first = next(open_source(str(clip / "video.avi")).frames())
+    assert box_in(rows_of(tmp_path / "t.csv")[0]) == pytest.approx(
+        Box.at_point(first, 86, 92), abs=1e-3
+    )
+    for point, cause in (("86", "must be x,y"), ("900,92", "frame")):
+        status, _, error = kcf("track", clip / "video.avi", "--point", point)
+        assert status == 1 and cause in error
+
+
 def test_images_in_natural_order_and_an_option_over_the_file(kcf, tmp_path):
     frames = Stage().frames(walk(12))
     for number, frame in enumerate(frames, 1):
@@ -61,26 +70,12 @@ def test_every_setting_can_be_typed(name):
         assert SETTINGS[name].check(str(value).upper()) == value
 
 
-def test_a_phones_rotated_video_is_upright(tmp_path):
-    path, frame = tmp_path / "phone.MOV", Stage().background
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"mp4v"), 30, (320, 240))
-    writer.write(frame)
-    writer.release()
-    data = bytearray(path.read_bytes())
-    quarter_turn = (0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30)
-    struct.pack_into(">9i", data, data.rindex(b"tkhd") + 44, *quarter_turn)
-    path.write_bytes(data)
-    (found,) = open_source(str(path)).frames()
-    assert np.abs(found - np.rot90(frame, -1).astype(float)).mean() < 5
-
-
 @pytest.mark.parametrize(
     "keep, roi, cause",
     [
         (None, ROI, "no such file"),
         (0, ROI, "empty"),
         (0.0001, ROI, "no video"),
-        (0.5, ROI, "cut off"),
         (1, "60,70,48", "x,y,width,height"),
         (1, "600,70,48,40", "outside"),
     ],

@@ -48,18 +48,18 @@ class Hand:
     def click(self, button):
         self.window.buttons[button].invoke()
 
-    def drag(self, box, seconds=0):
-        """Round a box of the frame, from its bottom right corner."""
+    def mouse(self, event, x, y):
+        """At a point of the frame."""
         picture = self.window.picture
         area, zoom = picture.area, picture.area.width / picture.view.frame.shape[1]
+        picture.event_generate(event, x=round(area.x + x * zoom), y=round(area.y + y * zoom))
 
-        def mouse(event, x, y):
-            picture.event_generate(event, x=round(area.x + x * zoom), y=round(area.y + y * zoom))
-
-        mouse("<ButtonPress-1>", box.x + box.width, box.y + box.height)
-        mouse("<B1-Motion>", *box.centre)
+    def drag(self, box, seconds=0):
+        """Round a box of the frame, from its bottom right corner."""
+        self.mouse("<ButtonPress-1>", box.x + box.width, box.y + box.height)
+        self.mouse("<B1-Motion>", *box.centre)
         self.linger(seconds)
-        mouse("<ButtonRelease-1>", box.x, box.y)
+        self.mouse("<ButtonRelease-1>", box.x, box.y)
 
     def pick(self, name, value):
         field = self.window.settings.fields[name]

@@ -1,10 +1,14 @@
 """The real window, on a video."""
 
+import itertools
+import time
+
 import cv2
 import pytest
 
+from kcf_ros import Box, Tracker
 from kcf_ros.cli import main
-from kcf_ros.offline.sources import open_source
+from kcf_ros.offline.sources import Source, TimedFrame, open_source
 from kcf_ros.parameter_file import read_parameters
 from testbed.stage import Stage, walk
 
@@ -22,7 +26,7 @@ def window(hand, tmp_path):
     return hand.window
 
 
-@pytest.mark.parametrize("size", ["760x620", "1500x900"])
+@pytest.mark.parametrize("size", ["760x660", "1500x900"])
 def test_open_drag_run_and_export_equal_kcf_track(hand, window, tmp_path, size):
     hand.root.geometry(size)
     hand.linger(0.3)
@@ -65,3 +69,87 @@ def test_errors_are_shown_in_words_and_change_nothing(hand, window, tmp_path):
     hand.drag(BOXES[0]._replace(height=2))
     hand.until(lambda: "at least" in hand.note)
     assert window.picture.view.state == "idle"
+
+
+def test_nothing_tracked_is_lost_without_asking(hand, window, tmp_path):
+    def exported():
+        (tmp_path / "t.csv").unlink(missing_ok=True)
+        hand.click("CSV")
+        hand.until((tmp_path / "t.csv").exists)
+        return (tmp_path / "t.csv").read_text()
+
+    questions = []
+    window.ask_where, window.confirm = lambda _: tmp_path / "t.csv", questions.append
+    hand.drag(BOXES[0])
+    hand.click("Start")
+    hand.until(lambda: "end of the video" in hand.note)
+    hand.click("Scene")
+    window.ask_to_close()
+    whole = exported()
+    assert len(questions) == 2 and whole.count("\n") == 31
+
+    window.slider.set(0)
+    hand.until(lambda: window.picture.view.index == 0)
+    hand.pick("min_score", "0.3")
+    hand.click("Step")
+    hand.until(lambda: window.picture.view.index == 1)
+    hand.drag(BOXES[1])
+    assert exported() == whole and "28 later results" in questions[2]
+    window.confirm = lambda _: True
+    hand.drag(BOXES[1])
+    assert exported().count("\n") == 3
+
+
+def test_a_look_back_does_not_change_the_track(hand, window):
+    hand.drag(BOXES[0])
+    for _ in range(9):
+        hand.click("Step")
+    hand.until(lambda: window.picture.view.index == 9)
+    window.slider.set(3)
+    hand.until(lambda: window.picture.view.index == 3)
+    hand.click("Start")
+    hand.until(lambda: window.picture.view.index == 29)
+    first, *frames = Stage().frames(BOXES)
+    tracker = Tracker(first, BOXES[0])
+    assert window.picture.view.marks[0].box == [tracker.update(each) for each in frames][-1].box
+
+
+def test_the_wheel_the_slider_and_a_click(hand, window):
+    x, y = window.slider.coords(14.5)
+    for event in ("<Button-1>", "<ButtonRelease-1>"):
+        window.slider.event_generate(event, x=x + 5, y=y)
+    hand.until(lambda: window.picture.view.index == 15)
+    assert window.progress.cget("text").split() == ["paused", "16", "/", "30"]
+
+    fitted = window.picture.area
+    for _ in range(4):
+        hand.mouse("<Button-4>", *BOXES[15].centre)
+    assert window.picture.area.width == pytest.approx(fitted.width * 1.25**4)
+    hand.drag(BOXES[15])
+    hand.until(lambda: hand.note == "Target: x 90.0, y 85.0, width 48.0, height 40.0")
+
+    hand.click("Stop")
+    hand.until(lambda: not window.picture.view.marks)
+    hand.drag(Box(*BOXES[15].centre, 0, 0))
+    hand.until(lambda: window.picture.view.marks)
+    assert window.picture.view.marks[0].box.overlap(BOXES[15]) > 0.3
+
+
+def test_a_camera_plays_on_after_any_drag(hand, window, monkeypatch):
+    class Camera(Source):
+        name = "camera"
+
+        def read(self, start=0):
+            frame = Stage().frame(BOXES[0])
+            for number in itertools.count():
+                time.sleep(0.03)
+                yield TimedFrame(number, number / 30, frame)
+
+    monkeypatch.setattr("kcf_ros.studio.local.open_source", lambda *_: Camera())
+    window.open("0")
+    hand.until(lambda: window.picture.view.index > 1)
+    for seconds in (0.1, 0, 0):
+        hand.drag(BOXES[0], seconds)
+    dragged_on = window.picture.view.index
+    hand.until(lambda: window.picture.view.index > dragged_on + 5)
+    assert window.picture.view.state == "tracking"

@@ -50,6 +50,9 @@ def test_a_slow_drag_starts_the_node_on_a_moving_target(hand, transport, buffer_
             latest = node.arrays[-1]
             assert box_of(latest.detections[0]).overlap(place(index_of(latest.header))) > 0.75
 
+            for preset, window_size in (("kcf", 2.5), ("mosse", 2.0)):
+                hand.pick("preset", preset)
+                hand.until(lambda size=window_size: node.get("window") == size)
             hand.pick("update_rate", "0.05")
             hand.until(lambda: node.get("update_rate") == 0.05)
             hand.click("Stop")

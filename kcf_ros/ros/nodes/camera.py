@@ -1,4 +1,4 @@
-"""kcf_camera: play a video, a folder of images, a webcam or the built-in scene as a camera."""
+"""kcf_camera: play any source, such as a video or a bag, as a camera."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from std_srvs.srv import Trigger
 
 from ... import scene
 from ...core.settings import check_fields, setting
-from ...offline.sources import Source, open_source
+from ...offline.sources import Incomplete, open_source
+from ...offline.sources.bag import TopicNeeded
 from ..messages import image_message
 from ..parameters import declare_fixed
 from ..running import Finished, every, run
@@ -27,7 +28,8 @@ _COMMAND_SECONDS = 0.5
 
 @dataclasses.dataclass(frozen=True)
 class CameraSettings:
-    source: str = setting("scene", "A video, a folder of images, a webcam's number, or scene.")
+    source: str = setting("scene", "A video, bag, folder, stream, webcam's number, or scene.")
+    topic: str = setting("", "A bag's image topic, if it has several.")
     rate_hz: float = setting(0.0, "Frames a second; 0 is the source's own rate.", 0, 1000)
     loop: bool = setting(True, "Start again at the end instead of exiting.")
     paused: bool = setting(False, "Send nothing until the ~/play service is called.")
@@ -41,7 +43,10 @@ class CameraNode(Node):
     def __init__(self) -> None:
         super().__init__("kcf_camera")
         self._settings = declare_fixed(self, CameraSettings)
-        self._source: Source = open_source(self._settings.source)
+        try:
+            self._source = open_source(self._settings.source, self._settings.topic)
+        except TopicNeeded as error:
+            raise ValueError(str(error).replace("--topic", "the parameter topic")) from None
         self._frames = self._source.frames()
         self._playing = not self._settings.paused
         self._command, self._commanded = TwistStamped(), -math.inf
@@ -49,7 +54,9 @@ class CameraNode(Node):
         self._info = self.create_publisher(CameraInfo, "camera_info", 1)
         self.create_subscription(TwistStamped, "head/command", self._on_command, 1)
         self.create_service(Trigger, "~/play", self._on_play)
-        self._period = 1 / (self._settings.rate_hz or self._source.rate)
+        # Reading a live source waits for its next frame, and its stated rate may be a guess.
+        own_rate = self._source.rate if self._source.count else 1000
+        self._period = 1 / (self._settings.rate_hz or own_rate)
         every(self, self._period, self._send_frame)
 
     def _on_command(self, command: TwistStamped) -> None:
@@ -62,26 +69,34 @@ class CameraNode(Node):
     def _send_frame(self) -> None:
         if not self._playing:
             return
-        stamp = self.get_clock().now().to_msg()
-        header = Header(stamp=stamp, frame_id=self._settings.frame_id)
-        if isinstance(self._source, scene.Scene):
-            if time.monotonic() - self._commanded < _COMMAND_SECONDS:
-                rates = self._command.twist.angular
-                self._source.turn(rates.z * self._period, rates.y * self._period)
-            self._info.publish(_scene_info(header))
-        self._image.publish(image_message(header, self._next_picture()))
-
-    def _next_picture(self) -> np.ndarray:
-        try:
-            picture = next(self._frames, None)
-            if picture is None and self._settings.loop:
-                self._frames = self._source.frames()
-                picture = next(self._frames, None)
-        except ValueError as error:
-            raise SystemExit(f"error: {error}") from None
+        source = self._source
+        if (
+            isinstance(source, scene.Scene)
+            and time.monotonic() - self._commanded < _COMMAND_SECONDS
+        ):
+            rates = self._command.twist.angular
+            source.turn(rates.z * self._period, rates.y * self._period)
+        due = self.get_clock().now()
+        picture = self._next_picture()
+        if picture is None and self._settings.loop and source.count:
+            self._frames = source.frames()
+            picture = self._next_picture()
         if picture is None:
             raise Finished
-        return picture
+        stamp = due if source.count else self.get_clock().now()
+        header = Header(stamp=stamp.to_msg(), frame_id=self._settings.frame_id)
+        if isinstance(source, scene.Scene):
+            self._info.publish(_scene_info(header))
+        self._image.publish(image_message(header, picture))
+
+    def _next_picture(self) -> np.ndarray | None:
+        try:
+            return next(self._frames, None)
+        except Incomplete as note:
+            self.get_logger().warning(str(note), once=True)
+            return None
+        except ValueError as error:
+            raise SystemExit(f"error: {error}") from None
 
 
 def _scene_info(header: Header) -> CameraInfo:

@@ -1,0 +1,153 @@
+"""Videos and folders as sources, and the videos that are written."""
+
+import struct
+import sys
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from kcf_ros.offline.outputs import VideoFile
+from kcf_ros.offline.sources import open_source
+from testbed.stage import Stage, walk
+
+BOXES = walk(40)
+FRAMES = Stage().frames(BOXES)
+STEADY = np.arange(40) * 40
+UNEVEN = np.cumsum([0] + [20] * 15 + [700] + [100] * 23)
+
+
+def film(path, milliseconds=STEADY, codec="libx264", sound_seconds=0, **options):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, 25, {"g": "8", "deadline": "realtime"})
+        stream.width, stream.height, stream.bit_rate = 320, 240, 2_000_000
+        if milliseconds is not STEADY:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        sound = sound_seconds and container.add_stream("libopus", 48000)
+        for pixels, at in zip(FRAMES, milliseconds, strict=True):
+            frame = av.VideoFrame.from_ndarray(pixels, format="bgr24")
+            frame.pts, frame.time_base = int(at), Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+        if sound:
+            silence = np.zeros((1, 96000 * sound_seconds), np.int16)
+            frame = av.AudioFrame.from_ndarray(silence, format="s16", layout="stereo")
+            frame.sample_rate, frame.pts = 48000, 0
+            container.mux(sound.encode(frame) + sound.encode())
+    return path
+
+
+def on_the_walk(rows):
+    return np.abs(rows["x"] - (60 + 2 * rows["frame"])).max() < 3
+
+
+@pytest.mark.parametrize("name, codec", [("a.mkv", "libx264"), ("a.webm", "libvpx")])
+def test_sound_that_outlasts_the_picture(track, tmp_path, name, codec):
+    status, error, rows = track(film(tmp_path / name, codec=codec, sound_seconds=5))
+    assert (status, error, len(rows)) == (0, "", 40) and on_the_walk(rows)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_uneven_times_are_read_and_written(track, tmp_path, name):
+    written = tmp_path / "out.mp4"
+    status, error, rows = track(film(tmp_path / name, UNEVEN), "--video", written)
+    assert (status, error) == (0, "") and rows["time"] == pytest.approx(UNEVEN / 1000)
+    with av.open(str(written)) as container:
+        times = [frame.time for frame in container.decode(video=0)]
+    assert times == pytest.approx(UNEVEN / 1000, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi", "a.h264", "a.flv"])
+def test_a_seek_lands_on_its_frame(tmp_path, name):
+    source = open_source(str(film(tmp_path / name, UNEVEN if name == "a.mp4" else STEADY)))
+    frames = list(source.read())
+    assert [frame.number for frame in frames] == list(range(40)) and source.count == 40
+    for start in (1, 7, 8, 23, 39):
+        found = next(source.read(start))
+        assert found[:2] == frames[start][:2] and (found.pixels == frames[start].pixels).all()
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_a_cut_off_video_gives_what_it_has(track, tmp_path, name):
+    path = film(tmp_path / name, movflags="faststart")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    status, error, rows = track(path)
+    assert status == 0 and "cut off" in error and error.count("\n") == 1
+    assert 8 <= len(rows) < 40 and on_the_walk(rows[:-3])
+
+
+@pytest.mark.parametrize("clockwise", [1, 2, 3])
+def test_a_phones_rotated_video_is_upright(tmp_path, clockwise):
+    path = film(tmp_path / "phone.mov")
+    data = bytearray(path.read_bytes())
+    cos, sin = (unit << 16 for unit in [(0, 1), (-1, 0), (0, -1)][clockwise - 1])
+    struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, cos, sin, 0, -sin, cos)
+    path.write_bytes(data)
+    found = next(open_source(str(path)).frames())
+    assert np.abs(found - np.rot90(FRAMES[0], -clockwise).astype(float)).mean() < 5
+
+
+@pytest.mark.parametrize("suffix, colour", [(".png", False), (".tiff", False), (".png", True)])
+def test_16_bit_images_of_a_narrow_range(track, tmp_path, suffix, colour):
+    for number, frame in enumerate(FRAMES):
+        pixels = frame if colour else cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
+        cv2.imwrite(str(tmp_path / f"{number}{suffix}"), 7500 + pixels.astype(np.uint16))
+    status, _, rows = track(tmp_path)
+    assert status == 0 and on_the_walk(rows) and rows["visible"].all()
+
+
+def test_16_bit_video_of_a_narrow_range(track, tmp_path):
+    with av.open(str(tmp_path / "thermal.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 25, width=320, height=240, pix_fmt="gray16le")
+        for frame in FRAMES:
+            pixels = 7500 + frame[:, :, 1].astype(np.uint16)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="gray16le")))
+        container.mux(stream.encode())
+    assert on_the_walk(track(tmp_path / "thermal.mkv")[2])
+
+
+def test_no_fault_takes_the_rows_that_were_tracked(track, tmp_path):
+    for number, frame in enumerate(FRAMES[:10]):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), frame)
+    (tmp_path / "4.png").write_bytes(b"")
+    status, error, rows = track(tmp_path)
+    assert (
+        status == 0 and "4.png" in error and rows["frame"].tolist() == [0, 1, 2, 3, 5, 6, 7, 8, 9]
+    )
+    cv2.imwrite(str(tmp_path / "7.png"), FRAMES[7][:200])
+    status, error, rows = track(tmp_path)
+    assert status == 1 and "320 x 200" in error and len(rows) == 6
+
+
+def test_text_is_no_video(track, tmp_path):
+    (tmp_path / "groundtruth.txt").write_text("60,70,48,40\n" * 500)
+    assert "no video" in track(tmp_path / "groundtruth.txt")[1]
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm"])
+def test_written_video_is_what_browsers_play(tmp_path, suffix):
+    path = tmp_path / f"out{suffix}"
+    with VideoFile(path, 29.97) as file:
+        for frame in FRAMES[:10]:
+            file.write(frame[:239, :319])
+    with av.open(str(path)) as container:
+        codec = container.streams.video[0].codec_context
+        assert (codec.name, codec.pix_fmt) == ("vp9" if suffix == ".webm" else "h264", "yuv420p")
+        frames = list(container.decode(video=0))
+    assert len(frames) == 10 and frames[9].time - frames[0].time == pytest.approx(
+        9 / 29.97, abs=1e-3
+    )
+    last = frames[9].to_ndarray(format="bgr24")[:239, :319]
+    assert np.abs(last - FRAMES[9][:239, :319].astype(float)).mean() < 5
+    if suffix == ".mp4":
+        assert path.read_bytes().index(b"moov") < path.read_bytes().index(b"mdat")
+
+
+@pytest.mark.parametrize("name, library", [("a.mp4", "av"), ("a.mcap", "rosbags")])
+def test_a_missing_library_is_one_line(track, tmp_path, monkeypatch, name, library):
+    (tmp_path / name).write_text("anything")
+    monkeypatch.setitem(sys.modules, library, None)
+    status, error, _ = track(tmp_path / name)
+    assert status == 1 and f"pip install '{library}" in error and error.count("\n") == 1
