@@ -15,16 +15,20 @@ from .numbers import number, split_row
 _MAX_BYTES = 50_000_000
 _CURE = "Put a header above the rows, such as"
 _NUMBER = re.compile(r"[-+]?(\.?\d[\d.,e+-]*|nan|inf)|m\d+", re.IGNORECASE)
+# A spreadsheet's #N/A or #REF! is a bad cell, and no comment.
+_COMMENT = re.compile(r"(?:^|\s)#(?!N/A|[A-Z/0]+[!?])")
 
 
 def read_groundtruth(path: Path) -> np.ndarray:
     """One row of x, y, width, height a frame; NaN where the target is absent."""
     boxes: list[list[float]] = []
+    numbers: list[str] = []
     columns, title, last_frame = None, [], None
     for line_number, line in enumerate(read_text(path).splitlines(), 1):
         try:
-            text, _, comment = line.partition("#")
+            text, comment = [*_COMMENT.split(line, 1), ""][:2]
             cells = _cells(text)
+            numbers += filter(_NUMBER.fullmatch, cells)
             if not boxes and not _is_row(cells):
                 # NumPy writes its header as a comment.
                 if names_boxes(names := cells or _cells(comment)):
@@ -42,6 +46,10 @@ def read_groundtruth(path: Path) -> np.ndarray:
             raise ValueError(f"{path}, line {line_number}: {error}") from None
     if not boxes or math.isnan(boxes[0][0]):
         raise ValueError(f"{path}: there is no box for the first frame")
+    for mark in ".,":
+        marked = [cell for cell in numbers if mark in cell]
+        if marked and all(re.fullmatch(r"[1-9][.,]\d{3}", cell) for cell in marked):
+            raise ValueError(f"{path}: {marked[0]} may be in thousands; save it with no such mark")
     truth = np.array(boxes)
     if np.nanmax(truth[:, 2:]) <= 1:
         raise ValueError(f"{path}: the boxes must be in pixels, not in shares of the frame")
@@ -57,7 +65,7 @@ def read_groundtruth(path: Path) -> np.ndarray:
 
 def read_flags(path: Path, levels: bool = False) -> np.ndarray:
     """A 0 or 1 for each frame, in a row or a column; with `levels`, any number for 1."""
-    cells = re.findall(r'[^\s,;"]+', re.sub(r"#.*", "", read_text(path)))
+    cells = re.findall(r'[^\s,;"]+', re.sub(f"(?m){_COMMENT.pattern}.*", "", read_text(path)))
     try:
         return np.array([number(cell) != 0 if levels else flag(cell) for cell in cells], bool)
     except ValueError as error:

@@ -1,7 +1,9 @@
 """Bags as sources."""
 
+import contextlib
 import itertools
 import json
+import sqlite3
 import tracemalloc
 
 import cv2
@@ -66,7 +68,7 @@ def fields_of(header, frame, encoding):
 def test_every_frame_with_its_stamp(tmp_path, kind):
     folder = tmp_path / "my #1 bags?" if kind == "mcap" else tmp_path
     folder.mkdir(exist_ok=True)
-    for path in record(folder, kind)[: 1 if kind == "db3 file" else 2]:
+    for path in record(folder, kind):
         source = open_source(str(path))
         numbers, seconds, pixels = zip(*source.read(), strict=True)
         assert numbers == tuple(range(40)) and np.array_equal(pixels, FRAMES)
@@ -89,10 +91,15 @@ def test_a_cut_off_bag_gives_what_it_has(track, tmp_path, kind, encoding):
 
 
 def test_a_folder_whose_recorder_was_killed(track, tmp_path):
-    bag, _ = record(tmp_path, "db3")
+    bag, file = record(tmp_path, "db3")
     (bag / "metadata.yaml").unlink()
-    status, error, rows = track(bag)
-    assert status == 0 and "cut off" in error and len(rows) == 40
+    with contextlib.closing(sqlite3.connect(file)) as recorder:
+        recorder.execute("PRAGMA journal_mode = WAL")
+        columns = "topic_id, timestamp, data"
+        recorder.execute(f"INSERT INTO messages ({columns}) SELECT {columns} FROM messages LIMIT 6")
+        recorder.commit()
+        status, error, rows = track(bag)
+    assert status == 0 and "cut off" in error and len(rows) == 43
 
 
 @pytest.mark.parametrize("name", ["a.mcap", "a.db3", "a.bag"])

@@ -16,11 +16,12 @@ from ...imaging.compressed import read_compressed
 from ...imaging.images import read_image
 from ...imaging.levels import Levels
 from ..libraries import rosbags
+from .folder import IMAGE_SUFFIXES
 from .salvage import Record, salvage, unpacked
 from .source import Source, TimedFrame, TimedFrames, as_bgr, files_in, usable_rate
 
 # ROS 1 calls a bag .bag.active until it is closed.
-_SUFFIXES = {".mcap", ".db3", ".bag", ".active"}
+_SUFFIXES = {".mcap", ".db3", ".bag", ".active", ".zstd"}
 _IMAGE, _COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 _FRAMES_FOR_RATE = 16
 
@@ -32,9 +33,11 @@ class TopicNeeded(ValueError):
 
 
 def is_bag(path: Path) -> bool:
-    if path.is_dir():
-        return bool(files_in(path, {*_SUFFIXES, ".zstd"}))
-    return path.suffix.lower() in _SUFFIXES
+    if not path.is_dir():
+        return path.suffix.lower() in _SUFFIXES
+    # Images are often extracted next to their bag.
+    may_be = (path / "metadata.yaml").exists() or not files_in(path, IMAGE_SUFFIXES)
+    return may_be and bool(files_in(path, _SUFFIXES))
 
 
 class Bag(Source):
@@ -105,8 +108,10 @@ class _Part:
             raise
         except Exception:  # What a damaged file raises in the reader is of any type.
             self.indexed = False
-            if path.is_file():
-                self.counts = collections.Counter(record.topic for record in self.records(None))
+        # The reader ignores the log in which SQLite may hold a killed recorder's last messages.
+        if path.is_file() and (not self.indexed or Path(f"{path}-wal").exists()):
+            self.indexed = False
+            self.counts = collections.Counter(record.topic for record in self.records(None))
 
     def records(self, topic: str | None) -> Iterator[Record]:
         try:
@@ -124,7 +129,7 @@ class _Part:
 
     @property
     def _is_ros1(self) -> bool:
-        return self._path.suffix == ".bag" and self._path.is_file()
+        return self._path.suffix.lower() == ".bag" and self._path.is_file()
 
     def _reader(self) -> Any:
         from rosbags import rosbag1, rosbag2

@@ -9,9 +9,11 @@ import bz2
 import contextlib
 import importlib
 import io
+import shutil
 import sqlite3
 import struct
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -40,6 +42,8 @@ def salvage(path: Path) -> Iterator[Record]:
             file.seek(len(_MCAP))
             if not (yield from _mcap(file, {}, {})):
                 raise EOFError
+        elif start.startswith(_ZSTD):
+            yield from _compressed_file(path)
         else:
             yield from _sqlite(path)
 
@@ -91,6 +95,14 @@ def _ros1(file: BinaryIO, connections: dict[bytes, Any]) -> Iterator[Record]:
             yield Record._make((*connections[header[b"conn"]], data))
 
 
+def _compressed_file(path: Path) -> Iterator[Record]:
+    with tempfile.NamedTemporaryFile(prefix="kcf-") as copy, _zstd().open(path) as file:
+        with contextlib.suppress(EOFError):
+            shutil.copyfileobj(file, copy)
+        copy.flush()
+        yield from salvage(Path(copy.name))
+
+
 def _sqlite(path: Path) -> Iterator[Record]:
     address = path.absolute().as_uri() + "?mode=ro"
     with contextlib.closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as base:
@@ -105,13 +117,17 @@ def _inflate(data: bytes, compression: str) -> BinaryIO:
     """As much as there is of a chunk. The two libraries come with `rosbags`."""
     decompressor: Any = None
     if compression == "zstd":
-        package = "compression" if sys.version_info >= (3, 14) else "backports"
-        decompressor = importlib.import_module(f"{package}.zstd").ZstdDecompressor()
+        decompressor = _zstd().ZstdDecompressor()
     elif compression == "lz4":
         decompressor = importlib.import_module("lz4.frame").LZ4FrameDecompressor()
     elif compression == "bz2":
         decompressor = bz2.BZ2Decompressor()
     return io.BytesIO(decompressor.decompress(data, _MAX_RECORD_BYTES) if decompressor else data)
+
+
+def _zstd() -> Any:
+    package = "compression" if sys.version_info >= (3, 14) else "backports"
+    return importlib.import_module(f"{package}.zstd")
 
 
 def _fields(header: bytes) -> dict[bytes, bytes]:
