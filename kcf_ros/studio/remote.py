@@ -66,7 +66,9 @@ class RemoteSession(Session):
 
         name = self._name
         self._target = node.create_publisher(Detection2D, f"{name}/target", 10)
-        self._stop = node.create_client(Trigger, f"{name}/stop")
+        self._triggers = {
+            action: node.create_client(Trigger, f"{name}/{action}") for action in ("stop", "resume")
+        }
         self._get = node.create_client(GetParameters, f"{name}/get_parameters")
         self._set = node.create_client(SetParametersAtomically, f"{name}/set_parameters_atomically")
         node.create_subscription(String, f"{name}/state", self._on_state, LATCHED)
@@ -105,9 +107,11 @@ class RemoteSession(Session):
         self._target.publish(detection_message(header, tracker.box))
         self.notes.put((f"Sent {in_tenths(tracker.box)}", False))
 
-    def stop(self) -> None:
-        self._require(self._stop.service_is_ready())
-        self._stop.call_async(Trigger.Request())
+    def trigger(self, action: str) -> None:
+        client = self._triggers[action]
+        self._require(client.service_is_ready())
+        answer = client.call_async(Trigger.Request())
+        answer.add_done_callback(lambda done: self.notes.put((done.result().message, False)))
 
     def configure(self, changes: dict[str, Any]) -> None:
         def report(future: Any) -> None:

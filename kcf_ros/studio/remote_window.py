@@ -25,7 +25,8 @@ class RemoteWindow(Window):
     def add_controls(self, panel: ttk.Frame) -> None:
         heading(panel, "Node")
         ttk.Label(panel, text=self._node_name).pack(anchor="w", pady=(0, 6))
-        self.add_buttons(panel, {"Stop": partial(self.session.order, self.session.stop)})
+        call = partial(self.session.order, self.session.trigger)
+        self.add_buttons(panel, {name: partial(call, name.lower()) for name in ("Stop", "Resume")})
         self.buttons["Stop"].configure(style="Main.TButton")
 
     def drag_began(self) -> None:

@@ -140,6 +140,25 @@ def test_a_bag_is_never_in_memory_whole(tmp_path, kind):
     assert peak < file.stat().st_size * 0.6
 
 
+def test_kcf_camera_plays_a_bag(tmp_path):
+    pytest.importorskip("rclpy", reason="ROS is not installed")
+    from sensor_msgs.msg import Image
+    from std_srvs.srv import Trigger
+
+    from testbed.rig import Rig, wait
+
+    bag, file = record(tmp_path, "mcap", {"/left": "rgb8", "/right": "jpeg"})
+    file.write_bytes(file.read_bytes()[:1_000_000])
+    with Rig() as rig:
+        rig.start("kcf_ros.ros.nodes.camera", source=str(bag)).expect("the parameter topic: /left")
+        camera = rig.start("kcf_ros.ros.nodes.camera", source=str(bag), topic="/left", paused=True)
+        images = rig.listen(Image, "image")
+        rig.call(Trigger, "kcf_camera/play")
+        wait(lambda: len(images) > 8)
+        camera.expect("cut off")
+    assert {bytes(image.data) for image in images} <= {frame.tobytes() for frame in FRAMES[:4]}
+
+
 def test_an_output_never_replaces_a_part_of_the_bag(kcf, tmp_path):
     bag, file = record(tmp_path, "mcap")
     for output in (file, bag / "metadata.yaml"):

@@ -57,6 +57,8 @@ def test_a_slow_drag_starts_the_node_on_a_moving_target(hand, transport, buffer_
             hand.until(lambda: node.get("update_rate") == 0.05)
             hand.click("Stop")
             hand.until(lambda: window.picture.view.state == "idle")
+            hand.click("Resume")
+            hand.until(lambda: "Heeding" in hand.note)
         finally:
             done.set()
             camera.join()

@@ -108,8 +108,9 @@ class _Part:
             raise
         except Exception:  # What a damaged file raises in the reader is of any type.
             self.indexed = False
-        # The reader ignores the log in which SQLite may hold a killed recorder's last messages.
-        if path.is_file() and (not self.indexed or Path(f"{path}-wal").exists()):
+        # MCAP's index need not name its topics, and SQLite's log may hold the last messages.
+        partial = Path(f"{path}-wal").exists() or (path.suffix == ".mcap" and not +self.counts)
+        if path.is_file() and (partial or not self.indexed):
             self.indexed = False
             self.counts = collections.Counter(record.topic for record in self.records(None))
 

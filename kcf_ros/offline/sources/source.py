@@ -46,7 +46,7 @@ class Source:
         return (frame.pixels for frame in self.read(start))
 
     def _report(self, cut_off: bool, faults: list[str]) -> None:
-        notes = ["it is cut off, and was read as far as it goes"] * cut_off
+        notes = ["it is cut off or damaged, and was read as far as it goes"] * cut_off
         if faults:
             notes.append(f"left out {len(faults)} broken frame(s), the first being {faults[0]}")
         if notes:

@@ -18,7 +18,7 @@ from .source import Source, TimedFrame, TimedFrames, as_bgr, usable_rate
 
 VIDEO_SUFFIXES = {".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".mts"}
 # By this much a whole file may end before the time that its header states.
-_SLACK_SECONDS = 0.5
+_SLACK_SECONDS = 0.2
 # FFmpeg's flag of a format whose frames have no times of their own.
 _UNTIMED = 0x80
 
