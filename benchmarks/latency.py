@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import argparse
 import itertools
 import os
 import sys
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import cv2
@@ -15,15 +17,21 @@ from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from kcf_ros import Box
+from kcf_ros.core.config import DEFAULT_PRESET
 from kcf_ros.ros.messages import detection_message, nanoseconds
 from kcf_ros.ros.transport import large_frame_environment, loopback_environment
 from testbed.driven import TRACKER, header_at
 from testbed.encodings import encode
-from testbed.rig import Rig
+from testbed.rig import Rig, wait
 from testbed.stage import Stage, paste, texture
 
 _RATES = (60, 90, 120, 180, 240, 360, 480)
 _DELIVERED = 0.99
+# Size, encoding and targets.
+_CASES = [
+    *itertools.product(((640, 480), (1920, 1080)), ("bgr8", "yuyv"), [1]),
+    ((640, 480), "bgr8", 10),
+]
 
 
 class Line:
@@ -73,40 +81,64 @@ def film(size: tuple[int, int], encoding: str, targets: int) -> tuple[list[Image
     return images, boxes
 
 
-def measure(size: tuple[int, int], encoding: str, targets: int = 1) -> str:
+def measure(
+    size: tuple[int, int], encoding: str, targets: int, presets: list[str], quick: bool
+) -> Iterator[str]:
+    """One row for each preset."""
     images, boxes = film(size, encoding, targets)
     with Rig() as rig:
-        process = rig.start(TRACKER, max_targets=targets, input_timeout=60)
         rig.start("benchmarks.relay")
-        tracker = Line(rig, "image", "kcf_tracker", images, targets)
-        relay = Line(rig, "relay/image", "relay", images, 0)
-        tracker.play(30, 30)
-        choices = rig.publisher(Detection2D, "kcf_tracker/target")
-        for box in boxes:
-            choices.publish(detection_message(Header(), box))
-        process.expect("Target accepted", targets)
-        # They take turns, so that a change in the machine's load meets both. The first warms up.
-        turns = [[line.play(120, 30) for line in (tracker, relay)] for _ in range(6)]
-        ours, theirs = np.hstack(turns[1:])
-        highest = max(itertools.takewhile(tracker.sustains, _RATES), default=30)
-    p50, p99, floor = *np.nanpercentile(ours, (50, 99)), np.nanmedian(theirs)
-    return (
-        f"| {size[0]} x {size[1]} | {encoding} | {targets} | {np.isfinite(ours).mean():.1%} "
-        f"| {p50:.2f} | {p99:.2f} | {floor:.2f} | {p50 / floor:.2f} | {highest} |"
-    )
+        lines = [tracking(rig, preset, images, boxes) for preset in presets]
+        lines.append(Line(rig, "relay/image", "relay", images, 0))
+        # They take turns, so that a change in the machine's load meets all. The first warms up.
+        turns = [[line.play(120, 30) for line in lines] for _ in range(3 if quick else 6)]
+        *times, floor = np.hstack(turns[1:])
+        medians = np.nanmedian(times, axis=1)
+        for preset, line, ours, p50 in zip(presets, lines, times, medians, strict=False):
+            top = "" if quick else max(itertools.takewhile(line.sustains, _RATES), default=30)
+            yield (
+                f"| {size[0]} x {size[1]} | {encoding} | {targets} | {preset} "
+                f"| {np.isfinite(ours).mean():.1%} | {p50:.2f} | {np.nanpercentile(ours, 99):.2f} "
+                f"| {np.nanmedian(floor):.2f} | {p50 / np.nanmedian(floor):.2f} "
+                f"| {p50 / medians[0]:.2f} | {top} |"
+            )
+
+
+def tracking(rig: Rig, preset: str, images: list[Image], boxes: list[Box]) -> Line:
+    """A node of its own that follows these boxes."""
+    names = ("-r", f"__node:={preset}", "-r", f"image:={preset}/image")
+    patient = {"input_timeout": 600, "lost_timeout": 0}
+    process = rig.start(TRACKER, *names, preset=preset, max_targets=len(boxes), **patient)
+    wait(lambda: process.poll() or rig.node.count_subscribers(f"{rig.namespace}/{preset}/image"))
+    if process.poll():
+        sys.exit(process.log)
+    line = Line(rig, f"{preset}/image", preset, images, len(boxes))
+    # Once there and back, so that the newest frame is the first.
+    line.play(2 * len(images), 30)
+    choices = rig.publisher(Detection2D, f"{preset}/target")
+    for box in boxes:
+        choices.publish(detection_message(Header(), box))
+    process.expect("Target accepted", len(boxes))
+    return line
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("presets", nargs="*", default=[DEFAULT_PRESET], help="compared in one run")
+    parser.add_argument("--quick", action="store_true", help="240 frames, not 600, and no top rate")
+    parser.add_argument("--only", type=int, help="only this row of cases, counted from 1")
+    options = parser.parse_args()
     # This process is the camera, and the allocator reads its settings only at the start.
     os.environ.update(loopback_environment())
     if missing := large_frame_environment():
-        os.execve(
-            sys.executable, [sys.executable, "-m", "benchmarks.latency"], os.environ | missing
-        )
-    print("| Frame | Encoding | Targets | Detected | p50 ms | p99 ms | Relay ms | Ratio | Top Hz |")
-    for size, encoding in itertools.product(((640, 480), (1920, 1080)), ("bgr8", "yuyv")):
-        print(measure(size, encoding), flush=True)
-    print(measure((640, 480), "bgr8", targets=10))
+        os.execve(sys.executable, sys.orig_argv, os.environ | missing)
+    print(
+        "| Frame | Encoding | Targets | Preset | Detected | p50 ms | p99 ms | Relay ms "
+        "| Over the relay | Over the first preset | Top Hz |"
+    )
+    for case in _CASES[options.only - 1 : options.only] if options.only else _CASES:
+        for row in measure(*case, options.presets, options.quick):
+            print(row, flush=True)
 
 
 if __name__ == "__main__":

@@ -80,9 +80,8 @@ class Engine:
             return self._report()
         self._input_at, self._has_input = now, True
         self.camera_clock.advance(image.stamp, now)
-        self.targets.expire(now)
-        self._inbox.retry(now)
-        self.targets.admit()
+        if self._inbox.retry(now):
+            self.targets.admit()
         if not held.answered:
             return self._report()
         self.targets.answer(held)

@@ -42,13 +42,13 @@ class Inbox:
         else:
             self._waiting.append((command, received))
 
-    def retry(self, now: float) -> None:
-        """Call when a frame has come."""
-        if self._waiting:
-            self.expire(now)
-            waiting, self._waiting = self._waiting, []
-            for command, received in waiting:
-                self.submit(command, received, has_input=True)
+    def retry(self, now: float) -> bool:
+        """Call when a frame has come. Returns whether any command was waiting."""
+        self.expire(now)
+        waiting, self._waiting = self._waiting, []
+        for command, received in waiting:
+            self.submit(command, received, has_input=True)
+        return bool(waiting)
 
     def expire(self, now: float) -> None:
         while self._waiting and now - self._waiting[0][1] > WAIT_SECONDS:

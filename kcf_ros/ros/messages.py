@@ -15,8 +15,8 @@ from ..core.box import Box
 from ..engine.report import Position
 from ..imaging.lens import Vector
 
-# A tracker knows no orientation: this is the variance of an angle that could be any.
-_ANY_ANGLE = math.pi**2 / 3
+# A tracker knows no orientation: this is the covariance of angles that could be any.
+_ANY_ANGLES = np.eye(3) * math.pi**2 / 3
 
 
 def nanoseconds(stamp: Any) -> int:
@@ -36,27 +36,36 @@ def class_and_score(detection: Detection2D) -> tuple[str, float]:
     return max(hypotheses, key=lambda pair: pair[1], default=("", 1.0))
 
 
-def detection_message(
-    header: Any,
-    box: Box,
-    id: str = "",
-    class_id: str = "",
-    score: float = 1.0,
-    position: Position | None = None,
-) -> Detection2D:
-    result = ObjectHypothesisWithPose()
-    result.hypothesis.class_id, result.hypothesis.score = class_id, float(score)
-    if position is None:
-        result.pose.covariance[0] = -1.0  # ROS's mark for "no estimate"
-    else:
-        set_xyz(result.pose.pose.position, position.point)
-        covariance = result.pose.covariance.reshape(6, 6)
-        covariance[:3, :3], covariance[3:, 3:] = position.covariance, _ANY_ANGLE * np.eye(3)
-    message = Detection2D(header=header, id=id, results=[result])
-    centre = message.bbox.center.position
-    centre.x, centre.y = map(float, box.centre)
-    message.bbox.size_x, message.bbox.size_y = float(box.width), float(box.height)
-    return message
+class DetectionWriter:
+    """Writes over one message, since making its dozen nested parts takes longer than sending it."""
+
+    def __init__(self) -> None:
+        result = ObjectHypothesisWithPose()
+        self._message = Detection2D(results=[result])
+        self._hypothesis, self._point = result.hypothesis, result.pose.pose.position
+        self._bbox, self._centre = self._message.bbox, self._message.bbox.center.position
+        self._covariance, self._has_position = result.pose.covariance.reshape(6, 6), True
+
+    def write(
+        self, header: Any, box: Box, id: str, class_id: str, score: float, position: Position | None
+    ) -> Detection2D:
+        self._message.header, self._message.id = header, id
+        self._hypothesis.class_id, self._hypothesis.score = class_id, float(score)
+        self._centre.x, self._centre.y = map(float, box.centre)
+        self._bbox.size_x, self._bbox.size_y = float(box.width), float(box.height)
+        if position:
+            set_xyz(self._point, position.point)
+            self._covariance[:3, :3], self._covariance[3:, 3:] = position.covariance, _ANY_ANGLES
+        elif self._has_position:
+            set_xyz(self._point, (0.0, 0.0, 0.0))
+            self._covariance[:] = 0.0
+            self._covariance[0, 0] = -1.0  # ROS's mark for "no estimate"
+        self._has_position = position is not None
+        return self._message
+
+
+def detection_message(header: Any, box: Box, id: str = "", class_id: str = "") -> Detection2D:
+    return DetectionWriter().write(header, box, id, class_id, 1.0, None)
 
 
 def set_xyz(field: Any, values: Vector) -> None:

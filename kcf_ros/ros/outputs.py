@@ -11,7 +11,7 @@ from geometry_msgs.msg import (
     TwistStamped,
     Vector3Stamped,
 )
-from rclpy.node import Node
+from rclpy.node import Node, PublisherEventCallbacks
 from rclpy.qos import QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from std_msgs.msg import Header, String
@@ -19,20 +19,25 @@ from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from ..engine.report import Position, Report, SeenTarget
-from .messages import detection_message, pose_at, set_xyz
+from .messages import DetectionWriter, pose_at, set_xyz
 from .running import LATCHED
 
 
 def output(node: Node, kind: type, topic: str, qos: QoSProfile | int = 10) -> Any:
     """A reliable publisher with the standard QoS overrides."""
     overrides = QoSOverridingOptions.with_default_policies()
-    return node.create_publisher(kind, topic, qos, qos_overriding_options=overrides)
+    # The executor looks at every event handler before it takes a frame.
+    no_events = PublisherEventCallbacks(use_default_callbacks=False)
+    return node.create_publisher(
+        kind, topic, qos, qos_overriding_options=overrides, event_callbacks=no_events
+    )
 
 
 class Outputs:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._last_state = self._frame_id = ""
+        self._array, self._writers = Detection2DArray(), list[DetectionWriter]()
         self._detection = output(node, Detection2D, "~/detection")
         self._detections = output(node, Detection2DArray, "~/detections")
         self._bearing = output(node, Vector3Stamped, "~/bearing")
@@ -61,11 +66,14 @@ class Outputs:
 
     def _publish_seen(self, header: Any, seen: list[SeenTarget]) -> None:
         self._frame_id = header.frame_id
+        while len(self._writers) < len(seen):
+            self._writers.append(DetectionWriter())
         detections = [
-            detection_message(header, each.box, each.id, each.class_id, each.score, each.position)
-            for each in seen
+            writer.write(header, each.box, each.id, each.class_id, each.score, each.position)
+            for writer, each in zip(self._writers, seen, strict=False)
         ]
-        self._detections.publish(Detection2DArray(header=header, detections=detections))
+        self._array.header, self._array.detections = header, detections
+        self._detections.publish(self._array)
         for target, detection in zip(seen, detections, strict=True):
             if target.primary:
                 self._publish_primary(header, target, detection)

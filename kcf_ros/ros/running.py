@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import sys
 import threading
@@ -46,6 +47,8 @@ def run(make_node: Callable[[], Node]) -> None:
         sys.exit(f"error: {error}")
     executor = SingleThreadedExecutor()
     executor.add_node(node)
+    # A full collection over all that was imported would hold up a frame.
+    gc.freeze()
     try:
         while not stop.is_set():
             executor.spin_once(timeout_sec=0.1)
