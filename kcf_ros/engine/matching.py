@@ -9,7 +9,7 @@ from .history import HeldFrame
 from .inputs import Detection
 from .target import Chooser, Phase, Target
 from .targets import Targets
-from .track import Track
+from .track import LEAST_LIKENESS, Track
 
 # The overlap at which a detection is of the object that a seen target is on. A person may have
 # chosen a part of what the detector sees, so their box is corrected only by a closer one.
@@ -18,7 +18,8 @@ _SAME_OBJECT, _SAME_AS_CHOSEN = 0.35, 0.5
 _NO_DRIFT = 0.75
 # How far an object moves between detections, in sides of its box.
 _REACH = 1.5
-_LEAST_LIKENESS = 0.6
+# A new model of a chosen target that is half hidden would learn what hides it.
+_IN_FULL_VIEW = 0.8
 # Judging a look costs about as much as tracking a frame.
 _MOST_LOOKS = 8
 
@@ -82,25 +83,19 @@ def _candidates(target: Target, free: list[Detection]) -> list[Detection]:
 
 def _claim(target: Target, each: Detection, held: HeldFrame) -> float:
     """Positive if it is the unseen target: by its look or, for the detector's own, its place."""
-    likeness = _likeness(target, each, held)
+    likeness = target.track.likeness(held, each.box)
     if likeness or target.chosen_by is Chooser.PERSON or target.phase is Phase.LOST:
         return likeness
     places = (target.track.seen_box, target.track.estimate_at(held).box)
     nearness = 1 - min(_distance(place, each.box) for place in places) / _REACH
-    return nearness * _LEAST_LIKENESS
-
-
-def _likeness(target: Target, each: Detection, held: HeldFrame) -> float:
-    """Zero unless it looks like the target."""
-    likeness = target.track.likeness(held, each.box)
-    least = max(_LEAST_LIKENESS, target.track.tracker.config.min_score)
-    return likeness if likeness >= least else 0.0
+    return nearness * LEAST_LIKENESS
 
 
 def _confirm(
     targets: Targets, target: Target, each: Detection, held: HeldFrame, now: float
 ) -> None:
-    seen, overlap = _was_seen(target, held), target.track.estimate_at(held).box.overlap(each.box)
+    then, seen = target.track.estimate_at(held), _was_seen(target, held)
+    overlap = then.box.overlap(each.box)
     careful = seen and target.chosen_by is Chooser.PERSON
     if careful and (overlap < _SAME_AS_CHOSEN or not _same_class(target, each)):
         return
@@ -109,7 +104,7 @@ def _confirm(
     busy = target.phase is Phase.STARTING or target.correction
     if busy or held.number < target.track.first_number or (seen and overlap >= _NO_DRIFT):
         return
-    if not careful or _likeness(target, each, held):
+    if not careful or then.score >= _IN_FULL_VIEW:
         target.correction = Track(held, each.box, targets.config)
 
 

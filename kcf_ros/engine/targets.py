@@ -136,8 +136,14 @@ class Targets:
 
     def _take_correction(self, target: Target, track: Track) -> None:
         target.correction = None
-        agrees = track.estimate.box.overlap(target.track.estimate.box) >= _SAME_OBJECT
-        if track.estimate.visible and (agrees or target.phase is not Phase.TRACKING):
+        box, _, believed = track.estimate
+        if target.phase is Phase.TRACKING:
+            believed &= box.overlap(target.track.estimate.box) >= _SAME_OBJECT
+        if believed and target.chosen_by is Chooser.PERSON:
+            # The look that the person chose must vouch for where the correction has got to.
+            reached = (held for held in self._history.frames if held.number == track.number)
+            believed = any(target.track.likeness(held, box) for held in reached)
+        if believed:
             # The step from one box to the other is no motion.
             target.track, target.motion, target.phase = track, Motion(), Phase.TRACKING
 

@@ -16,6 +16,8 @@ from ..imaging.images import whole
 from ..tracker import Tracker
 from .history import HeldFrame
 
+LEAST_LIKENESS = 0.6
+
 
 class Track:
     """Remembers its recent estimates, by which a late detection is matched."""
@@ -53,9 +55,14 @@ class Track:
         return next(earlier, self._trail[0][1])
 
     def likeness(self, held: HeldFrame, box: Box) -> float:
-        """The probability, by its look alone, that the target is in this box."""
-        frame = held.read()
-        return self.tracker.assess(frame, box) if frame_size(frame) == self.size else 0.0
+        """The probability, by its look alone, that the target is in this box; zero if low."""
+        if frame_size(held.read()) != self.size:
+            return 0.0
+        try:
+            likeness = self.tracker.assess(held.read(), box)
+        except ValueError:
+            return 0.0  # The box has left the frame.
+        return likeness if likeness >= max(LEAST_LIKENESS, self.tracker.config.min_score) else 0.0
 
     def why_unseen(self, size: tuple[int, int]) -> str:
         """In a few words, for a frame of this size."""
