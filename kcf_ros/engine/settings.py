@@ -77,6 +77,8 @@ class _ListSetting(Setting):
         return "names or whole numbers, as a list or separated by commas"
 
     def check(self, value: object) -> Any:
+        if value is None:  # ROS's reading of []
+            return ""
         items = value if isinstance(value, Sequence) and not isinstance(value, str) else [value]
         if not all(type(item) in (str, int) for item in items):
             raise ValueError(f"{self.name} must be {self.allowed}, not {value!r}")

@@ -1,9 +1,11 @@
 """The launch files, with the real `ros2 launch`."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import cv2
 import pytest
@@ -56,8 +58,17 @@ def test_a_camera_and_the_readmes_roi(rig, launch, camera):
     wait(lambda: len(arrays) > 5)
     roi = "{x_offset: 280, y_offset: 200, width: 80, height: 80}"
     topic = [f"{rig.namespace}/kcf_tracker/roi", "sensor_msgs/msg/RegionOfInterest"]
-    subprocess.run(["ros2", "topic", "pub", "--once", *topic, roi], check=True, timeout=60)
+    # On a busy machine, ros2 would otherwise exit before the node has found its publisher.
+    once = ["ros2", "topic", "pub", "--once", "--keep-alive", "2"]
+    subprocess.run([*once, *topic, roi], check=True, timeout=60)
     assert wait(lambda: [array for array in arrays if array.detections])[0].detections[0].id == "1"
+
+
+def test_a_driver_keeps_the_namespace_that_it_gives_itself(launch):
+    process = launch("tracker.launch.py", driver="kcf_ros/kcf_camera", image="image")
+    pid = wait(lambda: re.search(r"kcf_camera-\d.*pid \[(\d+)", process.log))[1]
+    command = wait(Path(f"/proc/{pid}/cmdline").read_text)
+    assert "kcf_camera" in command and "__ns" not in command
 
 
 @pytest.mark.parametrize(
