@@ -21,10 +21,14 @@ def large_frame_environment(given: Mapping[str, str] = os.environ) -> dict[str, 
     ):
         return added
     # Confined to one host, ROS adds its own UDP transport, and a second would undo that.
-    distro = _distro(given)
-    confined = (given.get("ROS_LOCALHOST_ONLY") == "1" and distro < "kilted") or (
-        given.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST" and distro > "humble"
-    )
+    distro = given.get("ROS_DISTRO")
+    confined = given.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST" and distro != "humble"
+    if given.get("ROS_LOCALHOST_ONLY") == "1" and not confined:
+        # Kilted and later ignore that variable. Wheels name no distro, and either profile could
+        # be wrong for them: one would cut the node off, and the other open it to the network.
+        if not distro:
+            return added
+        confined = distro in ("humble", "iron", "jazzy")
     profile = Path(__file__).with_name("fastdds_localhost.xml" if confined else "fastdds.xml")
     return added | dict.fromkeys(_PROFILE_VARIABLES, str(profile))
 
@@ -32,11 +36,6 @@ def large_frame_environment(given: Mapping[str, str] = os.environ) -> dict[str, 
 def loopback_environment() -> dict[str, str]:
     """Variables that keep a demo, test or benchmark on this host and away from a robot's domain."""
     private = {"ROS_DOMAIN_ID": str(30 + os.getpid() % 70), "ROS_STATIC_PEERS": ""}
-    if _distro(os.environ) == "humble":
+    if os.environ.get("ROS_DISTRO") == "humble":
         return private | {"ROS_LOCALHOST_ONLY": "1"}
     return private | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-
-
-def _distro(given: Mapping[str, str]) -> str:
-    """The names sort by age."""
-    return given.get("ROS_DISTRO", "jazzy")

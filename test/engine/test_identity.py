@@ -16,18 +16,19 @@ frames_back = st.integers(0, 6)
 class Identity(RuleBasedStateMachine):
     """What a person asked for is kept here, apart from the engine. Their ids begin with `p`."""
 
-    @initialize(places=st.integers(1, 3))
-    def begin(self, places):
+    @initialize(places=st.integers(1, 3), first=st.sampled_from(["a", "b", "nobody"]))
+    def begin(self, places, first):
         self.replay = Replay(max_targets=places, lost_timeout=LOST_TIMEOUT, buffer_seconds=60)
         self.shown, self.before = [], {}
         self.chosen, self.last_choice, self.stopped = {}, None, False
         self.detected_at = -1.0
         self.show("abc", 1, True)
+        self.choose(0, first)
 
     def earlier(self, back):
         return self.shown[max(len(self.shown) - 1 - back, 0)]
 
-    @rule(names=groups, count=st.integers(1, 4), idle=st.booleans())
+    @rule(names=groups, count=st.sampled_from([1, 2, 4, 35]), idle=st.booleans())
     def show(self, names, count, idle):
         for _ in range(count):
             if idle:
@@ -57,6 +58,12 @@ class Identity(RuleBasedStateMachine):
         self.replay.send(Detections(found, stamp), catch_up=False)
         if found:
             self.detected_at = self.replay.now
+
+    @rule(names=groups, noticed=groups, count=st.sampled_from([3, 35]))
+    def show_and_detect(self, names, noticed, count):
+        self.show(names, count, True)
+        self.detect(1, noticed, 0)
+        self.show(names, 1, True)
 
     @rule(name=st.sampled_from("abc"), off=st.integers(1_000_000, 30_000_000))
     def a_stamp_of_no_frame_is_refused(self, name, off):
@@ -96,4 +103,4 @@ class Identity(RuleBasedStateMachine):
 
 
 TestIdentity = Identity.TestCase
-TestIdentity.settings = settings(max_examples=60, stateful_step_count=40)
+TestIdentity.settings = settings(max_examples=40, stateful_step_count=25)

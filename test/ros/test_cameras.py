@@ -192,8 +192,8 @@ def test_the_largest_frame_with_its_debug_image_stays_under_300_megabytes(rig):
 
 
 @pytest.mark.parametrize(
-    "distro, profile", [("humble", "fastdds_localhost.xml"), ("kilted", "fastdds.xml")]
+    "distro, profile", [("humble", "fastdds_localhost.xml"), ("kilted", "fastdds.xml"), ("", "")]
 )
 def test_localhost_only_is_heeded_only_where_ros_heeds_it(distro, profile):
     added = large_frame_environment({"ROS_DISTRO": distro, "ROS_LOCALHOST_ONLY": "1"})
-    assert Path(added["FASTDDS_DEFAULT_PROFILES_FILE"]).name == profile
+    assert Path(added.get("FASTDDS_DEFAULT_PROFILES_FILE", "")).name == profile
