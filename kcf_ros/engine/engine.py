@@ -46,7 +46,7 @@ class Engine:
         self._inbox = Inbox(self.history, self._act, self._refuse)
         self._rate_limit = RateLimit()
         self._now = self._input_at = now
-        self._has_input = True
+        self._has_input, self._new_frame = True, False
         self._last_image: Image | None = None
         self._detection_passed_at = -math.inf
         self._detector_was_refused = False
@@ -76,11 +76,12 @@ class Engine:
     def answer(self, image: Image, now: float) -> Report:
         self._now = now
         held = self._hold(image)
+        self._new_frame = held is not None
         if held is None:
             return self._report()
         self._input_at, self._has_input = now, True
         self.camera_clock.advance(image.stamp, now)
-        if self._inbox.retry(now):
+        if self._inbox.retry(now, detections=False):
             self.targets.admit()
         if not held.answered:
             return self._report()
@@ -90,6 +91,9 @@ class Engine:
     def learn(self) -> None:
         """All that the answer need not wait for."""
         self.targets.learn()
+        # Boxes that came before their frame are compared with the answer to it.
+        if self._new_frame and self._inbox.retry(self._now, detections=True):
+            self.targets.admit()
         self.history.trim(self._now, self.settings.buffer_seconds, self.settings.buffer_megabytes)
 
     def take_depth(self, stamp: int, depth: DepthImage, now: float) -> Report:
@@ -150,6 +154,7 @@ class Engine:
             held = self.history.add(image, self._now, due or "camera" in self.log.problems)
         except ValueError as error:
             self.counts["broken"] += 1
+            self._last_image = None
             self.log.problem("camera", f"Dropped a broken frame: {error}", self._now)
             return None
         self.log.solved("camera")

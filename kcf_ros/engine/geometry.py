@@ -140,8 +140,8 @@ class Geometry:
         gap, waited = abs(view.stamp - depth.stamp) / 1e9, abs(view.arrival - depth.arrival)
         if gap == 0 and not self._camera_clock.stamps_advance:
             gap = waited
-        half_a_frame = min(clock.period or _FIRST_PERIOD for clock in clocks) / 2
-        own = gap <= min(settings.depth_tolerance, half_a_frame)
+        period = min((clock.period for clock in clocks if clock.period), default=_FIRST_PERIOD)
+        own = gap <= min(settings.depth_tolerance, period / 2)
         return gap if own and waited <= settings.input_timeout else math.inf
 
     def _from_depth(self, view: _View, depth: _Depth) -> dict[Target, Distance]:

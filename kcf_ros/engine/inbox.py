@@ -42,12 +42,15 @@ class Inbox:
         else:
             self._waiting.append((command, received))
 
-    def retry(self, now: float) -> bool:
-        """Call when a frame has come. Returns whether any command was waiting."""
+    def retry(self, now: float, detections: bool) -> bool:
+        """For a new frame: the detector's commands, or the others. Returns whether any waited."""
         self.expire(now)
         waiting, self._waiting = self._waiting, []
         for command, received in waiting:
-            self.submit(command, received, has_input=True)
+            if isinstance(command, Detections) == detections:
+                self.submit(command, received, has_input=True)
+            else:
+                self._waiting.append((command, received))
         return bool(waiting)
 
     def expire(self, now: float) -> None:

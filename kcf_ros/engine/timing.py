@@ -18,14 +18,11 @@ class StreamClock:
         self.stamps_advance = self.by_stamps = True
         # DDS does not say what it overwrote, so this is counted from the gaps between stamps.
         self.missed = 0
+        # The usual step. It leans to the short ones, since the long ones span missed messages.
+        self.period: float | None = None
         self._steps: deque[float] = deque(maxlen=15)
         self._sound_step, self._was_sound = 0.0, True
         self._last: tuple[int, float] | None = None
-
-    @property
-    def period(self) -> float | None:
-        """The usual step. It leans to the short ones, since the long ones span missed messages."""
-        return sorted(self._steps)[len(self._steps) // 4] if self._steps else None
 
     def advance(self, stamp: int, arrival: float) -> float:
         last, self._last = self._last, (stamp, arrival)
@@ -41,6 +38,7 @@ class StreamClock:
             else:
                 step = max(waited, self._sound_step, _SHORTEST_STEP)
             self._steps.append(step)
+            self.period = sorted(self._steps)[len(self._steps) // 4]
             self.seconds += step
         return self.seconds
 

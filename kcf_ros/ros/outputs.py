@@ -15,7 +15,6 @@ from rclpy.node import Node, PublisherEventCallbacks
 from rclpy.qos import QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from std_msgs.msg import Header, String
-from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from ..engine.report import Position, Report, SeenTarget
@@ -44,10 +43,15 @@ class Outputs:
         self._position = output(node, PointStamped, "~/position")
         self._pose = output(node, PoseStamped, "~/pose")
         self._velocity = output(node, TwistStamped, "~/velocity")
-        self._tf = output(node, TFMessage, "/tf", 100)
+        self._tf: Any = None
         self._state = output(node, String, "~/state", LATCHED)
 
     def publish(self, report: Report, target_frame: str) -> None:
+        if target_frame and not self._tf:
+            # Every TF listener on the robot would connect to it, so it is made only on demand.
+            from tf2_msgs.msg import TFMessage
+
+            self._tf = output(self._node, TFMessage, "/tf", 100)
         if report.state != self._last_state:
             self._last_state = report.state
             self._state.publish(String(data=report.state))
@@ -98,4 +102,4 @@ class Outputs:
             frame = TransformStamped(header=header, child_frame_id=target_frame)
             set_xyz(frame.transform.translation, position.point)
             frame.transform.rotation = pose.orientation
-            self._tf.publish(TFMessage(transforms=[frame]))
+            self._tf.publish(self._tf.msg_type(transforms=[frame]))

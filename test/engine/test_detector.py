@@ -63,6 +63,15 @@ def test_the_detectors_first_stays_primary_while_hidden_and_is_not_its_neighbour
         assert replay.primary == ("1", "searching")
 
 
+def test_boxes_that_come_before_their_frame_start_no_second_target():
+    replay, box = Replay(max_targets=3), Box(20, 100, 48, 40)
+    for move in [0, 6, 12, 18] + [26] * 10:
+        box, stamp = box.moved(move, 0), round((replay.now + replay.period) * 1e9)
+        replay.detect(stamp, [box])
+        replay.show(STAGE.frame(box), stamp)
+    assert list(replay.seen) == ["1"] and replay.seen["1"].overlap(box) > 0.8
+
+
 def test_targets_expire_when_the_detector_falls_silent():
     replay = Replay(lost_timeout=1)
     detect(replay, "a", "a")
