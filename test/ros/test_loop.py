@@ -1,46 +1,108 @@
-"""Camera, tracker and follower as three processes, in a closed loop."""
+"""The follower: alone, and in a closed loop with the camera and the tracker."""
 
+import itertools
 import math
-import time
+import signal
 
-from geometry_msgs.msg import TwistStamped
+import pytest
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import TwistStamped, Vector3, Vector3Stamped
+from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
-from vision_msgs.msg import Detection2DArray
 
 from kcf_ros.ros.messages import box_of, nanoseconds
+from kcf_ros.ros.running import LATCHED
 from kcf_ros.scene import Scene
 from testbed.driven import Driven
 from testbed.rig import wait
+
+FOLLOWER = "kcf_ros.ros.nodes.follow"
 
 
 def moving(command):
     return bool(command.twist.angular.y or command.twist.angular.z)
 
 
+class Alone:
+    """The follower, with the test in the tracker's place. The target is far right, and up."""
+
+    def __init__(self, rig, **parameters):
+        self.process = rig.start(FOLLOWER, **parameters)
+        self.commands = rig.listen(TwistStamped, "kcf_follow/command")
+        self._bearing = rig.publisher(Vector3Stamped, "kcf_tracker/bearing")
+        self._state = rig.publisher(String, "kcf_tracker/state", LATCHED)
+        self._rig, self._seconds = rig, itertools.count(1)
+
+    def show(self, second=None):
+        header = Header(stamp=Time(sec=second or next(self._seconds)))
+        self._bearing.publish(Vector3Stamped(header=header, vector=Vector3(x=0.6, y=-0.6, z=0.5)))
+
+    def start_moving(self):
+        wait(lambda: self.show() or any(map(moving, self.commands[-1:])))
+
+    def say(self, state):
+        self._state.publish(String(data=state))
+        self._rig.sync("kcf_follow")
+
+    def next_commands(self, meanwhile=lambda: None):
+        known = len(self.commands)
+        wait(lambda: meanwhile() or len(self.commands) >= known + 15)
+        return self.commands[known + 5 :]
+
+
+def test_a_search_is_left_to_the_timeout_and_other_states_stop_at_once(rig):
+    follower = Alone(rig, timeout=10, max_rate=0.01, frame_id="head")
+    for state in ("idle", "lost", "no_input"):
+        follower.say("tracking")
+        follower.start_moving()
+        follower.say("searching")
+        for command in follower.next_commands():
+            rates = command.twist.angular
+            assert (rates.z, rates.y, command.header.frame_id) == (-0.01, -0.01, "head")
+        follower.say(state)
+        wait(lambda: follower.show() or not moving(follower.commands[-1]))
+        assert not any(map(moving, follower.next_commands(follower.show)))
+
+
+def test_one_frame_repeated_does_not_keep_it_turning(rig):
+    follower = Alone(rig, max_rate=0.01)
+    follower.start_moving()
+    wait(lambda: follower.show(second=10**6) or not any(map(moving, follower.commands[-200:])))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_its_last_command_is_zero(rig, number):
+    # Under nohup the node would inherit, and respect, an ignored SIGHUP.
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    follower = Alone(rig, timeout=10, max_rate=0.01)
+    signal.signal(signal.SIGHUP, before)
+    follower.start_moving()
+    follower.process.send_signal(number)
+    assert follower.process.wait(30) == 0
+    wait(lambda: not moving(follower.commands[-1]))
+
+
 def test_the_head_follows_stops_and_picks_the_target_up_again(rig):
     node = Driven(rig)
     rig.start("kcf_ros.ros.nodes.camera", "-r", "head/command:=kcf_follow/command", paused=True)
-    rig.start("kcf_ros.ros.nodes.follow", max_rate=0.8)
+    rig.start(FOLLOWER, max_rate=0.8)
     commands = rig.listen(TwistStamped, "kcf_follow/command")
-    wait(lambda: rig.node.count_publishers(f"{rig.namespace}/image"))
-    time.sleep(1)
     node.send_roi(Scene().target_box(0))
-    time.sleep(0.3)
+    wait(lambda: rig.node.count_subscribers(f"{rig.namespace}/image"))
+    rig.sync("kcf_tracker")
     rig.call(Trigger, "kcf_camera/play")
     wait(lambda: len(node.arrays) > 240, 120)
     node.process.kill()
-    time.sleep(1.5)
-    killed = len(commands)
-    time.sleep(0.5)
+    wait(lambda: not any(map(moving, commands[-25:])))
 
-    arrays: list[Detection2DArray] = node.arrays
+    arrays = node.arrays
     assert node.states == ["idle", "tracking", "searching", "tracking"]
     assert {found.id for array in arrays for found in array.detections} == {"1"}
     for array in arrays[40:90] + arrays[-40:]:
         assert math.dist(box_of(array.detections[0]).centre, (320, 240)) < 50
 
     hidden = [nanoseconds(array.header.stamp) for array in arrays if not array.detections]
-    meanwhile = [c for c in commands if hidden[5] < nanoseconds(c.header.stamp) < hidden[-1]]
+    timed_out = hidden[0] + 500_000_000
+    meanwhile = [c for c in commands if timed_out < nanoseconds(c.header.stamp) < hidden[-1]]
     assert meanwhile and not any(map(moving, meanwhile))
-    assert commands[killed:] and not any(map(moving, commands[killed:]))
     assert max(abs(command.twist.angular.z) for command in commands) == 0.8

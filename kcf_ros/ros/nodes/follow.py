@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 import time
 
@@ -10,61 +9,50 @@ from geometry_msgs.msg import TwistStamped, Vector3Stamped
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from ...core.settings import check_fields, setting
+from ...control.follower import Follower, FollowSettings
+from ..messages import nanoseconds
 from ..parameters import declare_fixed
 from ..running import LATCHED, every, run
-
-
-@dataclasses.dataclass(frozen=True)
-class FollowSettings:
-    gain: float = setting(4.0, "Rate commanded for each radian off centre, in 1/s.", 0, 100)
-    max_rate: float = setting(1.0, "Limit on each rate, in rad/s.", 0, 100)
-    timeout: float = setting(0.25, "Seconds without a bearing before it stops.", 0.02, 10)
-    frame_id: str = setting("camera_link", "The command's frame: x forward, y left, z up.")
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 class FollowNode(Node):
     def __init__(self) -> None:
         super().__init__("kcf_follow")
         self._settings = declare_fixed(self, FollowSettings)
-        self._tracking = True
-        self._last_bearing = -math.inf
+        self._follower = Follower(self._settings)
+        self._has_target = True
         self._command = self.create_publisher(TwistStamped, "~/command", 1)
         self.create_subscription(Vector3Stamped, "kcf_tracker/bearing", self._on_bearing, 1)
         self.create_subscription(String, "kcf_tracker/state", self._on_state, LATCHED)
-        every(self, 0.05, self._stop_if_silent)
+        every(self, 0.02, self._send)
 
     def destroy_node(self) -> None:
-        self._send(0.0, 0.0)
+        self._stop()
         super().destroy_node()
 
     def _on_bearing(self, bearing: Vector3Stamped) -> None:
         ray = bearing.vector
-        if self._tracking and math.isfinite(ray.x + ray.y + ray.z):
-            self._last_bearing = time.monotonic()
+        if self._has_target and math.isfinite(ray.x + ray.y + ray.z):
             # The optical frame has x right and y down; a positive pan turns left, a tilt down.
-            self._send(-math.atan2(ray.x, ray.z), math.atan2(ray.y, math.hypot(ray.x, ray.z)))
+            pan, tilt = -math.atan2(ray.x, ray.z), math.atan2(ray.y, math.hypot(ray.x, ray.z))
+            self._follower.see(time.monotonic(), pan, tilt, nanoseconds(bearing.header.stamp))
+            self._send()
 
     def _on_state(self, state: String) -> None:
-        self._tracking = state.data == "tracking"
-        if not self._tracking:
-            self._last_bearing = -math.inf
-            self._send(0.0, 0.0)
+        # A search may last only one frame, so it is left to the time-out.
+        self._has_target = state.data in ("tracking", "searching")
+        if not self._has_target:
+            self._stop()
 
-    def _stop_if_silent(self) -> None:
-        if time.monotonic() - self._last_bearing > self._settings.timeout:
-            self._send(0.0, 0.0)
+    def _stop(self) -> None:
+        self._follower.stop()
+        self._send()
 
-    def _send(self, pan_error: float, tilt_error: float) -> None:
-        gain, limit = self._settings.gain, self._settings.max_rate
+    def _send(self) -> None:
         command = TwistStamped()
         command.header.stamp = self.get_clock().now().to_msg()
         command.header.frame_id = self._settings.frame_id
-        command.twist.angular.z = min(max(gain * pan_error, -limit), limit)
-        command.twist.angular.y = min(max(gain * tilt_error, -limit), limit)
+        command.twist.angular.z, command.twist.angular.y = self._follower.command(time.monotonic())
         self._command.publish(command)
 
 

@@ -1,0 +1,80 @@
+"""A simulated pan axis and its late camera, in a closed loop with a control law."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kcf_ros.control.follower import Follower, FollowSettings
+
+STEP, TICK = 0.004, 0.02  # seconds: of the simulation, and of the node's timer
+
+
+class Trace(NamedTuple):
+    time: np.ndarray
+    target: np.ndarray
+    head: np.ndarray
+    command: np.ndarray
+
+    def overshoot(self) -> float:
+        """After a step, as a share of it."""
+        return max(float((self.head / self.target[-1]).max()) - 1, 0.0)
+
+    def worst_error(self, after: float) -> float:
+        """In degrees."""
+        return math.degrees(np.abs(self.target - self.head)[self.time >= after].max())
+
+    def settled(self, within: float) -> float:
+        """The time from which the error stays within these radians."""
+        return float(self.time[np.abs(self.target - self.head) > within].max(initial=0))
+
+
+def step(size: float, at: float = 0.0) -> Callable[[float], float]:
+    return lambda time: size * (time >= at)
+
+
+def ramp(speed: float) -> Callable[[float], float]:
+    return lambda time: speed * time
+
+
+@dataclass
+class Loop:
+    delay: float = 0.0  # from a picture to its bearing
+    jitter: float = 0.0  # the most that is added to a delay
+    frame_rate: float = 30.0
+    noise: float = 0.0  # of a bearing, in radians
+    lag: float = 0.0  # the motor's time constant
+    obey: Callable[[float, float], float] = lambda time, rate: rate
+    seen: Callable[[float], bool] = lambda time: True
+    stamp: Callable[[float], float] = lambda time: 1000 + time
+
+    def run(self, target: Callable[[float], float], seconds: float = 8, law: Any = None) -> Trace:
+        law = law or Follower(FollowSettings())
+        random = np.random.default_rng(0)
+        under_way: deque[tuple[float, float, float]] = deque()
+        head = speed = command = next_frame = next_tick = 0.0
+        rows = []
+        for index in range(round(seconds / STEP)):
+            now = index * STEP
+            if now >= next_frame:
+                next_frame += 1 / self.frame_rate
+                if self.seen(now):
+                    error = target(now) - head + random.normal(0, self.noise)
+                    arrival = now + self.delay + random.uniform(0, self.jitter)
+                    under_way.append((arrival, error, self.stamp(now)))
+            while under_way and under_way[0][0] <= now:
+                _, error, stamp = under_way.popleft()
+                law.see(now, error, 0.0, stamp)
+                command = law.command(now)[0]
+            if now >= next_tick:
+                next_tick += TICK
+                command = law.command(now)[0]
+            rows.append((now, target(now), head, command))
+            speed += (self.obey(now, command) - speed) * STEP / max(self.lag, STEP)
+            head += speed * STEP
+        return Trace(*np.array(rows).T)
