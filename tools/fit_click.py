@@ -23,15 +23,14 @@ from kcf_ros.core.click.choice import box_at_point, overlaps
 from kcf_ros.offline.sequences import Sequence, find_sequences
 
 FRAMES, FIRST_FRAMES = 24, 600  # taken from each sequence, and from how far into it
-REAL_CLICKS, DRAWN_CLICKS = 2, 1  # on each frame
+REAL_CLICKS, DRAWN_CLICKS = 2, 2  # on each frame
 CLICK_SPREAD = 0.12  # the standard deviation of a click, in sides of the box
 NEAREST, OTHERS = 48, 336  # candidates kept of each click
-UNITS, STEPS, BATCH, DECAY, FOLDS = 12, 2500, 24, 2e-3, 4
+UNITS, STEPS, BATCH, DECAY, FOLDS = 12, 2000, 24, 0.01, 4
 
 Random = np.random.Generator
-Picture = tuple[
-    np.ndarray, np.ndarray
-]  # a frame, and the left, top, right and bottom of its object
+# A frame, and the left, top, right and bottom of its object.
+Picture = tuple[np.ndarray, np.ndarray]
 
 
 class Example(NamedTuple):
@@ -57,14 +56,20 @@ def click_on(frame: np.ndarray, box: np.ndarray, random: Random) -> np.ndarray:
 
 
 def varied(frame: np.ndarray, box: np.ndarray, random: Random) -> Picture:
-    """As another camera might show it: closer, mirrored, gray, or on its side."""
+    """As another camera might show it: closer, further, mirrored, gray, or on its side."""
     size = np.array(frame.shape[1::-1])
     box = box.clip(0, np.tile(size, 2))
-    if random.random() < 0.4:
+    if (distance := random.random()) < 0.3:
         kept = random.uniform(0.15, 0.8)
         start, end = (box[:2] * (1 - kept)).astype(int), (box[2:] * (1 - kept) + size * kept)
         frame = frame[start[1] : int(end[1]) + 1, start[0] : int(end[0]) + 1]
         box = box - np.tile(start, 2)
+    elif distance > 0.7:
+        zoom = min(max(random.uniform(0.2, 0.7), 7 / min(box[2:] - box[:2])), 1)
+        frame = cv2.resize(frame, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        across, down = (size * (1 - zoom) / 2).astype(int)
+        frame = cv2.copyMakeBorder(frame, down, down, across, across, cv2.BORDER_REFLECT)
+        box = box * zoom + [across, down] * 2
     if random.random() < 0.5:
         frame, box = frame[:, ::-1], box[[2, 1, 0, 3]] * (-1, 1, -1, 1) + [frame.shape[1], 0] * 2
     if random.random() < 0.15:
@@ -77,30 +82,52 @@ def varied(frame: np.ndarray, box: np.ndarray, random: Random) -> Picture:
 def drawn(frame: np.ndarray, random: Random) -> Picture:
     """A made-up object on this frame or a plain one, for the shapes and sizes that video lacks."""
     size = np.array(frame.shape[1::-1])
-    side = np.exp(random.uniform(np.log(max(9, size[1] / 50)), np.log(size[1] * 0.6)))
-    sides = (side * np.exp(random.normal(0, 0.3) * np.array([1, -1]))).clip(6, size - 2).astype(int)
+    side = np.exp(random.uniform(np.log(max(8, size[1] / 80)), np.log(size[1] * 0.55)))
+    stretch = np.exp(random.normal(0.08, 0.33) * np.array([-1, 1]))
+    sides = (side * stretch).clip(6, size - 2).astype(int)
     left, top = random.integers(0, size - sides)
-    mask = np.zeros((64, 64), np.uint8)
-    if (shape := random.integers(3)) == 0:
-        mask[:] = 255
-    elif shape == 1:
-        cv2.circle(mask, (32, 32), 32, 255, cv2.FILLED)
-    else:
-        a, b, c, d = random.integers(8, 56, 4)
-        cv2.fillConvexPoly(mask, np.array([[a, 0], [63, b], [c, 63], [0, d]], np.int32), 255)
-        cv2.circle(mask, (32, 32), 24, 255, cv2.FILLED)
-    parts = random.normal(0, random.uniform(0, 70), (*random.integers(1, 8, 2), 3))
-    paint = (random.uniform(0, 255, 3) + parts).clip(0, 255).astype(np.float32)
-    paint = cv2.resize(paint, sides, interpolation=int(random.choice([0, cv2.INTER_LINEAR])))
-    alpha = cv2.resize(mask, sides, interpolation=cv2.INTER_AREA)[:, :, None] / 255
     frame = frame.copy()
-    if random.random() < 0.15:
+    if random.random() < 0.1:
         frame[:] = random.integers(0, 256, 3)
+        paint = random.uniform(0, 255, 3) + pattern(frame, random)
+    else:
+        ground = frame[top : top + sides[1], left : left + sides[0]].mean(axis=(0, 1))
+        colour = ground + random.normal(0, 55) + random.normal(0, random.uniform(5, 50), 3)
+        paint = colour.clip(20, 235) + pattern(frame, random)
+    paint, alpha = (
+        cv2.resize(part.astype(np.float32), sides, interpolation=cv2.INTER_AREA)
+        for part in (paint.clip(0, 255), silhouette(random))
+    )
+    if random.random() < 0.6:
+        alpha = cv2.GaussianBlur(alpha, (3, 3), 0.8, borderType=cv2.BORDER_CONSTANT)
+        paint = cv2.GaussianBlur(paint, (3, 3), 0.8)
     place = frame[top : top + sides[1], left : left + sides[0]]
-    place[:] = alpha * paint + (1 - alpha) * place
-    if random.random() < 0.5:
-        frame = cv2.GaussianBlur(frame, (0, 0), random.uniform(0.5, 1.2))
+    place[:] = place + alpha[:, :, None] * (paint - place)
+    frame = frame[:, :, 1] if random.random() < 0.2 else frame
     return frame, np.array([left, top, left + sides[0], top + sides[1]], float)
+
+
+def silhouette(random: Random) -> np.ndarray:
+    """A rectangle, an ellipse or a cluster of blobs, which touches all four sides."""
+    mask = np.zeros((96, 96), np.uint8)
+    if (kind := random.random()) < 0.25:
+        return mask + 1
+    cv2.circle(mask, (48, 48), 22, 1, cv2.FILLED)
+    for _ in range(5 * (kind > 0.45)):
+        centre, axes = random.integers(32, 64, 2).tolist(), random.integers(6, 26, 2).tolist()
+        cv2.ellipse(mask, centre, axes, int(random.integers(180)), 0, 360, 1, cv2.FILLED)
+    x, y, width, height = cv2.boundingRect(mask)
+    return mask[y : y + height, x : x + width]
+
+
+def pattern(frame: np.ndarray, random: Random) -> np.ndarray:
+    """Levels about zero: a few panels, as on clothes and cars, and some of the frame's detail."""
+    rows, columns = random.integers(1, 4), random.choice([1, 1, 2, 4])
+    panels = random.normal(0, 1, (rows, columns, 1)) + random.normal(0, 0.5, (rows, columns, 3))
+    panels = cv2.resize(panels, (96, 96), interpolation=cv2.INTER_NEAREST) * random.uniform(0, 50)
+    y, x = random.integers(0, np.maximum(np.array(frame.shape[:2]) - 96, 1))
+    detail = cv2.resize(frame[y : y + 96, x : x + 96], (96, 96))
+    return panels + (detail - detail.mean(axis=(0, 1))) * random.uniform(0, 1.2)
 
 
 def examples(taken: list[Picture], random: Random) -> Iterator[Example]:
@@ -112,7 +139,7 @@ def examples(taken: list[Picture], random: Random) -> Iterator[Example]:
             order = np.argsort(-fits)
             kept = np.r_[order[:NEAREST], random.choice(order[NEAREST:], OTHERS)]
             counts = np.repeat([1, (len(order) - NEAREST) / OTHERS], [NEAREST, OTHERS])
-            yield Example(cues[kept], fits[kept], np.log(counts))
+            yield Example(cues[kept].astype(np.float16), fits[kept], np.log(counts))
 
 
 def fit(data: list[Example]) -> np.ndarray:

@@ -48,15 +48,16 @@ def _shape_cues(
     size, aspect = np.log(np.sqrt(width * height) / frame_side), np.log(width / height)
     off_centre = ((left + right - 2 * x) / width) ** 2 + ((top + bottom - 2 * y) / height) ** 2
     in_frame = (boxes[..., 2:] - boxes[..., :2]).prod(axis=2) / (width * height)
-    return [size, (size + 2.2) ** 2, aspect, aspect**2, off_centre, in_frame]
+    few_pixels = np.minimum(np.log(np.sqrt(width * height) / 24), 0)
+    return [size, (size + 2.2) ** 2, aspect, aspect**2, off_centre, in_frame, few_pixels]
 
 
 def _look_cues(colours: np.ndarray) -> list[np.ndarray]:
     """Each cue is an array of candidates by views."""
     shares = palette_shares(colours)
     maps = np.stack([*object_maps(colours, shares), *edge_maps(colours)], axis=1)
-    means = _Means(np.concatenate([maps, shares], axis=1))
-    likely, edges, palette = slice(0, 4), slice(4, 6), slice(6, None)
+    means = _Means(np.concatenate([maps, np.moveaxis(colours, 3, 1) + 2, shares], axis=1))
+    likely, edges, colour, palette = slice(0, 4), slice(4, 6), slice(6, 9), slice(9, None)
 
     box = means.over(_LEFT, _TOP, _RIGHT, _BOTTOM)
     across, down = (_RIGHT - _LEFT) // 4, (_BOTTOM - _TOP) // 4
@@ -82,6 +83,7 @@ def _look_cues(colours: np.ndarray) -> list[np.ndarray]:
                 beyond[:, edges].mean(axis=1),
             )
         ),
+        np.log(np.abs(inner[:, colour] - outer[:, colour]).sum(axis=1) / busy + 0.3),
         _likeness(box[palette], outer[:, palette]),
         _likeness(inner[:, palette], outer[:, palette]),
         _likeness(core[palette], inner[:, palette]),
@@ -102,9 +104,12 @@ def _look_cues(colours: np.ndarray) -> list[np.ndarray]:
         _likeness(inner[0, palette], inner[2, palette]),
         _likeness(inner[1, palette], inner[3, palette]),
         (box[palette] ** 2).sum(axis=0),
+        *np.tanh(8 * (box[colour] - outer[:, colour].mean(axis=0))),
+        *(outer[3, likely] - outer[1, likely]),
     ]
     for values in by_side:
         cues += [values.mean(axis=0), values.min(axis=0), values.max(axis=0)]
+        cues.append(values[0] + values[2] - values[1] - values[3])
     return cues
 
 

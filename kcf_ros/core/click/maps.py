@@ -17,7 +17,9 @@ _WIDEST_FULL_READ, _ROWS_READ = 1024, 270
 _OFFSETS = np.arange(VIEW, dtype=np.float32) - (VIEW - 1) / 2
 _RADIUS = np.hypot(_OFFSETS[:, None], _OFFSETS)
 # B, G and R to lightness, red against green, and blue against yellow.
-_OPPONENT = np.array([[0.2, 0, 1.4], [0.5, -1.8, -0.7], [0.3, 1.8, -0.7]], np.float32) / 255
+_OPPONENT = np.array([[0.2, 0, 1.4], [0.5, -1.8, -0.7], [0.3, 1.8, -0.7]], np.float32)
+# Steeper in the shadows, where an object's edges are faint.
+_LEVELS = (np.arange(256, dtype=np.float32) / 255 + 0.05) ** 0.6
 # The palette starts from pixels on a spiral, which is densest at the point.
 _TURNS = np.arange(PALETTE)
 _SPIRAL = (_TURNS * 1.6 * np.array([np.sin(2.4 * _TURNS), np.cos(2.4 * _TURNS)])).astype(int)
@@ -33,7 +35,7 @@ def views(frame: Frame, x: float, y: float, pitches: np.ndarray) -> np.ndarray:
         else sample(rows, Box.around(x, y / step, side, side / step), VIEW, VIEW)
         for side in pitches * VIEW
     ]
-    return np.stack([as_pixels(patch[0]) for patch in patches]).astype(np.float32) @ _OPPONENT
+    return _LEVELS[np.stack([as_pixels(patch[0]) for patch in patches])] @ _OPPONENT
 
 
 def palette_shares(colours: np.ndarray) -> np.ndarray:
