@@ -23,6 +23,7 @@ _OTHERS = {
     "x": "x",
     "y": "y",
     "frame": "frame frameid frameno framenumber frameindex frameidx",
+    "file": "filename imagename",
     "visible": "visible present exist",
     "absent": "absent absence outside lost outofview fullocclusion",
 }
@@ -82,10 +83,10 @@ class Columns:
                     "Name them like x,y,width,height or x_min,y_min,x_max,y_max or cx,cy,w,h"
                 )
 
-    def frame(self, cells: list[str]) -> float | None:
-        """The row's frame, if it is given as a number."""
-        cell = "".join(cells[self._at.get("frame", self._count) :][:1])
-        return int(cell) if cell.isdecimal() else None
+    def frame(self, cells: list[str]) -> str:
+        """The number or file of the row's frame; empty if it is not given."""
+        at = self._at.get("frame", self._at.get("file", self._count))
+        return "".join(cells[at : at + 1])
 
     def box(self, cells: list[str]) -> list[float]:
         if len(cells) > self._count:
@@ -107,5 +108,7 @@ def _extent(given: dict[str, str], low: str, high: str, centre: str, size: str) 
     """The start and the length, from any two of these four columns."""
     shares = {low: 0, high: 1, centre: 0.5}
     (at, share), *others = ((number(given[role]), shares[role]) for role in shares if role in given)
-    length = number(given[size]) if size in given else (others[0][0] - at) / (others[0][1] - share)
+    # Beside two corners, as labelling tools write them, width and height are the image's.
+    sized = size in given and not (low in given and high in given)
+    length = number(given[size]) if sized else (others[0][0] - at) / (others[0][1] - share)
     return [at - share * length, length]

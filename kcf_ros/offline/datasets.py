@@ -47,6 +47,11 @@ def otb_start(truth_path: Path, rows: int, source: Source) -> int | None:
     return None
 
 
+def is_published(folder: Path) -> bool:
+    """Whether it has the files that mark a sequence of LaSOT, GOT-10k or VOT."""
+    return any((folder / name).is_file() for name in (*_ABSENCES, "sequence"))
+
+
 def mark_absences(truth: np.ndarray, folder: Path) -> None:
     for path in files_in(folder, {".txt", ".label"}):
         name = path.name.lower()

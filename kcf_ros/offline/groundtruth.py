@@ -11,6 +11,7 @@ import numpy as np
 
 from .columns import ABSENT, Columns, bounds, flag, names_boxes
 from .numbers import number, split_row
+from .sources.source import natural
 
 _MAX_BYTES = 50_000_000
 _CURE = "Put a header above the rows, such as"
@@ -19,11 +20,14 @@ _NUMBER = re.compile(r"[-+]?(\.?\d[\d.,e+-]*|nan|inf)|m\d+", re.IGNORECASE)
 _COMMENT = re.compile(r"(?:^|\s)#(?!N/A|[A-Z/0]+[!?])")
 
 
-def read_groundtruth(path: Path) -> np.ndarray:
-    """One row of x, y, width, height a frame; NaN where the target is absent."""
+def read_groundtruth(path: Path, published: bool = False) -> np.ndarray:
+    """One row of x, y, width, height a frame; NaN where the target is absent.
+
+    A `published` data set's columns are known, however they happen to move.
+    """
     boxes: list[list[float]] = []
     numbers: list[str] = []
-    columns, title, last_frame = None, [], None
+    columns, title, last_frame = None, [], ""
     for line_number, line in enumerate(read_text(path).splitlines(), 1):
         try:
             text, comment = [*_COMMENT.split(line, 1), ""][:2]
@@ -53,7 +57,7 @@ def read_groundtruth(path: Path) -> np.ndarray:
     truth = np.array(boxes)
     if np.nanmax(truth[:, 2:]) <= 1:
         raise ValueError(f"{path}: the boxes must be in pixels, not in shares of the frame")
-    if not columns and _look_like_corners(truth[truth[:, 2] > 0]):
+    if not (columns or published) and _look_like_corners(truth[truth[:, 2] > 0]):
         raise ValueError(
             f"{path}: the rows look like two corners, not like x,y,width,height. "
             f"{_CURE} x1,y1,x2,y2 or x,y,width,height"
@@ -91,11 +95,15 @@ def _is_row(cells: list[str]) -> bool:
     return bool(cells) and (sum(numbers) >= 3 or all(numbers)) and not names_boxes(cells)
 
 
-def _in_step(last: float | None, frame: float | None) -> float | None:
-    if last is not None and frame is not None and frame != last + 1:
+def _in_step(last: str, frame: str) -> str:
+    if last.isdecimal():
+        follows = frame.isdecimal() and int(frame) == int(last) + 1
+    else:
+        follows = not last or natural(frame) > natural(last)
+    if not follows:
         raise ValueError(
-            f"frame {frame} follows frame {last}, but each frame needs one row, in order, of one "
-            "target. Where it is absent, leave the box empty"
+            f"frame '{frame[:40]}' follows frame '{last[:40]}', but each frame needs one row, in "
+            "order, of one target. Where it is absent, leave the box empty"
         )
     return frame
 

@@ -36,17 +36,19 @@ class Sequence:
 
     def frames(self) -> Frames:
         """Exactly one frame for each row of the truth, or ValueError."""
-        count, rows = 0, len(self.truth)
+        count, rows, start = 0, len(self.truth), self.start or 0
         try:
-            for count, frame in enumerate(self.source.frames(self.start or 0), 1):
+            for count, frame in enumerate(self.source.read(start), 1):
+                if self.start is not None and frame.number != start + count - 1:
+                    raise ValueError(f"frame {start + count} of {self.source.name} is broken")
                 if count <= rows:
-                    yield frame
+                    yield frame.pixels
                 if count == rows and self.start is not None:
                     return
         except Incomplete:
             if count != rows:
                 raise
-        self.check_count((self.start or 0) + count)
+        self.check_count(start + count)
 
     def check_count(self, count: int) -> None:
         rows, start = len(self.truth), self.start
@@ -109,14 +111,15 @@ def _search(
 
 
 def _sequence(path: Path, topic: str, name: str) -> Sequence:
-    source, truth = _source(path.parent, topic), read_groundtruth(path)
+    source = _source(path.parent, topic)
+    truth = read_groundtruth(path, datasets.is_published(path.parent))
     datasets.mark_absences(truth, path.parent)
     return Sequence(name, source, truth, path, datasets.otb_start(path, len(truth), source))
 
 
 def _uav123_sequence(path: Path, name: str) -> Sequence:
     # It was annotated in MATLAB, which counts pixels from 1.
-    truth = read_groundtruth(path) - (1, 1, 0, 0)
+    truth = read_groundtruth(path, published=True) - (1, 1, 0, 0)
     folder, start = datasets.uav123_frames(path, len(truth))
     return Sequence(name, ImageFolder(folder), truth, path, start)
 

@@ -82,6 +82,20 @@ def test_absences_in_lasot_got10k_and_vot(tmp_path):
         find_sequences(tmp_path)
 
 
+def test_a_published_box_may_happen_to_move_like_two_corners(tmp_path):
+    boxes = [[10, 20, 40, 60], [15, 22, 45, 62], [19, 25, 50, 65]]
+    rows = "".join("{},{},{},{}\n".format(*box) for box in boxes)
+    lay_out(tmp_path, {"groundtruth.txt": rows, "absence.label": "0\n0\n0\n"}, img=3)
+    assert find_sequences(tmp_path)[0].truth.tolist() == boxes
+
+
+def test_a_broken_frame_does_not_shift_a_range(tmp_path):
+    lay_out(tmp_path, {"Football1/groundtruth_rect.txt": ROW * 74}, Football1__img=81)
+    (tmp_path / "Football1/img/000005.png").write_bytes(b"")
+    with pytest.raises(ValueError, match=r"frame 5 of .* is broken"):
+        ranges(tmp_path)
+
+
 def test_a_bad_sequence_is_named_and_the_rest_are_run(kcf, clip, tmp_path):
     files = {"a/groundtruth.txt": "1,2,3\n", "b/groundtruth.txt": ROW, "c/groundtruth.txt": ROW}
     lay_out(tmp_path, files, a=1, c=1)

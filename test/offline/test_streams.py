@@ -1,6 +1,7 @@
 """Streams, from small servers on loopback."""
 
 import contextlib
+import io
 import re
 import socket
 import struct
@@ -101,15 +102,43 @@ def test_a_stream_that_falls_silent_keeps_its_rows(track, monkeypatch):
     assert status == 1 and "nothing came for 2 s" in error and rows["frame"][-1] >= 58
 
 
-def test_a_served_file_gives_every_frame(track, clip):
+def sending(kind, sized, **options):
+    """Sends the frames in that container, with or without their length in bytes."""
+    file = io.BytesIO()
+    with av.open(file, "w", kind, options) as container:
+        stream = container.add_stream("mpeg4", 30, {"g": "2", "b": "9M"}, width=320, height=240)
+        for frame in [*(av.VideoFrame.from_ndarray(each, "bgr24") for each in FRAMES), None]:
+            container.mux(stream.encode(frame))
+
     def talk(client):
         client.recv(4096)
-        data = (clip / "video.avi").read_bytes()
-        client.sendall(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n" % len(data) + data)
+        data = file.getvalue()
+        if sized:
+            rest = b"Content-Length: %d\r\n\r\n%b" % (len(data), data)
+        else:
+            rest = b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (len(data), data)
+        client.sendall(b"HTTP/1.1 200 OK\r\nConnection: close\r\n" + rest)
 
-    with serving(talk) as host:
-        status, error, rows = track(f"http://{host}/video.avi")
+    return talk
+
+
+@pytest.mark.parametrize("kind, sized", [("avi", True), ("mpegts", True), ("matroska", False)])
+def test_a_served_file_gives_every_frame(track, kind, sized):
+    with serving(sending(kind, sized)) as host:
+        status, error, rows = track(f"http://{host}/video")
     assert (status, error) == (0, "") and rows["frame"].tolist() == list(range(60))
+
+
+def test_a_live_mp4_is_no_file(track):
+    with serving(sending("mp4", False, movflags="frag_keyframe+empty_moov")) as host:
+        status, error, _ = track(f"http://{host}/live.mp4")
+    assert status == 1 and "dropped after 60 frames" in error
+
+
+def test_a_served_mp4_whose_index_comes_last(track):
+    with serving(sending("mp4", True)) as host:
+        status, error, _ = track(f"http://{host}/video.mp4")
+    assert status == 1 and "Download it" in error
 
 
 def test_an_address_that_gives_nothing(track):

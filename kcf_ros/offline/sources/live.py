@@ -59,16 +59,17 @@ class Stream(Source):
         except (self._av.FFmpegError, ValueError) as error:
             raise ValueError(f"{self.name} cannot be opened: {self._cause(error)}") from None
         self.rate = usable_rate(self._stream.average_rate or self._stream.guessed_rate)
+        self._is_file = _is_file(self._container)
         self._arrivals = self._receive()
 
     def read(self, start: int = 0) -> TimedFrames:
         levels = Levels()
-        arrivals = self._arrivals if self._container.duration else _newest(self._arrivals)
+        arrivals = self._arrivals if self._is_file else _newest(self._arrivals)
         for number, seconds, frame in arrivals:
             yield TimedFrame(number, seconds, upright_pixels(frame, levels))
 
     def _receive(self) -> Generator[tuple[int, float, Any], None, None]:
-        number, timed, is_file = 0, has_times(self._container), self._container.duration
+        number, timed = 0, has_times(self._container)
         try:
             for packet in self._container.demux(self._stream):
                 try:
@@ -83,18 +84,30 @@ class Stream(Source):
                     number += 1
         except self._av.FFmpegError as error:
             cause = self._cause(error)
+            if self._is_file and not number:
+                cause += ". Download it, since a file whose index comes last cannot be streamed"
             raise ValueError(f"{self.name} dropped after {number} frames: {cause}") from None
         finally:
             self._container.close()
-        if not is_file:
+        if not self._is_file:
             raise ValueError(f"{self.name} dropped after {number} frames: the sender ended it")
 
     def _cause(self, error: Exception) -> str:
         if isinstance(error, self._av.ExitError):
             return f"nothing came for {_SILENCE_SECONDS} s"
+        if isinstance(error, self._av.InvalidDataError):
+            return "what came is no video"
         if getattr(error, "errno", None) == errno.EIO:
             return "the connection was closed"
         return getattr(error, "strerror", None) or str(error)
+
+
+def _is_file(container: Any) -> bool:
+    """Whether the sender states its size or its duration, where those mean the whole."""
+    kind = container.format.name
+    sized = (container.size or 0) > 0 and kind not in ("hls", "mpjpeg")
+    # A live MP4 has the duration of its first fragment.
+    return sized or bool(container.duration and "mp4" not in kind)
 
 
 def _newest(items: Generator[Any, None, None]) -> Iterator[Any]:

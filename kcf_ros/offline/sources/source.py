@@ -63,11 +63,12 @@ def as_bgr(frame: Frame) -> np.ndarray:
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """In natural order: frame2 comes before frame10."""
-
-    def natural(path: Path) -> list[int | str]:
-        parts = re.split(r"(\d+)", path.name.lower())
-        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
-
     shown = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
-    return sorted((path for path in shown if path.suffix.lower() in suffixes), key=natural)
+    fitting = (path for path in shown if path.suffix.lower() in suffixes)
+    return sorted(fitting, key=lambda path: natural(path.name))
+
+
+def natural(name: str) -> list[int | str]:
+    """A key by which frame2 comes before frame10."""
+    parts = re.split(r"(\d+)", name.lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

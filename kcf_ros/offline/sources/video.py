@@ -16,7 +16,10 @@ from ...imaging.levels import Levels
 from ..libraries import pyav
 from .source import Source, TimedFrame, TimedFrames, as_bgr, usable_rate
 
-VIDEO_SUFFIXES = {".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".mts"}
+VIDEO_SUFFIXES = {
+    *(".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".mts"),
+    *(".m2ts", ".wmv", ".flv", ".ogv", ".3gp"),
+}
 # By this much a whole file may end before the time that its header states.
 _SLACK_SECONDS = 0.2
 # FFmpeg's flag of a format whose frames have no times of their own.
