@@ -122,9 +122,16 @@ def silhouette(random: Random) -> np.ndarray:
 
 def pattern(frame: np.ndarray, random: Random) -> np.ndarray:
     """Levels about zero: a few panels, as on clothes and cars, and some of the frame's detail."""
-    rows, columns = random.integers(1, 4), random.choice([1, 1, 2, 4])
+    rows, columns, contrast = random.integers(1, 4), random.choice([1, 1, 2, 4]), 50
+    # A bold part, such as a print or a window, is not the object that a click on it means.
+    if random.random() < 0.25:
+        rows, columns, contrast = *random.integers(3, 7, 2), 120
     panels = random.normal(0, 1, (rows, columns, 1)) + random.normal(0, 0.5, (rows, columns, 3))
-    panels = cv2.resize(panels, (96, 96), interpolation=cv2.INTER_NEAREST) * random.uniform(0, 50)
+    panels = cv2.resize(panels, (96, 96), interpolation=cv2.INTER_NEAREST)
+    panels *= random.uniform(0, contrast)
+    for _ in range(random.choice([0, 0, 1, 3])):
+        spot = random.integers(28, 68, 2).tolist(), int(random.integers(5, 16))
+        cv2.circle(panels, *spot, random.normal(random.normal(0, 90), 40, 3).tolist(), cv2.FILLED)
     y, x = random.integers(0, np.maximum(np.array(frame.shape[:2]) - 96, 1))
     detail = cv2.resize(frame[y : y + 96, x : x + 96], (96, 96))
     return panels + (detail - detail.mean(axis=(0, 1))) * random.uniform(0, 1.2)
@@ -145,16 +152,15 @@ def examples(taken: list[Picture], random: Random) -> Iterator[Example]:
 def fit(data: list[Example]) -> np.ndarray:
     """Adam on the cross-entropy between the scores' softmax and a sharp one of the overlaps."""
     random = np.random.default_rng(0)
-    cues, fits, log_counts = (np.array(part, np.float32) for part in zip(*data, strict=True))
-    mean, spread = cues[::7].mean(axis=(0, 1)), cues[::7].std(axis=(0, 1))
-    cues -= mean
-    cues /= spread
+    cues, fits, log_counts = zip(*data, strict=True)
+    fits, log_counts, some = (np.array(part, np.float32) for part in (fits, log_counts, cues[::7]))
+    mean, spread = some.mean(axis=(0, 1)), some.std(axis=(0, 1))
     wanted = softmax(fits / 0.06 + log_counts)
     weights = random.normal(0, 0.1, (len(mean) + 2, UNITS)).astype(np.float32)
     drift, power = np.zeros_like(weights), np.zeros_like(weights)
     for step in range(1, STEPS + 1):
         batch = random.integers(len(cues), size=BATCH)
-        inputs = cues[batch].reshape(-1, len(mean))
+        inputs = (np.vstack([cues[index] for index in batch]) - mean) / spread
         hidden = np.maximum(inputs @ weights[:-2] + weights[-2], 0)
         chances = softmax((hidden @ weights[-1]).reshape(BATCH, -1) + log_counts[batch])
         error = (chances - wanted[batch]).ravel() / BATCH
