@@ -89,7 +89,7 @@ def test_a_mask_counts_as_its_bounds(read, mask):
         ("0,0.0000,60.0,70.0,48.0,40.0,1.0,1\n", "header"),
         ("frame,id,x,y,w,h\n1,1,5,5,9,9\n1,2,50,5,9,9\n", "one target"),
         ("frame,x,y,w,h\n1,5,5,9,9\n3,5,5,9,9\n", "frame '3' follows frame '1'"),
-        ("frame,x,y,w,h\n1,5,5,9,9\nThe end\n", "line 3: frame 'The end' follows"),
+        ("frame,x,y,w,h\n1,5,5,9,9\nEnd\n", "line 3: frame 'End' follows"),
         ("filename,x,y,w,h\na9.png,5,5,9,9\na10.png,5,5,9,9\na2.png,5,5,9,9", "line 4.*in order"),
         ("1,201;20;30.5;40\n", "thousands"),
         ("frame,x,y,w,h\n0,5,5,9,9\n1,#N/A,5,9,9\n", "'#N/A' is not a number"),
