@@ -99,7 +99,7 @@ def _in_step(last: str, frame: str) -> str:
     if last.isdecimal():
         follows = frame.isdecimal() and int(frame) == int(last) + 1
     else:
-        follows = not last or natural(frame) > natural(last)
+        follows = not last or any(natural(frame, way) > natural(last, way) for way in (False, True))
     if not follows:
         raise ValueError(
             f"frame '{frame[:40]}' follows frame '{last[:40]}', but each frame needs one row, in "

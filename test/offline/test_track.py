@@ -12,6 +12,7 @@ import pytest
 from kcf_ros import Box, Tracker, TrackerConfig
 from kcf_ros.core.config import PRESETS, SETTINGS
 from kcf_ros.offline.sources import open_source
+from kcf_ros.offline.sources.source import files_in
 from testbed.stage import Stage, walk
 
 ROI = "60,70,48,40"
@@ -121,3 +122,17 @@ def test_the_studio_without_a_display_says_so(kcf, monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     status, _, error = kcf("studio")
     assert status == 1 and error.startswith("error: the studio needs")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["17.0", "17.05", "17.1", "17.15", "17.2", "100.0"],
+        ["17.0", "17.50000000", "17.100000000", "18.0"],
+        ["2024.01.09_9", "2024.01.09_10", "2024.01.10_1", "2024.10.01_1"],
+    ],
+)
+def test_images_named_by_their_times_are_in_order(tmp_path, names):
+    for name in names:
+        (tmp_path / f"{name}.png").touch()
+    assert [path.stem for path in files_in(tmp_path, {".png"})] == names

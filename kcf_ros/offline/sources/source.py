@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Generator
+from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,11 +65,13 @@ def as_bgr(frame: Frame) -> np.ndarray:
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     shown = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
-    fitting = (path for path in shown if path.suffix.lower() in suffixes)
-    return sorted(fitting, key=lambda path: natural(path.name))
+    fitting = [path for path in shown if path.suffix.lower() in suffixes]
+    # A name like 17.05.png shows that they are times, where 17.1 comes after it.
+    fractions = any(re.search(r"\d\.0\d", path.name) for path in fitting)
+    return sorted(fitting, key=lambda path: natural(path.name, fractions))
 
 
-def natural(name: str) -> list[int | str]:
+def natural(name: str, fractions: bool) -> list[Decimal | str]:
     """A key by which frame2 comes before frame10."""
-    parts = re.split(r"(\d+)", name.lower())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    parts = re.split(r"(\d+(?:\.\d+)?)" if fractions else r"(\d+)", name.lower())
+    return [Decimal(part) if index % 2 else part for index, part in enumerate(parts)]
