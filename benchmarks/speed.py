@@ -12,12 +12,12 @@ from unittest.mock import patch
 
 import cv2
 import numpy as np
+from kcf_ros.core.pursuit.appearance import Memory
+from kcf_ros.core.pursuit.trust import Trust
 
 from kcf_ros import Box, TrackerConfig
 from kcf_ros.core.filter.locator import Locator
-from kcf_ros.core.pursuit.appearance import Memory
 from kcf_ros.core.pursuit.search import Search
-from kcf_ros.core.pursuit.trust import Trust
 from kcf_ros.offline.bench import bench, run_together
 from kcf_ros.offline.contenders import contender, ours
 from kcf_ros.offline.report import means, table

@@ -3,7 +3,7 @@
 /**:
   ros__parameters:
     # The defaults of the tracker's settings.
-    # Takes one of robust, kcf, dcf, csk, mosse, multiscale.
+    # Takes one of robust, assisted, kcf, dcf, csk, mosse, multiscale.
     preset: robust
 
     # How two patches are compared.
@@ -20,7 +20,7 @@
 
     # Lowest score of a visible target: higher is surer, and gives up sooner.
     # Takes a number from 0 to 1.
-    # min_score: 0.47
+    # min_score: 0.8
 
     # dual is KCF; primal is MOSSE's, and has no kernel.
     # Takes one of dual, primal.
@@ -44,19 +44,19 @@
 
     # The label's width over the box's side.
     # Takes a number from 0.02 to 0.5.
-    # label_sigma: 0.1
+    # label_sigma: 0.11
 
     # Pixels that the window is resampled to (half that without HOG).
     # Takes a whole number from 48 to 256.
     # patch_size: 80
 
-    # Follow the target's size with a scale filter.
+    # Follow the target's size and shape.
     # Takes true or false.
     # scale: true
 
     # The colour histogram's say in where the target is; 0 turns it off.
     # Takes a number from 0 to 2.
-    # color_weight: 0.7
+    # color_weight: 0.6
 
     # Judge each frame by the box alone, and learn only if it passes.
     # Takes true or false.
@@ -65,6 +65,14 @@
     # With trust, search the frame for an unseen target.
     # Takes true or false.
     # search: true
+
+    # With trust, ask NanoTrack for a second opinion now and then.
+    # Takes true or false.
+    # network: false
+
+    # The folder of the network's files; if empty, KCF_MODEL_DIR, else the user's cache.
+    # Takes text.
+    # model_dir: ""
 
     # compressed reads JPEG or PNG from the image topic's /compressed.
     # Takes one of raw, compressed.

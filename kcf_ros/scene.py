@@ -1,6 +1,7 @@
 """The built-in scene: a target that passes behind a pillar, seen from a pan-tilt head.
 
-Everything lies on one wall, whose coordinates are pixels from where the head first points.
+On the way the exposure drops and recovers, and the head takes a knock. Everything lies on one
+wall, whose coordinates are pixels from where the head first points.
 """
 
 from __future__ import annotations
@@ -20,6 +21,9 @@ CAMERA_MATRIX = np.array(
 _WALL = Box(-900, -600, 1800, 1200)
 _PILLAR = Box(20, -600, 140, 1200)
 _TRAVEL = 0.5  # of the head, in radians
+DARK_FRAMES, _DARK_GAIN = range(50, 175), 0.45
+# The knock swings the camera by two of the target's sides in two frames; it then eases back.
+KNOCK_FRAME, _KNOCK_RADIANS, _KNOCK_FRAMES = 215, 0.2, (-1, 1, 15, 55)
 
 
 class Scene:
@@ -44,20 +48,25 @@ class Scene:
     def render(self, index: int) -> np.ndarray:
         picture = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
         layers = (self._wall, _WALL), (self._target, self._place(index)), (self._pillar, _PILLAR)
+        wall_to_image = self._wall_to_image(index)
         for texture, place in layers:
             across, down = place.width / texture.shape[1], place.height / texture.shape[0]
             to_wall = [[across, 0, place.x + across / 2], [0, down, place.y + down / 2], [0, 0, 1]]
-            warp = self._wall_to_image() @ to_wall
+            warp = wall_to_image @ to_wall
             cv2.warpPerspective(
                 texture, warp, (WIDTH, HEIGHT), picture, borderMode=cv2.BORDER_TRANSPARENT
             )
+        if index % self.count - KNOCK_FRAME in (0, 1):
+            picture = cv2.blur(picture, (round(FOCAL_LENGTH * _KNOCK_RADIANS / 6) | 1, 1))
+        if index % self.count in DARK_FRAMES:
+            picture = cv2.convertScaleAbs(picture, alpha=_DARK_GAIN)
         return picture
 
     def target_box(self, index: int) -> Box:
         """Where the target is in the image, seen or not."""
         x, y, width, height = self._place(index)
         corners = np.array([[[x + i * width, y + j * height] for i in (0, 1) for j in (0, 1)]])
-        points = cv2.perspectiveTransform(corners, self._wall_to_image())[0] + 0.5
+        points = cv2.perspectiveTransform(corners, self._wall_to_image(index))[0] + 0.5
         return Box(*points.min(axis=0).tolist(), *np.ptp(points, axis=0).tolist())
 
     def hidden_share(self, index: int) -> float:
@@ -70,8 +79,10 @@ class Scene:
         side = 72 * 1.25 ** math.sin(phase - 0.3)
         return Box.around(20 - 240 * math.cos(phase), 60 * math.sin(2 * phase), side, side)
 
-    def _wall_to_image(self) -> np.ndarray:
-        pan, tilt = (cv2.Rodrigues(np.array(v))[0] for v in ([0, self.pan, 0], [self.tilt, 0, 0]))
+    def _wall_to_image(self, index: int) -> np.ndarray:
+        swing = np.interp(index % self.count - KNOCK_FRAME, _KNOCK_FRAMES, (0, 1, 1, 0))
+        turns = [0, self.pan - swing * _KNOCK_RADIANS, 0], [self.tilt, 0, 0]
+        pan, tilt = (cv2.Rodrigues(np.array(turn))[0] for turn in turns)
         return CAMERA_MATRIX @ tilt @ pan @ np.diag([1, 1, FOCAL_LENGTH])
 
 

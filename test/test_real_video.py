@@ -6,23 +6,31 @@ from pathlib import Path
 
 import pytest
 
-from kcf_ros import Box
+from kcf_ros import Box, TrackerConfig
 from kcf_ros.offline.bench import bench
 from kcf_ros.offline.contenders import contender
-from kcf_ros.offline.measures import mean_of
 from kcf_ros.offline.report import means
 from kcf_ros.offline.sequences import find_sequences
-from testbed.occlusion import Occlusion
+from testbed import cases, ordeals
 from testbed.replay import Replay
 
 pytestmark = pytest.mark.skipif(
     "KCF_SEQUENCES" not in os.environ, reason="KCF_SEQUENCES is not set"
 )
+needs_model = pytest.mark.skipif(
+    "KCF_MODEL_DIR" not in os.environ, reason="KCF_MODEL_DIR is not set"
+)
+BOTH = ["robust", pytest.param("assisted", marks=needs_model)]
 
 
 @pytest.fixture(scope="module")
-def subset():
-    return find_sequences(Path(os.environ["KCF_SEQUENCES"]))[::3]
+def named():
+    return {each.name: each for each in find_sequences(Path(os.environ["KCF_SEQUENCES"]))}
+
+
+@pytest.fixture(scope="module")
+def subset(named):
+    return list(named.values())[::3]
 
 
 def test_accuracy(subset):
@@ -33,16 +41,49 @@ def test_accuracy(subset):
     assert found["kcf"]["auc"] > 0.38
 
 
-def test_hiding_and_recovery(subset):
-    figures = []
+@needs_model
+def test_accuracy_with_the_network(subset):
+    found = means(bench(subset, {"assisted": contender("assisted")}, 0, 1))["assisted"]
+    assert found["auc"] > 0.63 and found["held"] > 0.83 and found["wrong"] < 0.05
+
+
+@pytest.mark.parametrize("preset", BOTH)
+def test_hiding_and_recovery(subset, preset):
+    figures, config = [], TrackerConfig.from_preset(preset)
     for sequence, other in itertools.pairwise(subset):
-        frames = list(itertools.islice(sequence.frames(), 150))
-        for shut in (45, 90):
-            if Occlusion.fits(sequence.truth, shut):
-                hiding = Occlusion(frames, sequence.truth, shut, next(other.frames()))
-                figures.append(hiding.measure(contender("robust")))
-    found = mean_of(figures)
+        opening, scenery = cases.opening(sequence, 150), next(other.frames())
+        figures += [ordeals.hiding(*opening, shut, scenery, config) for shut in (45, 90)]
+    found = ordeals.means(figures)
     assert found["ghost"] < 0.05 and found["recovered"] > 0.68
+
+
+@pytest.mark.parametrize("preset", BOTH)
+def test_events(subset, preset):
+    config = TrackerConfig.from_preset(preset)
+    found = ordeals.means(
+        [ordeals.events(*cases.opening(each, ordeals.EVENT_FRAMES), config) for each in subset]
+    )
+    assert found.pop("wrong") < 0.03 and found["none"] > 0.83
+    assert min(found.values()) > found["none"] - 0.1
+
+
+def test_a_still_noisy_scene_does_not_creep(named):
+    assert cases.creep(named["David"], TrackerConfig()) < 1
+
+
+@pytest.mark.parametrize("name", ["Girl", "David", "FaceOcc2"])
+def test_the_size_does_not_wander(named, name):
+    assert cases.width_after_laps(named[name], TrackerConfig()) == pytest.approx(1, abs=0.25)
+
+
+def test_the_size_keeps_up_with_a_zoom(named):
+    found = cases.height_after_zoom(named["uav_person12_1"], TrackerConfig())
+    assert found == pytest.approx(1, abs=0.2)
+
+
+def test_a_fast_pan(named):
+    names = "Basketball", "Jogging-1", "uav_person11", "uav_person12_1"
+    assert sum(cases.held_in_pan(named[name], TrackerConfig()) for name in names) / 4 > 0.85
 
 
 def test_a_target_sent_30_frames_late_gives_the_same_track(subset):
@@ -58,4 +99,4 @@ def test_a_target_sent_30_frames_late_gives_the_same_track(subset):
             if index == 30:
                 late.choose(drawn_on, box)
             if index >= 30:
-                assert late.targets.primary.track.estimate == prompt.targets.primary.track.estimate
+                assert late.seen == prompt.seen

@@ -8,7 +8,11 @@ import cv2
 import numpy as np
 
 from kcf_ros import Box
+from kcf_ros.core.config import PRESETS
 from kcf_ros.scene import clutter
+
+# Those that need no files.
+PLAIN_PRESETS = [name for name, changes in PRESETS.items() if not changes.get("network")]
 
 
 def texture(seed: int = 1) -> np.ndarray:

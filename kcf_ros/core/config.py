@@ -23,7 +23,7 @@ class TrackerConfig:
         0.02, "The learning rate: higher follows change but drifts; 0 freezes the model.", 0, 1
     )
     min_score: float = setting(
-        0.47, "Lowest score of a visible target: higher is surer, and gives up sooner.", 0, 1
+        0.8, "Lowest score of a visible target: higher is surer, and gives up sooner.", 0, 1
     )
     filter: str = setting(
         "dual", "dual is KCF; primal is MOSSE's, and has no kernel.", choices=("dual", "primal")
@@ -34,22 +34,28 @@ class TrackerConfig:
         2.3, "The window's side over the box's: higher allows speed but adds background.", 1.5, 5
     )
     even_margins: bool = setting(True, "Give a long box the same margin on all four sides.")
-    label_sigma: float = setting(0.1, "The label's width over the box's side.", 0.02, 0.5)
+    label_sigma: float = setting(0.11, "The label's width over the box's side.", 0.02, 0.5)
     patch_size: int = setting(
         80, "Pixels that the window is resampled to (half that without HOG).", 48, 256
     )
-    scale: bool = setting(True, "Follow the target's size with a scale filter.")
+    scale: bool = setting(True, "Follow the target's size and shape.")
     color_weight: float = setting(
-        0.7, "The colour histogram's say in where the target is; 0 turns it off.", 0, 2
+        0.6, "The colour histogram's say in where the target is; 0 turns it off.", 0, 2
     )
     trust: bool = setting(True, "Judge each frame by the box alone, and learn only if it passes.")
     search: bool = setting(True, "With trust, search the frame for an unseen target.")
+    network: bool = setting(False, "With trust, ask NanoTrack for a second opinion now and then.")
+    model_dir: str = setting(
+        "", "The folder of the network's files; if empty, KCF_MODEL_DIR, else the user's cache."
+    )
 
     def __post_init__(self) -> None:
         check_fields(self)
         if self.patch_size not in PATCH_SIZES:
             sizes = ", ".join(map(str, PATCH_SIZES))
             raise ValueError(f"patch_size must be one of {sizes}, not {self.patch_size}")
+        if self.network and not self.trust:
+            raise ValueError("network needs trust, which decides when to ask it: set trust to true")
         if self.kernel in ADDITIVE_KERNELS and self.features != "hog":
             raise ValueError(
                 f"the kernel {self.kernel} needs features that are never negative, and "
@@ -84,6 +90,7 @@ _CSK = {**_KCF, "features": "gray", "update_rate": 0.075, "patch_size": 128}
 DEFAULT_PRESET = "robust"
 PRESETS: dict[str, dict[str, Any]] = {
     "robust": {},
+    "assisted": {"network": True},
     "kcf": _KCF,
     "dcf": {**_KCF, "kernel": "linear"},
     "csk": _CSK,

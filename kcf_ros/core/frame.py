@@ -12,7 +12,11 @@ from .box import Box
 
 
 class LazyFrame(Protocol):
-    """A frame that converts only the pixels asked of it."""
+    """A frame that converts only the pixels asked of it.
+
+    It may also have `thinned(width, height)`: the whole picture, at about that size or more.
+    Without that, each frame is cropped whole once, to follow the camera and the light.
+    """
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -42,10 +46,9 @@ def frame_size(frame: Frame) -> tuple[int, int]:
 def sample(frame: Frame, region: Box, width: int, height: int) -> np.ndarray:
     """The region as a stack of one patch. A patch packs a pixel's B, G and R into a uint32."""
     if not isinstance(frame, np.ndarray):
-        left, right = _span(region.x, region.width, frame.shape[1])
-        top, bottom = _span(region.y, region.height, frame.shape[0])
-        frame, region = frame.crop(left, top, right, bottom), region.moved(-left, -top)
-    return sample_each(frame, np.array([[*region]], np.float64), width, height)
+        frame, left, top = cut_out(frame, region)
+        region = region.moved(-left, -top)
+    return sample_each(frame, np.array([region[:]], np.float64), width, height)
 
 
 def sample_each(pixels: np.ndarray, regions: np.ndarray, width: int, height: int) -> np.ndarray:
@@ -53,6 +56,27 @@ def sample_each(pixels: np.ndarray, regions: np.ndarray, width: int, height: int
     patches = np.empty((len(regions), height, width), np.uint32)
     _native.sample(pixels if pixels.ndim == 3 else pixels[:, :, None], regions, patches)
     return patches
+
+
+def cut_out(frame: Frame, region: Box) -> tuple[np.ndarray, int, int]:
+    """The pixels that sampling this region needs, with their left and top in the frame."""
+    if isinstance(frame, np.ndarray):
+        return frame, 0, 0
+    left, right = _span(region.x, region.width, frame.shape[1])
+    top, bottom = _span(region.y, region.height, frame.shape[0])
+    return frame.crop(left, top, right, bottom), left, top
+
+
+def thumbnail(frame: Frame, width: int, height: int, block: int) -> tuple[np.ndarray, np.ndarray]:
+    """The whole frame, roughly: its brightness, and its mean colours in blocks of that."""
+    if hasattr(frame, "thinned"):
+        pixels = frame.thinned(2 * width, 2 * height)
+    else:
+        pixels = cut_out(frame, Box(0, 0, frame.shape[1], frame.shape[0]))[0]
+    brightness = np.empty((height, width), np.float32)
+    colours = np.empty((height // block, width // block, 3), np.float32)
+    _native.thumbnail(pixels if pixels.ndim == 3 else pixels[:, :, None], brightness, colours)
+    return brightness, colours
 
 
 def as_pixels(patch: np.ndarray) -> np.ndarray:

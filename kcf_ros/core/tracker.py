@@ -1,33 +1,45 @@
-"""The tracker that users hold."""
+"""One target's tracker: checks its input, and runs the loop that the settings ask for."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from .box import Box, checked_box
 from .config import TrackerConfig
 from .estimate import Estimate
+from .filter.classic import ClassicPursuit
 from .frame import Frame, frame_size
-from .pursuit.guarded import ClassicPursuit, GuardedPursuit
+from .network import Network
+from .pursuit.guarded import GuardedPursuit
+from .pursuit.score import ScoreModel
 
 
-class Tracker:
-    """Follows one target. Bad input raises ValueError and leaves the track as it was.
+class Models(NamedTuple):
+    """What a tracker needs that comes from files."""
 
-    Frames are uint8 arrays, BGR or gray, of any strides; they are neither written to nor kept.
-    """
+    score: ScoreModel
+    network: Network | None
 
+
+class CoreTracker:
     def __init__(
-        self, frame: Frame, box: Iterable[float], config: TrackerConfig | None = None
+        self,
+        frame: Frame,
+        box: Iterable[float],
+        config: TrackerConfig,
+        models_for: Callable[[TrackerConfig], Models],
     ) -> None:
-        self._size = frame_size(frame)
+        self._size, self._models_for = frame_size(frame), models_for
         self._box = checked_box(box, *self._size)
-        self.reconfigure(TrackerConfig() if config is None else config)
+        self._running = config
+        self.reconfigure(config)
         self._start(frame)
-        self._answered: Frame | None = None
+        # The frame that has been answered but not yet learned, and whether the target was seen.
+        self._answered: tuple[Frame, bool] | None = None
 
     @property
     def box(self) -> Box:
@@ -41,7 +53,7 @@ class Tracker:
     @property
     def response(self) -> np.ndarray | None:
         """The filter's latest response to each cyclic shift, with no shift at index (0, 0)."""
-        return self._pursuit.response
+        return self._pursuit.location.response
 
     def update(self, frame: Frame) -> Estimate:
         estimate = self.answer(frame)
@@ -52,22 +64,26 @@ class Tracker:
         """The first part of `update`. The frame must stay as it is until `learn` has run."""
         self._check(frame)
         self.learn()
-        estimate = self._pursuit.step(frame, self._running)
-        self._box = estimate.box
-        if estimate.visible and self._running is not self._config:
-            self._answered = frame
+        estimate = self._pursuit.answer(frame, self._running)
+        self._box, self._answered = estimate.box, (frame, estimate.visible)
         return estimate
 
     def learn(self) -> None:
         """The part of `update` that the answer need not wait for."""
-        frame, self._answered = self._answered, None
-        if frame is not None:
+        if self._answered is None:
+            return
+        (frame, visible), self._answered = self._answered, None
+        if visible and self._running is not self._config:
             self._start(frame)
+        else:
+            self._pursuit.learn(frame, self._running)
 
     def assess(self, frame: Frame, box: Iterable[float]) -> float:
         """The score that the target would get at or near this box. It changes nothing."""
         self._check(frame)
-        return self._pursuit.assess(frame, checked_box(box, *self._size))
+        checked = checked_box(box, *self._size)
+        self.learn()
+        return self._pursuit.assess(frame, checked)
 
     def reconfigure(self, config: TrackerConfig) -> None:
         """`update_rate` and `min_score` apply at once.
@@ -76,18 +92,21 @@ class Tracker:
         """
         if not isinstance(config, TrackerConfig):
             raise ValueError(f"config must be a TrackerConfig, not {config!r}")
-        running = getattr(self, "_running", config)
-        changed = dataclasses.replace(running, update_rate=config.update_rate)
+        self._models = self._models_for(config)
+        changed = dataclasses.replace(self._running, update_rate=config.update_rate)
         # A new model's threshold may not suit the old one's scores.
         if changed.trust == config.trust:
             changed = dataclasses.replace(changed, min_score=config.min_score)
         self._config = config
-        self._running: TrackerConfig = config if changed == config else changed
+        self._running = config if changed == config else changed
 
     def _start(self, frame: Frame) -> None:
-        pursuit = GuardedPursuit if self._config.trust else ClassicPursuit
-        self._pursuit = pursuit(frame, self._box, self._config)
-        self._running = self._config
+        config = self._running = self._config
+        self._pursuit: GuardedPursuit | ClassicPursuit = (
+            GuardedPursuit(frame, self._box, config, *self._models)
+            if config.trust
+            else ClassicPursuit(frame, self._box, config)
+        )
 
     def _check(self, frame: Frame) -> None:
         size = frame_size(frame)

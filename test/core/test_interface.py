@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kcf_ros import Box, Tracker, TrackerConfig
-from kcf_ros.core.config import PATCH_SIZES, PRESETS, SETTINGS
-from testbed.stage import Stage, walk
+from kcf_ros.core.config import PATCH_SIZES, SETTINGS
+from testbed.stage import PLAIN_PRESETS, Stage, walk
 
 BOXES = walk(6)
 FRAMES = Stage().frames(BOXES)
@@ -57,7 +57,7 @@ def test_frames_are_not_written_to_and_results_repeat():
     assert np.array_equal(copies, Stage().frames(BOXES))
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", PLAIN_PRESETS)
 @given(st.floats(16, 320), st.floats(16, 240), st.floats(0, 1), st.floats(0, 1), st.booleans())
 def test_any_box_in_the_frame_is_accepted(preset, width, height, x, y, plain):
     frames = [np.full_like(frame, 200) for frame in FRAMES] if plain else FRAMES
@@ -69,6 +69,9 @@ def test_any_box_in_the_frame_is_accepted(preset, width, height, x, y, plain):
         assert 0 <= score <= 1 and type(visible) is bool
 
 
+PLAIN_SETTINGS = [name for name in SETTINGS if name not in ("network", "model_dir")]
+
+
 def values_of(setting):
     if setting.name == "patch_size":
         return st.sampled_from(PATCH_SIZES[:6])
@@ -78,7 +81,7 @@ def values_of(setting):
 
 
 @pytest.mark.filterwarnings("error")
-@given(st.fixed_dictionaries({name: values_of(each) for name, each in SETTINGS.items()}))
+@given(st.fixed_dictionaries({name: values_of(SETTINGS[name]) for name in PLAIN_SETTINGS}))
 def test_any_allowed_settings_give_finite_results(values):
     for found in run(FRAMES, TrackerConfig(**values)):
         assert np.isfinite(found.box).all() and 0 <= found.score <= 1

@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kcf_ros import Box, Tracker, TrackerConfig
-from kcf_ros.core.config import PRESETS
 from kcf_ros.core.filter.features import FEATURES
 from kcf_ros.core.filter.kernels import ADDITIVE_KERNELS, KERNELS
-from testbed.stage import Stage, walk
+from testbed.stage import PLAIN_PRESETS, Stage, walk
 
 STAGE = Stage()
 COMBINATIONS = [
@@ -28,7 +27,7 @@ def follow(frames, box, config=None):
     return [tracker.update(frame) for frame in frames[1:]]
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", PLAIN_PRESETS)
 @given(dx=st.floats(-4, 4), dy=st.floats(-4, 4))
 def test_a_sub_pixel_shift(preset, dx, dy):
     box = Box(130, 90, 48, 40)
@@ -59,7 +58,7 @@ def test_size_follows_both_ways(preset, factor):
     assert last.box.width == pytest.approx(boxes[-1].width, rel=0.15)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", PLAIN_PRESETS)
 @pytest.mark.parametrize("box", [(100, 80, 48, 40), (100, 80, 47, 33), (99.3, 80.6, 45.5, 38.25)])
 def test_a_still_scene_gives_the_same_box(preset, box):
     frames = [STAGE.frame(Box(*box))] * 501

@@ -8,9 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from kcf_ros.core import _native
 from kcf_ros.core.filter import fourier
-from kcf_ros.core.filter.colour import colour_bins
 from kcf_ros.core.filter.features import Features
-from kcf_ros.core.frame import as_pixels, sample_each
+from kcf_ros.core.frame import as_pixels, sample_each, thumbnail
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 rows = st.sampled_from([1, 2, 3, 4, 5, 6, 8, 9, 12, 15, 20, 25, 32])
@@ -68,9 +67,9 @@ def test_cell_colours(random, down, across, names):
     assert_allclose(found[..., -features.colours :], expected, atol=1e-5)
 
 
-@given(seeds, st.integers(2, 20), st.integers(2, 20), st.integers(1, 2))
-def test_colour_bins(random, height, width, stride):
-    pixels = random.integers(0, 256, (stride * height, stride * width, 3))
+@given(seeds, st.integers(2, 12), st.integers(2, 12), st.integers(1, 2), st.integers(1, 2))
+def test_paint(random, down, across, stride, span):
+    pixels = random.integers(0, 256, (stride * span * down, stride * span * across, 3))
     blue, green, red = pixels[stride // 2 :: stride, stride // 2 :: stride].transpose(2, 0, 1)
     axes = (
         (blue + 2 * green + red) / 64,
@@ -78,7 +77,56 @@ def test_colour_bins(random, height, width, stride):
         (2 * blue - red - green) / 32 + 8.5,
     )
     expected = np.ravel_multi_index(np.floor(axes).astype(int), (16, 16, 16), mode="clip")
-    assert_array_equal(colour_bins(packed(pixels), stride), expected)
+    table, bins = floats(random, 4096), np.empty(expected.shape, np.uint16)
+    cells = np.empty((down, across), np.float32)
+    _native.paint(packed(pixels), table, bins, cells)
+    assert_array_equal(bins, expected)
+    assert_allclose(cells, table[bins].reshape(down, span, across, span).mean((1, 3)), atol=1e-5)
+
+
+@given(seeds, st.integers(-3, 8), st.integers(-3, 8), st.integers(3, 20), st.integers(3, 20))
+def test_colour_shares(random, left, top, width, height):
+    bins = random.integers(4000, 4096, (17, 19)).astype(np.uint16)
+    y, x = np.indices(bins.shape)
+    outer = left, top, left + width, top + height
+    inner = left + 1, top + 1, left + width - 1, top + height - 1
+    within, without = ((x >= a) & (y >= b) & (x < c) & (y < d) for a, b, c, d in (inner, outer))
+    expected = [np.bincount(bins[m], minlength=4096) / max(m.sum(), 1) for m in (within, ~without)]
+    shares = np.empty((2, 4096), np.float32)
+    _native.colour_shares(bins, inner, outer, shares)
+    assert_allclose(shares, expected, atol=1e-6)
+    assert _native.shared_colour(*shares) == pytest.approx(np.sqrt(shares.prod(0)).sum(), abs=1e-4)
+
+
+GROUPS = slice(0, 31), slice(31, 32), slice(32, 34)
+
+
+@given(seeds, st.integers(4, 9))
+def test_standardise(random, side):
+    grids, floors = floats(random, 2, side, side, 34), (0.3, 0.2, 0.1)
+    centred = grids - grids[:, 1:-1, 1:-1].mean((1, 2), keepdims=True)
+    norms = np.empty((2, 3), np.float32)
+    _native.standardise(grids, floors, norms)
+    for group, floor, norm in zip(GROUPS, floors, norms.T, strict=True):
+        squares = (centred[:, 1:-1, 1:-1, group] ** 2).sum((1, 2, 3), keepdims=True)
+        assert_allclose(norm, np.sqrt(squares.ravel()), atol=1e-3)
+        assert_allclose(
+            grids[..., group], centred[..., group] / np.sqrt(squares + floor), atol=1e-4
+        )
+
+
+@given(seeds, st.integers(3, 9))
+def test_cell_products(random, side):
+    a, b = floats(random, 3, side, side, 34), floats(random, side, side, 34)
+    found, expected = np.empty((3, side * side * 7), np.float32), np.zeros((3, side, side, 7))
+    _native.cell_products(a, b, found)
+    expected[..., :3] = np.stack([(a * b)[..., group].sum(3) for group in GROUPS], 3)
+    a, b = a[..., :31], b[..., :31]
+    expected[:, :, :-1, 3] = (a[:, :, :-1] * b[:, 1:]).sum(3)
+    expected[:, :, :-1, 4] = (a[:, :, 1:] * b[:, :-1]).sum(3)
+    expected[:, :-1, :, 5] = (a[:, :-1] * b[1:]).sum(3)
+    expected[:, :-1, :, 6] = (a[:, 1:] * b[:-1]).sum(3)
+    assert_allclose(found, expected.reshape(3, -1), atol=1e-4)
 
 
 def footprints(start, length, count, size):
@@ -111,6 +159,21 @@ def test_sample_is_the_mean_under_each_pixel(layout, random, x, y, step_x, step_
     across = footprints(x, 12 * step_x, 12, image.shape[1])
     expected = np.einsum("iy,jx,yxc->ijc", down, across, image, optimize=True)
     assert np.abs(as_pixels(patch) - expected).max() < 2
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@given(seeds)
+def test_thumbnail(layout, random):
+    image = LAYOUTS[layout](random.integers(0, 256, (*random.integers(1, 60, 2), 4), np.uint8))
+    green, colours = thumbnail(image, 12, 8, 4)
+    y, x = (
+        ((np.arange(n) + 0.5) * size / n).astype(int)
+        for n, size in zip((16, 24), image.shape[:2], strict=True)
+    )
+    samples = np.broadcast_to(image[y][:, x], (16, 24, 3)).astype(float)
+    assert_array_equal(green, samples[..., 1].reshape(8, 2, 12, 2).sum((1, 3)))
+    diagonal = (samples[::2, ::2] + samples[1::2, 1::2]) / 2
+    assert_allclose(colours, diagonal.reshape(2, 4, 3, 4, 3).mean((1, 3)), atol=1e-3)
 
 
 @given(st.lists(st.floats(), min_size=4, max_size=4))
@@ -180,6 +243,9 @@ def test_match(random, side, down, across):
         assert found[y, x] == pytest.approx(correlation + bonus[under].mean(), abs=1e-3)
 
 
+ANY_SIZE = ("sample", 2), ("normalise", 0), ("colour_shares", 0)
+
+
 def good_calls():
     def real(*shape):
         return np.zeros(shape, np.float32)
@@ -192,7 +258,12 @@ def good_calls():
         "sample": (np.zeros((5, 5, 3), np.uint8), np.ones((1, 4)), patches),
         "hog": (patches, real(1, 2, 2, 31)),
         "cell_colours": (patches, real(1, 2, 2, 3), 3),
-        "colour_bins": (patches[0], np.zeros((4, 4), np.int64)),
+        "thumbnail": (np.zeros((5, 5, 3), np.uint8), real(8, 8), real(2, 2, 3)),
+        "paint": (patches[0], real(4096), np.zeros((4, 4), np.uint16), real(2, 2)),
+        "colour_shares": (np.zeros((4, 4), np.uint16), (1, 1, 3, 3), (0, 0, 3, 3), real(2, 4096)),
+        "shared_colour": (real(4096), real(4096)),
+        "standardise": (real(1, 4, 4, 34), (1, 1, 1), real(1, 3)),
+        "cell_products": (real(3, 4, 4, 34), real(4, 4, 34), real(3, 112)),
         "rfft2": (real(4, 4, 2), real(4, 4), spectrum(2)),
         "irfft2": (spectrum(2), real(4, 4, 2)),
         "correlate": (spectrum(2), spectrum(2), spectrum(1)),
@@ -210,7 +281,7 @@ def test_a_wrong_type_or_shape_is_refused(name):
     for at, good in enumerate(arguments):
         if isinstance(good, np.ndarray):
             bads = [good.real.astype(np.int16), good[None], good[:0], "text"]
-            if (name, at) not in (("sample", 2), ("normalise", 0)):  # These take any size.
+            if (name, at) not in ANY_SIZE:
                 bads.append(np.ascontiguousarray(good[..., :-1]))
             for bad in bads:
                 with pytest.raises((ValueError, TypeError)):

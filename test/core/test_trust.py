@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from kcf_ros import Box, Tracker, TrackerConfig
-from kcf_ros.core.config import PRESETS
-from testbed.stage import Stage, noisy, paste, texture, walk
+from kcf_ros.core.pursuit.judge import Trail
+from testbed.stage import PLAIN_PRESETS, Stage, noisy, paste, texture, walk
 
 HOME = Box(80, 90, 48, 40)
 
 
-@pytest.fixture(params=range(3))
+@pytest.fixture(params=range(5))
 def stage(request):
     return Stage(480, 360, seed=request.param)
 
@@ -20,6 +20,14 @@ def settled(stage, *others, frames=40):
     tracker = Tracker(frame, HOME)
     assert all(tracker.update(noisy(frame, 2, seed)).visible for seed in range(frames))
     return tracker
+
+
+def answer_to(tracker, frame):
+    """What its models make of the target at home. The score has a history too."""
+    pursuit = tracker._pursuit
+    if not tracker.config.trust:
+        return pursuit.assess(frame, HOME)
+    return pursuit._judge.near(frame, Trail(HOME), HOME).evidence.cues.tolist()
 
 
 def reports(tracker, frame, count):
@@ -35,9 +43,9 @@ def test_a_hidden_target_is_unseen_and_back_within_a_few_frames(stage):
 
 def test_nothing_is_learned_while_it_is_hidden(stage):
     tracker, frame = settled(stage), stage.frame(HOME)
-    before = tracker.assess(frame, HOME)
+    before = answer_to(tracker, frame)
     reports(tracker, paste(stage.frame(), texture(50), HOME), 60)
-    assert tracker.assess(frame, HOME) == before
+    assert answer_to(tracker, frame) == before
 
 
 def test_an_occluder_that_slides_in_is_not_followed(stage):
@@ -81,7 +89,7 @@ def test_a_blank_or_covered_lens_is_never_a_target(stage, level, sigma):
     assert reports(tracker, stage.frame(HOME), 6)[-1]
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", PLAIN_PRESETS)
 @pytest.mark.parametrize("start_blank", [False, True])
 def test_no_preset_sees_anything_in_a_blank_frame(preset, start_blank):
     stage = Stage()
@@ -90,7 +98,7 @@ def test_no_preset_sees_anything_in_a_blank_frame(preset, start_blank):
     assert not any(reports(Tracker(first, HOME, TrackerConfig.from_preset(preset)), blank, 200))
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", PLAIN_PRESETS)
 @pytest.mark.parametrize("dx, dy", [(x, y) for x in (-6, 0, 6) for y in (-4.5, 0, 4.5) if x or y])
 def test_a_target_leaves_by_every_edge_and_corner(preset, dx, dy):
     boxes = walk(50, Box(136, 100, 48, 40), dx, dy)
@@ -102,13 +110,13 @@ def test_a_target_leaves_by_every_edge_and_corner(preset, dx, dy):
         assert not any(estimate.visible for estimate in found[-15:])
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", PLAIN_PRESETS)
 def test_an_update_rate_of_zero_freezes_the_model(preset):
     stage = Stage()
     first = stage.frame(HOME)
     config = TrackerConfig.from_preset(preset, update_rate=0, search=False)
     tracker = Tracker(first, HOME, config)
-    before = tracker.assess(first, HOME)
+    before = answer_to(tracker, first)
     for box in walk(20, HOME):
         assert tracker.update(stage.frame(box)).visible
-    assert tracker.assess(first, HOME) == before
+    assert answer_to(tracker, first) == before

@@ -21,20 +21,31 @@ class Filter(Protocol):
 
 
 class KernelFilter:
-    """The dual form (KCF): any kernel, and one sample that is a running mean."""
+    """The dual form (KCF): any kernel, and one sample that is a running mean.
 
-    def __init__(self, label: np.ndarray, channels: int, kernel: Kernel, ridge: float) -> None:
+    The paper averages each frame's solution, which one frame with a weak frequency can spoil.
+    `pooled` averages the solutions' denominators instead.
+    """
+
+    def __init__(
+        self, label: np.ndarray, channels: int, kernel: Kernel, ridge: float, pooled: bool = False
+    ) -> None:
         self._label, self._kernel, self._ridge = label.real.copy(), kernel, ridge
         self._template = np.zeros((*label.shape[:2], channels), np.complex64)
         self._alpha = np.zeros(label.shape, np.float32)
+        self._denominator = np.zeros_like(self._alpha) if pooled else None
 
     def respond(self, sample: np.ndarray) -> np.ndarray:
         return irfft2(self._kernel(self._template, sample) * self._alpha)[:, :, 0]
 
     def learn(self, sample: np.ndarray, ramp: np.ndarray, rate: float) -> None:
         # A patch's kernel with its own shifts is the same wherever the patch starts.
-        alpha = self._label / (np.abs(self._kernel(sample, sample).real) + self._ridge)
-        self._alpha += rate * (alpha - self._alpha)
+        denominator = np.abs(self._kernel(sample, sample).real) + self._ridge
+        if self._denominator is None:
+            self._alpha += rate * (self._label / denominator - self._alpha)
+        else:
+            self._denominator += rate * (denominator - self._denominator)
+            self._alpha = self._label / self._denominator
         blend(self._template, 1 - rate, sample, rate * ramp)
 
 

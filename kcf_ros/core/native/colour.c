@@ -39,16 +39,54 @@ HOT int cell_colours(const Pixel *patch, int rows, int columns, int cell, float 
 }
 
 /* 16 x 16 x 16 bins. Gray lies in the middle of a bin, so a gray video's colour noise stays in it. */
-HOT void colour_bins(const Pixel *patch, int height, int width, int stride, int64_t *bins) {
-  int columns = width / stride;
-  for (int y = 0; y < height / stride; y++) {
-    const Pixel *row = patch + (y * stride + stride / 2) * width + stride / 2;
-    for (int x = 0; x < columns; x++) {
-      Pixel pixel = row[x * stride];
-      int blue = level(pixel, 0), green = level(pixel, 1), red = level(pixel, 2);
-      int redness = clamp((red - green + 136) >> 4, 0, 15);
-      int blueness = clamp((2 * blue - red - green + 272) >> 5, 0, 15);
-      bins[y * columns + x] = (blue + 2 * green + red) >> 6 << 8 | redness << 4 | blueness;
-    }
+HELPER int bin_of(Pixel pixel) {
+  int blue = level(pixel, 0), green = level(pixel, 1), red = level(pixel, 2);
+  int redness = clamp((red - green + 136) >> 4, 0, 15);
+  int blueness = clamp((2 * blue - red - green + 272) >> 5, 0, 15);
+  return (blue + 2 * green + red) >> 6 << 8 | redness << 4 | blueness;
+}
+
+/* The bin of every `stride`th pixel, and the mean of `table` over each cell of span x span bins. */
+HOT void paint(const Pixel *patch, int rows, int columns, int stride, const float *table, int span,
+               uint16_t *bins, float *cells) {
+  int across = columns / span;
+  float share = 1.f / (span * span);
+  memset(cells, 0, rows / span * across * sizeof(float));
+  for (int y = 0; y < rows; y++, bins += columns) {
+    const Pixel *row = patch + (y * stride + stride / 2) * columns * stride + stride / 2;
+    if (stride == 2) SIMD for (int x = 0; x < columns; x++) bins[x] = bin_of(row[2 * x]);
+    else SIMD for (int x = 0; x < columns; x++) bins[x] = bin_of(row[x * stride]);
+    float *out = cells + y / span * across;
+    for (int k = 0; k < span; k++)
+      for (int x = 0; x < across; x++) out[x] += share * table[bins[x * span + k]];
   }
+}
+
+HELPER int inside(const int edges[4], int x, int y) {
+  return x >= edges[0] && y >= edges[1] && x < edges[2] && y < edges[3];
+}
+
+/* The share of each bin inside `inner`, then outside `outer`: left, top, right and bottom. */
+HOT void colour_shares(const uint16_t *bins, int rows, int columns, const int inner[4],
+                       const int outer[4], float *shares) {
+  int totals[2] = {0, 0};
+  memset(shares, 0, 2 * BINS * sizeof(float));
+  for (int y = 0; y < rows; y++)
+    for (int x = 0; x < columns; x++) {
+      int bin = bins[y * columns + x] % BINS;
+      if (!inside(outer, x, y)) shares[BINS + bin]++, totals[1]++;
+      else if (inside(inner, x, y)) shares[bin]++, totals[0]++;
+    }
+  for (int part = 0; part < 2; part++, shares += BINS) {
+    float unit = 1.f / (totals[part] ? totals[part] : 1);
+    SIMD for (int i = 0; i < BINS; i++) shares[i] *= unit;
+  }
+}
+
+/* Bhattacharyya's coefficient. */
+HOT float shared_colour(const float *a, const float *b) {
+  float sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (int i = 0; i < BINS; i++) sum += sqrtf(a[i] * b[i]);
+  return sum;
 }

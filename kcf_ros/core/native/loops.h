@@ -18,7 +18,9 @@
 #define HELPER static inline __attribute__((always_inline))
 #define SIMD _Pragma("omp simd")
 
-enum { HOG_CELL = 4, HOG_CHANNELS = 31, MAX_NORMALISED = 64 };
+enum { HOG_CELL = 4, HOG_CHANNELS = 31, MAX_NORMALISED = 64, BINS = 4096 };
+/* Of an appearance: channels a cell, groups of channels, and results of `cell_products` a cell. */
+enum { DEPTH = HOG_CHANNELS + 3, GROUPS = 3, PRODUCTS = 7 };
 
 /* A patch's pixel holds blue, green and red in its three low bytes. */
 typedef uint32_t Pixel;
@@ -34,11 +36,16 @@ typedef struct {
 } Image;
 
 int sample(const Image *image, const double region[4], Pixel *patch, int height, int width);
+int thumbnail(const Image *image, float *green, int height, int width, int block, float *colours);
 
 int hog(const Pixel *patch, int rows, int columns, float *features, int depth);
 int cell_colours(const Pixel *patch, int rows, int columns, int cell, float *features, int depth,
                  int count);
-void colour_bins(const Pixel *patch, int height, int width, int stride, int64_t *bins);
+void paint(const Pixel *patch, int rows, int columns, int stride, const float *table, int span,
+           uint16_t *bins, float *cells);
+void colour_shares(const uint16_t *bins, int rows, int columns, const int inner[4],
+                   const int outer[4], float *shares);
+float shared_colour(const float *a, const float *b);
 
 /* Spectra are laid out as numpy.fft.rfft2(axes=(0, 1)) does, real and imaginary parts in turn. */
 int rfft2(const float *signal, const float *window, float *spectrum, int height, int width,
@@ -51,5 +58,7 @@ void additive_kernel(const float *x, const float *z, float *out, int height, int
                      int chi2);
 
 float normalise(float *features, int cells, int depth, int count, float length, float floor);
+void standardise(float *features, int side, const float floors[GROUPS], float norms[GROUPS]);
+void cell_products(const float *a, const float *b, int side, float *out);
 int match(const float *map, const float *bonus, int height, int width, const float *pattern,
           int side, int depth, float floor, float *out);

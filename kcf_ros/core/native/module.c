@@ -30,6 +30,15 @@ static int take(PyObject *object, Py_buffer *view, const char *format, int ndim,
   return sound;
 }
 
+static int take_image(PyObject *object, Py_buffer *view, Image *image) {
+  if (!take(object, view, "B", 3, STRIDED)) return 0;
+  const Py_ssize_t *shape = view->shape, *steps = view->strides;
+  *image = (Image){view->buf, shape[0], shape[1], shape[2], steps[0], steps[1], steps[2]};
+  int sound = (shape[2] == 1 || shape[2] == 3) && shape[0] <= MAX_ITEMS && shape[1] <= MAX_ITEMS;
+  if (!sound) PyErr_SetString(PyExc_ValueError, "expected an image of one or three channels");
+  return sound;
+}
+
 static int agree(const Py_buffer *a, const Py_buffer *b, int axes) {
   return !memcmp(a->shape, b->shape, axes * sizeof(Py_ssize_t));
 }
@@ -51,17 +60,14 @@ static int is_spectrum_of(const Py_buffer *spectrum, const Py_buffer *signal) {
 
 static PyObject *py_sample(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c;
+  Image image;
   ARRAY(frame); ARRAY(regions); ARRAY(patches);
-  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take(a, &frame, "B", 3, STRIDED) ||
+  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take_image(a, &frame, &image) ||
       !take(b, &regions, "d", 2, READ) || !take(c, &patches, "I", 3, WRITE)) return NULL;
-  REQUIRE(frame.shape[2] == 1 || frame.shape[2] == 3);
-  REQUIRE(frame.shape[0] <= MAX_ITEMS && frame.shape[1] <= MAX_ITEMS);
   REQUIRE(regions.shape[1] == 4 && agree(&regions, &patches, 1) && apart(&regions, &patches));
   const double *region = regions.buf;
   int count = patches.shape[0], height = patches.shape[1], width = patches.shape[2];
   for (int i = 0; i < 4 * count; i++) REQUIRE(fabs(region[i]) < 1e9 && (i % 4 < 2 || region[i] > 0));
-  Image image = {frame.buf, frame.shape[0], frame.shape[1], frame.shape[2],
-                 frame.strides[0], frame.strides[1], frame.strides[2]};
   RUN(for (int i = 0; i < count; i++)
         ok &= sample(&image, region + 4 * i, (Pixel *)patches.buf + i * height * width, height, width));
 }
@@ -94,14 +100,49 @@ static PyObject *py_cell_colours(PyObject *self, PyObject *args) {
                            (float *)features.buf + i * rows * columns * depth, depth, count));
 }
 
-static PyObject *py_colour_bins(PyObject *self, PyObject *args) {
+static PyObject *py_thumbnail(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c;
+  Image image;
+  ARRAY(frame); ARRAY(green); ARRAY(colours);
+  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take_image(a, &frame, &image) ||
+      !take(b, &green, "f", 2, WRITE) || !take(c, &colours, "f", 3, WRITE)) return NULL;
+  int height = green.shape[0], width = green.shape[1], block = height / colours.shape[0];
+  REQUIRE(height == block * colours.shape[0] && width == block * colours.shape[1] && colours.shape[2] == 3);
+  RUN(ok = thumbnail(&image, green.buf, height, width, block, colours.buf));
+}
+
+static PyObject *py_paint(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c, *d;
+  ARRAY(patch); ARRAY(table); ARRAY(bins); ARRAY(cells);
+  if (!PyArg_ParseTuple(args, "OOOO", &a, &b, &c, &d) || !take(a, &patch, "I", 2, READ) ||
+      !take(b, &table, "f", 1, READ) || !take(c, &bins, "H", 2, WRITE) ||
+      !take(d, &cells, "f", 2, WRITE)) return NULL;
+  int rows = bins.shape[0], columns = bins.shape[1];
+  int stride = patch.shape[0] / rows, span = rows / cells.shape[0];
+  REQUIRE(patch.shape[0] == stride * rows && patch.shape[1] == stride * columns);
+  REQUIRE(rows == span * cells.shape[0] && columns == span * cells.shape[1]);
+  REQUIRE(table.shape[0] == BINS && apart(&bins, &cells));
+  RUN(paint(patch.buf, rows, columns, stride, table.buf, span, bins.buf, cells.buf));
+}
+
+static PyObject *py_colour_shares(PyObject *self, PyObject *args) {
   PyObject *a, *b;
-  ARRAY(patch); ARRAY(bins);
-  if (!PyArg_ParseTuple(args, "OO", &a, &b) || !take(a, &patch, "I", 2, READ) ||
-      !take(b, &bins, sizeof(long) == 8 ? "l" : "q", 2, WRITE)) return NULL;
-  int stride = patch.shape[0] / bins.shape[0];
-  REQUIRE(patch.shape[0] == stride * bins.shape[0] && patch.shape[1] == stride * bins.shape[1]);
-  RUN(colour_bins(patch.buf, patch.shape[0], patch.shape[1], stride, bins.buf));
+  int in[4], out[4];
+  ARRAY(bins); ARRAY(shares);
+  if (!PyArg_ParseTuple(args, "O(iiii)(iiii)O", &a, in, in + 1, in + 2, in + 3, out, out + 1,
+                        out + 2, out + 3, &b) ||
+      !take(a, &bins, "H", 2, READ) || !take(b, &shares, "f", 2, WRITE)) return NULL;
+  REQUIRE(shares.shape[0] == 2 && shares.shape[1] == BINS);
+  RUN(colour_shares(bins.buf, bins.shape[0], bins.shape[1], in, out, shares.buf));
+}
+
+static PyObject *py_shared_colour(PyObject *self, PyObject *args) {
+  PyObject *a, *b;
+  ARRAY(x); ARRAY(z);
+  if (!PyArg_ParseTuple(args, "OO", &a, &b) || !take(a, &x, "f", 1, READ) ||
+      !take(b, &z, "f", 1, READ)) return NULL;
+  REQUIRE(x.shape[0] == BINS && z.shape[0] == BINS);
+  return PyFloat_FromDouble(shared_colour(x.buf, z.buf));
 }
 
 static PyObject *py_rfft2(PyObject *self, PyObject *args) {
@@ -170,6 +211,32 @@ static PyObject *py_normalise(PyObject *self, PyObject *args) {
   return PyFloat_FromDouble(found);
 }
 
+static PyObject *py_standardise(PyObject *self, PyObject *args) {
+  PyObject *a, *b;
+  float floors[GROUPS];
+  ARRAY(grids); ARRAY(norms);
+  if (!PyArg_ParseTuple(args, "O(fff)O", &a, floors, floors + 1, floors + 2, &b) ||
+      !take(a, &grids, "f", 4, WRITE) || !take(b, &norms, "f", 2, WRITE)) return NULL;
+  int side = grids.shape[1];
+  REQUIRE(side > 2 && grids.shape[2] == side && grids.shape[3] == DEPTH);
+  REQUIRE(agree(&grids, &norms, 1) && norms.shape[1] == GROUPS);
+  RUN(for (int i = 0; i < grids.shape[0]; i++)
+        standardise((float *)grids.buf + i * side * side * DEPTH, side, floors, (float *)norms.buf + i * GROUPS));
+}
+
+static PyObject *py_cell_products(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c;
+  ARRAY(grids); ARRAY(grid); ARRAY(out);
+  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take(a, &grids, "f", 4, READ) ||
+      !take(b, &grid, "f", 3, READ) || !take(c, &out, "f", 2, WRITE)) return NULL;
+  int side = grid.shape[0], cells = side * side;
+  REQUIRE(grid.shape[1] == side && grid.shape[2] == DEPTH);
+  REQUIRE(grids.shape[1] == side && grids.shape[2] == side && grids.shape[3] == DEPTH);
+  REQUIRE(agree(&grids, &out, 1) && out.shape[1] == cells * PRODUCTS);
+  RUN(for (int i = 0; i < grids.shape[0]; i++)
+        cell_products((float *)grids.buf + i * cells * DEPTH, grid.buf, side, (float *)out.buf + i * cells * PRODUCTS));
+}
+
 static PyObject *py_match(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c, *d;
   float floor;
@@ -186,9 +253,10 @@ static PyObject *py_match(PyObject *self, PyObject *args) {
 
 #define METHOD(name) {#name, py_##name, METH_VARARGS, NULL}
 static PyMethodDef methods[] = {
-    METHOD(sample), METHOD(hog), METHOD(cell_colours), METHOD(colour_bins), METHOD(rfft2),
+    METHOD(sample), METHOD(hog), METHOD(cell_colours), METHOD(thumbnail), METHOD(rfft2),
     METHOD(irfft2), METHOD(correlate), METHOD(blend), METHOD(additive_kernel), METHOD(normalise),
-    METHOD(match), {0}};
+    METHOD(paint), METHOD(colour_shares), METHOD(shared_colour), METHOD(standardise),
+    METHOD(cell_products), METHOD(match), {0}};
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_methods = methods};
 
 PyMODINIT_FUNC PyInit__native(void) { return PyModule_Create(&module); }

@@ -123,3 +123,31 @@ HOT int sample(const Image *image, const double region[4], Pixel *patch, int hei
   free(columns);
   return 1;
 }
+
+/* The whole image from 2 x 2 evenly spread samples a pixel: their sum of green, and the mean
+ * colour of half of them in each block of `block` x `block` pixels. */
+HOT int thumbnail(const Image *image, float *green, int height, int width, int block, float *colours) {
+  ptrdiff_t *columns = malloc(2 * width * sizeof(ptrdiff_t));
+  if (!columns) return 0;
+  ptrdiff_t next = image->channels == 1 ? 0 : image->channel_step;
+  float share = 0.5f / (block * block);
+  for (int x = 0; x < 2 * width; x++)
+    columns[x] = (2 * x + 1) * (int64_t)image->width / (4 * width) * image->column_step;
+  memset(colours, 0, 3 * (height / block) * (width / block) * sizeof(float));
+  for (int y = 0; y < height; y++, green += width) {
+    const uint8_t *upper = image->data + (4 * y + 1) * (int64_t)image->height / (4 * height) * image->row_step;
+    const uint8_t *lower = image->data + (4 * y + 3) * (int64_t)image->height / (4 * height) * image->row_step;
+    float *colour = colours + 3 * (y / block) * (width / block);
+    for (int start = 0; start < width; start += block, colour += 3) {
+      int sums[3] = {0};
+      for (int x = start; x < start + block; x++) {
+        ptrdiff_t left = columns[2 * x], right = columns[2 * x + 1];
+        for (int c = 0; c < 3; c++) sums[c] += upper[left + c * next] + lower[right + c * next];
+        green[x] = upper[left + next] + upper[right + next] + lower[left + next] + lower[right + next];
+      }
+      for (int c = 0; c < 3; c++) colour[c] += share * sums[c];
+    }
+  }
+  free(columns);
+  return 1;
+}

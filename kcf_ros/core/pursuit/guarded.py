@@ -1,187 +1,208 @@
-"""What happens on each frame: the classic loop, and the one that can doubt itself."""
+"""The loop that can doubt itself: locate, weigh the cues, decide, answer, and then learn."""
 
 from __future__ import annotations
-
-import math
-
-import numpy as np
 
 from ..box import Box, kept_in
 from ..config import TrackerConfig
 from ..estimate import Estimate
-from ..filter.locator import Locator
-from ..filter.rates import Rates
+from ..filter.alignment import refine, resized
+from ..filter.appearance import Memory, describe
+from ..filter.learning import Learning
+from ..filter.locator import Location, Locator
 from ..frame import Frame, frame_size
-from .search import Search
-from .trust import Trust, Verdict
+from ..network import Network
+from .adviser import Adviser
+from .camera import Camera, Motion
+from .cues import measure
+from .history import History
+from .judge import Candidate, Judge, Trail
+from .light import Light
+from .momentum import Momentum
+from .phases import Phase
+from .score import ScoreModel
+from .search import SAME_PLACE, Search
 
-# Margins over `min_score`: to be learned, to need no search, and to return after being unseen.
-_TO_LEARN, _TO_BE_SURE, _TO_RETURN = 0.027, 0.08, 0.07
-# A return far from the last place must score this much more.
-_FAR_COST = 0.075
-# How far under `min_score` a target may return after a clear rise, or be sized while unseen.
-_NEAR_MISS = 0.055
-_CLEAR_RISE = 0.175
-_OVER_RIVALS = 1.1
-# A look-alike that scores this in passing cannot be told from the target once it is followed.
-_TWIN_SCORE = 0.7
-# The lead that another place needs to be reported, and to be followed while nothing is seen.
-_LEAD_TO_REPORT, _LEAD_TO_FOLLOW = 0.1, 0.15
-_PASSES_TO_RETURN = 2
-_MOMENTUM = 0.4
-_UNSEEN_SCORE_RATE = 0.12
-_SIZE_PULL = 0.1
-
-
-class ClassicPursuit:
-    """As published: move to the peak and learn there, whatever the score."""
-
-    def __init__(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
-        self.response: np.ndarray | None = None
-        self._locator, self._box = Locator(frame, box, config), box
-
-    def step(self, frame: Frame, config: TrackerConfig) -> Estimate:
-        sighting = self._locator.locate(frame, self._box)
-        zoom = self._locator.fit_size(sighting)
-        self._locator.learn(sighting, zoom, Rates(config.update_rate))
-        self._locator.learn_colours(sighting, Rates(config.update_rate))
-        self._box, self.response = sighting.box, sighting.response
-        score = min(max(sighting.peak, 0.0), 1.0)
-        return Estimate(self._box, score, score >= config.min_score)
-
-    def assess(self, frame: Frame, box: Box) -> float:
-        return min(max(self._locator.look(frame, box).peak, 0.0), 1.0)
+# Under this score, the camera's motion is measured; under the second, the frame is searched.
+_SURE, _SEARCH_UNDER = 0.92, 0.83
+# A frame is learned from this score on, weighed by this power of it.
+_FIT_TO_LEARN, _CAUTION = 0.8, 10
+# A fall in resemblance by this much is how an occluder or a jolt arrives.
+_SUDDEN_FALL = 0.11
+# After a frame of this score, a few whose peak keeps this share are answered by the filter alone.
+_EASY, _STEADY_PEAK, _EASY_RUN = 0.97, 0.93, 2
+# A place elsewhere takes over at these odds against the followed one, and gets a few frames to.
+_LEAD, _PATIENCE = 1.3, 8
+# The share of the colour model that each frame replaces after the largest change of light.
+_RELEARN = 0.3
 
 
 class GuardedPursuit:
-    """Locate, judge, search if in doubt, and learn only what is trusted."""
-
-    def __init__(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
-        self.response: np.ndarray | None = None
+    def __init__(
+        self,
+        frame: Frame,
+        box: Box,
+        config: TrackerConfig,
+        model: ScoreModel,
+        network: Network | None,
+    ) -> None:
         self._frame_size, self._config = frame_size(frame), config
-        self._locator = Locator(frame, box, config)
-        self._trust = Trust(self._locator.look(frame, box))
-        self._search = Search(self._locator, self._trust)
-        # The place that is followed, seen or not; where the target was last seen; and a place
-        # elsewhere that passed on the last frame, and must pass again.
-        self._box = self._last_seen = box
-        self._challenger: Box | None = None
-        # A first look is off centre, so a promising place gets a second.
-        self._retry: Box | None = None
-        self._expected_move = (0.0, 0.0)
-        self._learned = self._unseen = self._passes = 0
-        # What the followed place has scored while the target was unseen.
-        self._unseen_score = 0.0
+        locator = Locator(frame, box, config)
+        assert locator.colours
+        self.location, self._colours = locator.locate(frame, box), locator.colours
+        self._memory = Memory(describe(self.location.window, box))
+        cues = measure(self.location, locator, self._memory).cues
+        self._history = History(box, cues, self._frame_size)
+        self._adviser = Adviser(network, frame, box) if network else None
+        self._camera = Camera(frame)
+        self._light = Light(self._camera.advance(frame), self._colours)
+        self._judge = Judge(model, locator, self._memory, self._history, self._light, self._adviser)
+        self._search = Search(self._judge, self._colours, self._adviser)
+        # The place that is followed, seen or not, and one elsewhere that may be the target.
+        self._followed = Trail(box, Phase.TRACKING, cues, age=3)
+        self._challenger: Trail | None = None
+        self._momentum = Momentum(self._frame_size)
+        self._best: Candidate | None = None
+        self._learned = self._easy_frames = self._skipped = 0
+        self._is_calm = self._camera_leads = False
         if config.search:
-            self._search.watch(frame, box, config.min_score)
+            self._search.watch(frame, box)
 
-    def step(self, frame: Frame, config: TrackerConfig) -> Estimate:
-        self._config = config
-        expected = self._box.moved(*self._expected_move)
-        verdict = self._trust.judge(self._locator.locate(frame, expected))
-        visible = self._is_visible(verdict)
-        doubtful = verdict.score < config.min_score + _TO_BE_SURE if visible else not self._passes
-        if config.search and (doubtful or self._challenger):
-            verdict, visible = self._try_elsewhere(frame, verdict, visible)
-        elif config.search and visible:
-            self._search.watch(frame, verdict.sighting.box, config.min_score)
-
-        if visible:
-            self._accept(verdict)
+    def answer(self, frame: Frame, config: TrackerConfig) -> Estimate:
+        self._config, before = config, self._followed
+        expected = self._momentum.expected(before.box)
+        location = self._judge.locator.locate(frame, expected)
+        if self._best and self._is_easy(location, self._best):
+            self._easy_frames += 1
+            self.location, self._followed = location, before._replace(box=location.box)
         else:
-            self._coast(verdict)
-        self.response = verdict.sighting.response
-        guess = self._box if visible else self._challenger or self._box
-        return Estimate(guess, verdict.score, visible)
+            self._skipped, self._easy_frames = self._easy_frames, 0
+            self._best = best = self._contest(frame, self._follow(frame, location, expected))
+            self.location = best.location
+            self._followed = best.trail._replace(box=self._sized(best))
+        box, now = self._followed.box, self._followed
+        if before.phase is now.phase is Phase.TRACKING and now.age >= before.age:
+            self._momentum.note(before.box, self.location.box, box, self._camera_leads)
+        else:
+            self._momentum.stop()
+        shown = self._adviser.corrected(box) if self._adviser else box
+        return Estimate(shown, self._best.score, now.phase is Phase.TRACKING)
+
+    def learn(self, frame: Frame, config: TrackerConfig) -> None:
+        best, followed = self._best, self._followed
+        assert best
+        if self._adviser:
+            self._consult(frame, self._adviser, best.score)
+        if self._easy_frames:
+            return
+        view, frames = self._camera.advance(frame), 1 + self._skipped
+        self._light.follow(view)
+        fit = self._is_fit_to_learn(best)
+        if fit:
+            self._learn_from(
+                best, Learning(config.update_rate, self._learned, frames * best.score**_CAUTION)
+            )
+            self._light.note_learned(view, frames)
+            self._learned += frames
+        self._is_calm = fit and self._learned > 10 and self._light.upheaval < 0.1
+        visible = followed.phase is Phase.TRACKING
+        if visible:
+            self._history.note_seen(followed.box, frames)
+        else:
+            self._history.note_unseen(best.evidence.cues)
+        if config.search and best.score < max(_SEARCH_UNDER, config.min_score):
+            self._challenger = self._challenger or self._search.challenger(frame, best)
+        elif config.search and visible:
+            self._search.watch(frame, followed.box, frames)
 
     def assess(self, frame: Frame, box: Box) -> float:
-        return self._trust.judge(self._locator.look(frame, box)).score
+        same = box.overlap(self._followed.box) > SAME_PLACE
+        return self._judge.near(frame, self._followed if same else Trail(box, age=1), box).score
 
-    def _is_visible(self, verdict: Verdict) -> bool:
-        if not self._unseen:
-            return verdict.score >= self._config.min_score
-        self._passes = self._passes + 1 if verdict.score >= self._bar(verdict) else 0
-        return self._passes >= _PASSES_TO_RETURN
-
-    def _bar(self, verdict: Verdict) -> float:
-        """What a returning target must score."""
-        bar = self._config.min_score + _TO_RETURN
-        if self._unseen > 5:
-            # Where nothing resembled the target, a clear rise is enough.
-            bar = min(
-                bar, max(self._unseen_score + _CLEAR_RISE, self._config.min_score - _NEAR_MISS)
-            )
-        bar += self._distance_cost(verdict)
-        if verdict.sighting.box.overlap(self._last_seen) > 0.1:
-            return bar
-        rival = self._trust.rival_score
-        return math.inf if rival > _TWIN_SCORE else max(bar, rival * _OVER_RIVALS)
-
-    def _distance_cost(self, verdict: Verdict) -> float:
-        last = self._last_seen
-        sides = math.dist(verdict.sighting.box.centre, last.centre) / last.side
-        return _FAR_COST * min(sides / (2 + self._unseen / 5), 1)
-
-    def _try_elsewhere(
-        self, frame: Frame, followed: Verdict, visible: bool
-    ) -> tuple[Verdict, bool]:
-        """Judge one other place, and return the better of the two."""
-        confirming, self._challenger = self._challenger, None
-        here = followed.sighting.box
-        retry, self._retry = self._retry, None
-        box = (
-            confirming
-            or retry
-            or self._search.candidate(frame, self._last_seen, here, self._unseen)
+    def _is_easy(self, location: Location, last: Candidate) -> bool:
+        return (
+            self._is_calm
+            and not self._momentum.is_zooming
+            and self._easy_frames < _EASY_RUN
+            and last.score >= max(_EASY, self._config.min_score)
+            and location.peak >= _STEADY_PEAK * last.location.peak
+            and not (self._camera_leads or self._challenger)
         )
-        other = box and self._trust.judge(self._locator.look(frame, box))
-        if not other or other.sighting.box.overlap(here) > 0.3:
-            return followed, visible
-        # A look-alike that is only followed must not keep the target from its own place.
-        at_home = not visible and other.sighting.box.overlap(self._last_seen) > 0.5
-        leads = at_home or other.score >= followed.score + _LEAD_TO_REPORT
-        if leads and other.score >= self._bar(other):
-            if confirming:
-                return other, True
-            self._challenger = other.sighting.box
-        elif not visible:
-            lead = other.score - self._distance_cost(other)
-            if lead > followed.score - self._distance_cost(followed) + _LEAD_TO_FOLLOW:
-                self._passes = 0
-                return other, False
-            if not retry and other.score > followed.score:
-                self._retry = other.sighting.box
-        return followed, visible
 
-    def _accept(self, verdict: Verdict) -> None:
-        sighting, rates = verdict.sighting, Rates(self._config.update_rate, self._learned)
-        zoom = self._locator.fit_size(sighting)
-        if verdict.score >= self._config.min_score + _TO_LEARN and self._trust.is_typical(verdict):
-            self._locator.learn(sighting, zoom, rates)
-            # The two slow learners take turns, which evens out the time a frame.
-            if self._learned % 2:
-                self._locator.learn_colours(sighting, rates.times(2))
-            else:
-                self._trust.memory.learn(verdict.look, rates.times(2))
-            self._learned += 1
-        self._trust.note(verdict, rates)
-        self._retry = None
-        (x, y), (before_x, before_y) = sighting.box.centre, self._box.centre
-        share = _MOMENTUM if not self._unseen and sighting.box.overlap(self._box) else 0.0
-        self._expected_move = share * (x - before_x), share * (y - before_y)
-        self._box = self._last_seen = sighting.box
-        self._unseen = self._passes = 0
+    def _follow(self, frame: Frame, location: Location, expected: Box) -> Candidate:
+        """Judge where the target was heading and, if in doubt, where the camera has put it."""
+        trail, judge, min_score = self._followed, self._judge, self._config.min_score
+        found = judge(frame, trail, location, min_score)
+        if found.score >= _SURE and found.fall < _SUDDEN_FALL and not self._camera_leads:
+            return found
+        if self._light.follow(self._camera.view(frame)):
+            found = judge.near(frame, trail, expected, min_score)
+        motion = self._camera.motion(frame)
+        self._history.note_motion(motion)
+        if other := self._challenger:
+            self._challenger = other._replace(box=self._carried(other.box, motion))
+        # The motion is since the last judged frame, which is where the history has the target.
+        carried = self._carried(self._history.last_in_frame if self._skipped else trail.box, motion)
+        if motion.zoom == 1 and max(map(carried.overlap, (trail.box, found.trail.box))) > 0.6:
+            self._camera_leads = carried.overlap(trail.box) <= 0.6
+            return found
+        moved = judge.near(frame, trail, carried, min_score)
+        self._camera_leads = moved.score > found.score
+        return moved if self._camera_leads else found
 
-    def _coast(self, verdict: Verdict) -> None:
-        """Keep following the best guess, for the target may only have turned or dimmed."""
-        self._unseen += 1
-        self._expected_move = (0.0, 0.0)
-        if not self._passes:
-            rate = max(_UNSEEN_SCORE_RATE, 1 / self._unseen)
-            self._unseen_score += rate * (verdict.score - self._unseen_score)
-        sighting = verdict.sighting
-        if verdict.score > self._config.min_score - _NEAR_MISS:
-            self._locator.fit_size(sighting)
+    def _carried(self, box: Box, motion: Motion) -> Box:
+        zoom = motion.zoom if self._config.scale else 1
+        centred = Box.around(*motion.apply(box).centre, box.width, box.height)
+        return kept_in(resized(centred, zoom, zoom, self._frame_size), *self._frame_size)
+
+    def _contest(self, frame: Frame, followed: Candidate) -> Candidate:
+        challenger, self._challenger = self._challenger, None
+        if challenger is None:
+            return followed
+        other = self._judge.near(frame, challenger, challenger.box, self._config.min_score)
+        if other.trail.box.overlap(followed.trail.box) >= SAME_PLACE:
+            return followed
+        # The best of many places is luckier than the one that is followed, so it needs a lead.
+        leads = other.score * (1 - followed.score) > _LEAD * followed.score * (1 - other.score)
+        unconfirmed = followed.trail.phase is Phase.TRACKING is not other.trail.phase
+        if unconfirmed or not leads:
+            if leads or (other.trail.age < _PATIENCE and other.score > followed.score / 2):
+                self._challenger = other.trail
+            return followed
+        if self._adviser:
+            self._adviser.forget_correction()
+        return other
+
+    def _sized(self, best: Candidate) -> Box:
+        box, last = best.trail.box, self._history.last_place
+        if not self._config.scale:
+            return box
+        box = refine(box, best.evidence.comparison, best.score**2, self._frame_size)
+        if best.trail.phase is Phase.TRACKING:
+            return box
         # On background the size would wander off, so it is drawn back to the last one seen.
-        pull = (self._last_seen.side / sighting.box.side) ** _SIZE_PULL
-        self._box = kept_in(sighting.box.scaled(pull, pull), *self._frame_size)
+        across, down = (last.width / box.width) ** 0.1, (last.height / box.height) ** 0.1
+        return resized(box, across, down, self._frame_size)
+
+    def _is_fit_to_learn(self, best: Candidate) -> bool:
+        believed = best.score >= _FIT_TO_LEARN and best.trail.age > 2
+        return (
+            believed and best.fall < _SUDDEN_FALL and self._history.is_typical(best.evidence.cues)
+        )
+
+    def _learn_from(self, best: Candidate, learning: Learning) -> None:
+        window, box = best.location.window, self._followed.box
+        relit = _RELEARN * self._light.upheaval**2 if learning.update_rate else 0
+        self._judge.locator.learn(window, box, learning)
+        self._memory.learn(describe(window, box), learning)
+        self._colours.learn(best.evidence.colour_shares, learning, at_least=relit)
+        self._history.note_usual(best.evidence.cues, learning.frames)
+
+    def _consult(self, frame: Frame, adviser: Adviser, score: float) -> None:
+        followed = self._followed
+        adviser.tick()
+        if adviser.is_due(followed.opinion, score):
+            opinion = adviser.ask(frame, adviser.corrected(followed.box), followed.opinion)
+            self._followed = followed._replace(opinion=opinion)
+            adviser.learn(followed.box, opinion, followed.phase is Phase.TRACKING)
+            if opinion.points_elsewhere:
+                self._challenger = Trail.pointed_at(opinion)

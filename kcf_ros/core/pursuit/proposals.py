@@ -1,83 +1,86 @@
-"""Propose where else the target might be, one tile of the frame at a time."""
+"""Propose where else the target might be, in one tile of the frame."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import _native
 from ..box import Box
-from ..filter.colour import ColourModel, colour_bins
+from ..filter.appearance import CELLS, GRID, PIXELS, Memory, describe_each
+from ..filter.colour import ColourModel
 from ..filter.features import Features
-from ..frame import Frame, sample
-from .appearance import CELLS, COLOUR_FLOOR, PIXELS, Memory
+from ..frame import Frame, cut_out, sample, sample_each
 
 _COLOURS = Features("color")
 _TILE = 64  # cells a side
-_SHORTLIST = 6
+# How far apart tiles lie, in boxes, so that every box is wholly in one.
+TILE_STEP = (_TILE - CELLS) / CELLS
+_MARGIN = GRID / CELLS
+_SHORTLIST = 5
 _LIKELIHOOD_WEIGHT = 1.3
+# The sum of squares that noise alone would reach.
+_COLOUR_FLOOR = 3e-3
 
 
-class Sweep:
-    """Tiles in order of distance from a box. Every other turn is the nearest tile's."""
-
-    def __init__(self, box: Box, frame_width: int, frame_height: int) -> None:
-        self._box = box
-        reach = (_TILE - CELLS) / CELLS
-        x, y = box.centre
-        across = _steps(x, box.width * reach, frame_width)
-        down = _steps(y, box.height * reach, frame_height)
-        moves = (across[:, None] + 1j * down).ravel()
-        self._moves = moves[np.abs(moves).argsort(kind="stable")]
-
-    def __len__(self) -> int:
-        return len(self._moves)
-
-    def box_at(self, turn: int) -> Box:
-        """The box moved to the middle of this turn's tile."""
-        move = complex(self._moves[turn % 2 * (turn // 2 + 1) % len(self)])
-        return self._box.moved(move.real, move.imag)
+class Proposal(NamedTuple):
+    box: Box
+    rank: float
 
 
 def propose(
-    frame: Frame, around: Box, avoid: Iterable[Box], memory: Memory, colours: ColourModel | None
-) -> Box | None:
-    """The likeliest box of this size in the tile: colours rank all places, edges the best few."""
+    frame: Frame,
+    around: Box,
+    avoid: Iterable[Box],
+    memory: Memory,
+    colours: ColourModel,
+    zooms: tuple[float, ...] = (),
+) -> Proposal | None:
+    """The likeliest box in the tile round this one.
+
+    Colours rank all places, and edges the best few. The best of those is tried at these zooms too.
+    """
     cell_width, cell_height = around.width / CELLS, around.height / CELLS
     left, columns = _fit(around.centre[0], cell_width, frame.shape[1])
     top, rows = _fit(around.centre[1], cell_height, frame.shape[0])
-    tile = sample(frame, Box(left, top, columns * cell_width, rows * cell_height), columns, rows)
-    bonus = np.zeros((rows, columns), np.float32)
-    if colours:
-        bonus = colours.likelihood.take(colour_bins(tile[0])) * _LIKELIHOOD_WEIGHT
+    region = Box(left, top, columns * cell_width, rows * cell_height)
+    pixels, *corner = cut_out(frame, region.scaled(1.1, 1.1))
+    tile = sample(pixels, region.moved(-corner[0], -corner[1]), columns, rows)
+    bonus = colours.paint(tile[0], 1, 1)[1] * _LIKELIHOOD_WEIGHT
     ranks = np.empty((rows - CELLS + 1, columns - CELLS + 1), np.float32)
-    _native.match(_COLOURS(tile)[0], bonus, memory.colours, COLOUR_FLOOR, ranks)
+    _native.match(_COLOURS(tile)[0], bonus, memory.colour_pattern(), _COLOUR_FLOOR, ranks)
 
     for box in avoid:
         x, y = box.centre
         row, column = (y - top) / cell_height, (x - left) / cell_width
         _rule_out(ranks, round(row - CELLS / 2), round(column - CELLS / 2))
-    regions, firsts = [], []
+    boxes, by_colour = [], []
     for _ in range(_SHORTLIST):
         row, column = divmod(int(ranks.argmax()), ranks.shape[1])
-        if ranks[row, column] == -np.inf:
+        if ranks.item(row, column) == -math.inf:
             break
-        x, y = left + column * cell_width, top + row * cell_height
-        regions.append(Box(x, y, CELLS * cell_width, CELLS * cell_height))
-        firsts.append(ranks.item(row, column))
+        boxes.append(Box(left + column * cell_width, top + row * cell_height, *around[2:]))
+        by_colour.append(ranks.item(row, column))
         _rule_out(ranks, row, column)
-    if not regions:
+    if not boxes:
         return None
-    patches = np.concatenate([sample(frame, region, PIXELS, PIXELS) for region in regions])
-    best = regions[int((memory.edge_likeness(patches) + firsts).argmax())]
-    return Box.around(*best.centre, around.width, around.height)
 
+    def by_edges(boxes: list[Box]) -> np.ndarray:
+        regions = [box.scaled(_MARGIN, _MARGIN).moved(-corner[0], -corner[1])[:] for box in boxes]
+        grids, _ = describe_each(sample_each(pixels, np.array(regions), PIXELS, PIXELS))
+        return memory.edge_likeness(grids)
 
-def _steps(start: float, step: float, size: int) -> np.ndarray:
-    """The moves after which a tile still shows new parts of the frame."""
-    return step * np.arange(-round(start / step), round((size - start) / step) + 1)
+    edges = by_edges(boxes)
+    best = int((edges + by_colour).argmax())
+    if zooms:
+        sizes = [boxes[best].scaled(zoom, zoom) for zoom in zooms]
+        other = by_edges(sizes)
+        if other.max() > edges[best]:
+            return Proposal(sizes[int(other.argmax())], float(other.max()) + by_colour[best])
+    return Proposal(boxes[best], edges.item(best) + by_colour[best])
 
 
 def _fit(centre: float, cell: float, size: int) -> tuple[float, int]:

@@ -4,60 +4,109 @@ from __future__ import annotations
 
 from collections import deque
 
-from ..box import Box
-from ..filter.locator import Locator
-from ..frame import Frame, frame_size
-from .proposals import Sweep, propose
-from .trust import Trust
+import numpy as np
 
-# A target that has been away for long may be nearer or farther by now.
-_LONG_AWAY = 30
-_ZOOMS = (1, 1, 1.4, 1, 1 / 1.4)
-# In frames: between returns to the last place, and between looks for look-alikes.
-_HOME_EVERY, _WATCH_EVERY = 3, 10
+from ..box import Box, kept_in
+from ..filter.colour import ColourModel
+from ..frame import Frame, frame_size
+from .adviser import Adviser
+from .cues import measure, resemblance
+from .history import LookAlike
+from .judge import Candidate, Judge, Trail
+from .proposals import TILE_STEP, propose
+
+SAME_PLACE = 0.3  # of overlap
+# A target that has been away for long may be nearer or farther by now, and is in no hurry.
+_LONG_AWAY = 10
+_ZOOMS = (1.3, 1 / 1.3), (1.6, 1 / 1.6)
+# The scores from which a place is judged again on the next frame, and shown to the network.
+_PROMISING, _WORTH_ASKING = 0.24, 0.1
+_WATCH_EVERY = 12
+# A proposal is judged if it is no more than this far under the level of the earlier ones.
+_SLACK = 0.1
+_LEVEL_RATE = 0.1
 
 
 class Search:
-    def __init__(self, locator: Locator, trust: Trust) -> None:
-        self._locator, self._trust = locator, trust
-        self._sweep: Sweep | None = None
-        self._turn = self._watch_turn = 0
-        self._suspect: Box | None = None
-        self._until_watch = 0
+    def __init__(self, judge: Judge, colours: ColourModel, adviser: Adviser | None) -> None:
+        self._judge, self._colours, self._adviser = judge, colours, adviser
+        self._memory, self._history = judge.memory, judge.history
+        self._turn = self._watch_turn = self._until_watch = 0
         self._tried: deque[Box] = deque(maxlen=4)
+        self._level = 0.0
 
-    def candidate(self, frame: Frame, last_seen: Box, followed: Box, unseen: int) -> Box | None:
-        """The next place to try. The sweep widens from `last_seen` until `watch` is called."""
-        if unseen % _HOME_EVERY == _HOME_EVERY - 1 and followed.overlap(last_seen) < 0.3:
-            return last_seen
-        if self._sweep is None:
-            self._tried.clear()
-            self._sweep, self._turn = Sweep(last_seen, *frame_size(frame)), 0
-        turn, self._turn = self._turn, self._turn + 1
-        zoom = _ZOOMS[turn % len(_ZOOMS)] if unseen > _LONG_AWAY else 1
-        box = self._propose(
-            frame, self._sweep.box_at(turn).scaled(zoom, zoom), followed, *self._tried
-        )
-        self._tried.append(box or followed)
-        return box
+    def challenger(self, frame: Frame, followed: Candidate) -> Trail | None:
+        """Another place that may be the target, to be judged again on the next frame."""
+        box = self._next_place(frame, followed.trail.box)
+        if box is None:
+            return None
+        other = self._judge.near(frame, Trail(box), box)
+        found, cues = other.trail, other.evidence.cues
+        if found.box.overlap(followed.trail.box) >= SAME_PLACE:
+            return None
+        self._history.note_searched(cues)
+        if self._history.may_be_another(found.box, cues):
+            return None
+        if self._adviser and other.score > _WORTH_ASKING and self._adviser.can_look:
+            opinion = self._adviser.ask(frame, found.box, None)
+            if opinion.is_sure:
+                return Trail.pointed_at(opinion)
+            return found._replace(opinion=opinion)
+        return found if other.score > max(_PROMISING, followed.score * 0.7) else None
 
-    def watch(self, frame: Frame, target: Box, min_score: float) -> None:
-        """While the target is in sight, whatever else resembles it is known not to be it."""
-        self._sweep = None
-        self._until_watch -= 1
-        suspect, self._suspect = self._suspect, None
-        if not suspect and self._until_watch > 0:
+    def watch(self, frame: Frame, target: Box, frames: int = 1) -> None:
+        """While the target is seen, note its look-alikes: now and then, in one tile."""
+        self._turn = 0
+        self._tried.clear()
+        self._until_watch -= frames
+        if self._until_watch > 0:
             return
         self._until_watch = _WATCH_EVERY
-        sweep = Sweep(target, *frame_size(frame))
-        box = suspect or self._propose(frame, sweep.box_at(self._watch_turn), target)
-        self._watch_turn += not suspect
-        rival = box and self._trust.judge(self._locator.look(frame, box))
-        if rival and rival.sighting.box.overlap(target) < 0.1:
-            self._trust.note_rival(rival, 1 / len(sweep))
-            # A first look is off centre, and scores less than a second one will.
-            if not suspect and rival.score > min_score:
-                self._suspect = rival.sighting.box
+        turn, self._watch_turn = self._watch_turn, self._watch_turn + 1
+        tile, tiles = _tile(target, frame, turn % 2 * (turn // 2 + 1))
+        proposal = propose(frame, tile, (target,), self._memory, self._colours)
+        if proposal is None:
+            return
+        box, locator = proposal.box, self._judge.locator
+        # A first look is off centre, so a likely place gets a second.
+        for _ in range(2):
+            location = locator.locate(frame, box)
+            box = location.box
+            resembles = resemblance(measure(location, locator, self._memory).cues)
+            if resembles < 0.65 * resemblance(self._history.usual):
+                break
+        if box.overlap(target) < 0.1:
+            self._history.note_look_alike(LookAlike(box, resembles), 1 / tiles)
 
-    def _propose(self, frame: Frame, around: Box, *avoid: Box) -> Box | None:
-        return propose(frame, around, avoid, self._trust.memory, self._locator.colours)
+    def _next_place(self, frame: Frame, followed: Box) -> Box | None:
+        """Odd turns go round all tiles in order, and even ones to the last place and its tile."""
+        turn, self._turn = self._turn, self._turn + 1
+        last = kept_in(self._history.last_place, *frame_size(frame))
+        if turn % 4 == 2:
+            return last if followed.overlap(last) < SAME_PLACE else None
+        tile, tiles = _tile(last, frame, turn % 2 * (turn // 2 + 1))
+        sweep = turn // (2 * tiles if turn % 2 else 4)
+        zooms = _ZOOMS[sweep % 2] if self._history.unseen > _LONG_AWAY else ()
+        found = propose(frame, tile, (followed, *self._tried), self._memory, self._colours, zooms)
+        self._tried.append(found.box if found else followed)
+        if found is None:
+            return None
+        # Most tiles hold nothing, so only a proposal above the usual level is worth judging.
+        self._level += (_LEVEL_RATE if turn else 1) * (found.rank - self._level)
+        return found.box if found.rank >= self._level - _SLACK or turn < _LONG_AWAY else None
+
+
+def _tile(box: Box, frame: Frame, rank: int) -> tuple[Box, int]:
+    """The box moved to the middle of the tile of this rank in distance, and how many there are."""
+    across, down = (
+        step * np.arange(-round(start / step), round((size - start) / step) + 1)
+        for start, size, step in zip(
+            box.centre,
+            frame_size(frame),
+            (box.width * TILE_STEP, box.height * TILE_STEP),
+            strict=True,
+        )
+    )
+    moves = (across[:, None] + 1j * down).ravel()
+    move = complex(moves[np.abs(moves).argsort(kind="stable")[rank % len(moves)]])
+    return box.moved(move.real, move.imag), len(moves)

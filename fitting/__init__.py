@@ -1,0 +1,1 @@
+"""Fits the score's model: python -m fitting FOLDER"""

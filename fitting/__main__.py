@@ -1,0 +1,174 @@
+"""Fit the score's model to annotated sequences, and validate it on those that it did not see.
+
+What the tracker meets depends on the model, so the fit goes in rounds: run, refit, run again. Each
+sequence is always run with a model that was fitted without it, and so are all printed figures.
+"""
+
+from __future__ import annotations
+
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import argparse
+import json
+import multiprocessing
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from kcf_ros import TrackerConfig
+from kcf_ros.core.pursuit.judge import inputs_of
+from kcf_ros.core.pursuit.score import ScoreModel
+from kcf_ros.core.tracker import Models
+from kcf_ros.network.nanotrack import load_network
+from kcf_ros.offline.sequences import Sequence, find_sequences
+from kcf_ros.tracker import SCORE_FILE
+
+from .regression import Weights, calibrated, first_guess, fit
+from .trials import Rows, episodes, play
+
+_FOLDS = 4
+_KEPT_ROUNDS = 3
+# The weight of a place that was judged but was not the answer.
+_OTHER_PLACES = 0.7
+_WRONG_FRAMES = 4
+_ABSENT, _RETURN_FRAMES = 5, 30
+
+
+class Run(NamedTuple):
+    sequence: int
+    kind: str
+    rows: Rows
+
+
+def run_sequence(
+    number: int, sequence: Sequence, sceneries: list[np.ndarray], preset: str, numbers: dict,
+    count: int, seed: int,
+) -> list[Run]:  # fmt: skip
+    cv2.setNumThreads(1)
+    network = load_network() if TrackerConfig.from_preset(preset).network else None
+    models, random = (
+        Models(ScoreModel(numbers, list(inputs_of(bool(network)))), network),
+        np.random.default_rng((seed, number)),
+    )
+    staged = episodes(list(sequence.frames()), sequence.truth, sceneries, count, random)
+    return [
+        Run(
+            number, kind, play(episode, first, TrackerConfig.from_preset(preset, **changes), models)
+        )
+        for kind, episode, first, changes in staged
+    ]
+
+
+def weights_of(rows: Rows) -> np.ndarray:
+    _, _, overlap, learned = rows.answers.T
+    # Once a wrong object has been learned, the cues vouch for it, and teach nothing.
+    sound = np.cumsum((learned > 0.6) * ~(overlap > 0.1)) <= _WRONG_FRAMES
+    # Hidden frames, and those soon after, are few but decide what a controller is told.
+    decisive = np.convolve(np.isnan(overlap), np.ones(_RETURN_FRAMES))[: len(sound)] > 0
+    # A long episode counts as 250 frames, so that no one failure outweighs the rest.
+    return (
+        np.where(rows.answered, 1, _OTHER_PLACES)
+        * (sound * np.where(decisive, _ABSENT, 1))[rows.frames]
+        * min(250 / len(sound), 1)
+    )
+
+
+def fit_to(runs: list[Run], signs: dict[str, int]) -> Weights:
+    weights = [weights_of(run.rows) for run in runs]
+    inputs, labels = (np.concatenate([run.rows[part] for run in runs]) for part in (0, 1))
+    model = fit(inputs, labels, np.concatenate(weights), signs)
+    # Covers are far more common in these episodes than in life, so the scale is set without them.
+    plain = [run.rows for run in runs if run.kind in ("whole", "plain")]
+    inputs = np.concatenate([rows.inputs[rows.answered] for rows in plain])
+    overlaps = np.concatenate([rows.answers[rows.frames[rows.answered], 2] for rows in plain])
+    shares = np.concatenate([np.full(rows.answered.sum(), 1 / len(rows.answers)) for rows in plain])
+    return calibrated(model, inputs, overlaps > 0.1, shares)
+
+
+def report(runs: list[Run]) -> None:
+    print("| Episodes | AUC | held | wrong | Reported while absent |")
+    for kind in sorted({run.kind for run in runs}):
+        figures = []
+        for run in (run for run in runs if run.kind == kind):
+            _, visible, overlap, _ = run.rows.answers.T
+            there, on = ~np.isnan(overlap), overlap > 0.1
+            auc = (overlap[there, None] > np.linspace(0, 1, 21)).mean()
+            absent = visible[~there]
+            figures.append(
+                (
+                    auc,
+                    (visible * on)[there].mean(),
+                    (visible * ~on).mean(),
+                    absent.sum(),
+                    absent.size,
+                )
+            )
+        auc, held, wrong, ghosts, absent = np.mean(figures, axis=0)
+        print(
+            f"| {kind} | {auc:.3f} | {held:.3f} | {wrong:.3f} | {ghosts / max(absent, 1e-9):.3f} |"
+        )
+    print("| Episodes | Score | Share of frames | Mean score | On target |")
+    for name, kinds in ("all", {run.kind for run in runs}), ("whole", {"whole"}):
+        answers = [run.rows.answers for run in runs if run.kind in kinds]
+        score, _, overlap, _ = np.vstack(answers).T
+        weights = np.concatenate([np.full(len(rows), 1 / len(rows)) for rows in answers])
+        for fifth in range(5):
+            inside = weights * (np.minimum(score * 5, 4).astype(int) == fifth)
+            mean, on = (inside @ values / inside.sum() for values in (score, overlap > 0.1))
+            share = inside.sum() / weights.sum()
+            print(
+                f"| {name} | {fifth / 5} to {(fifth + 1) / 5} | {share:.0%} | {mean:.2f} | {on:.2f} |",
+                flush=True,
+            )
+
+
+def folds_of(sequences: list[Sequence]) -> list[int]:
+    """Names that differ only in a last number may be of one recording, and stay together."""
+    recordings = [re.sub(r"[-_]?\d$", "", sequence.name) for sequence in sequences]
+    return [sorted(set(recordings)).index(name) % _FOLDS for name in recordings]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="of annotated sequences")
+    parser.add_argument("--preset", choices=("robust", "assisted"), default="robust")
+    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--episodes", type=int, default=16, help="for each sequence and round")
+    arguments = parser.parse_args()
+    sequences, preset = find_sequences(arguments.folder), arguments.preset
+    folds, names = folds_of(sequences), inputs_of(preset == "assisted")
+    sceneries = [cv2.resize(next(sequence.frames()), (480, 360)) for sequence in sequences]
+    models, rounds = [first_guess(names)] * _FOLDS, []
+    with multiprocessing.Pool() as pool:
+        for seed in range(arguments.rounds):
+            if rounds:
+                runs = [run for runs in rounds[-_KEPT_ROUNDS:] for run in runs]
+                parts = ([r for r in runs if folds[r.sequence] != fold] for fold in range(_FOLDS))
+                models = pool.starmap(fit_to, ((part, names) for part in parts))
+            jobs = (
+                (
+                    i,
+                    one,
+                    sceneries[:i] + sceneries[i + 1 :],
+                    preset,
+                    models[folds[i]],
+                    arguments.episodes,
+                    seed,
+                )
+                for i, one in enumerate(sequences)
+            )
+            rounds.append([run for runs in pool.starmap(run_sequence, jobs, 1) for run in runs])
+            print(f"Round {seed + 1}")
+            report(rounds[-1])
+    numbers = fit_to([run for runs in rounds[-_KEPT_ROUNDS:] for run in runs], names)
+    stored = json.loads(SCORE_FILE.read_text()) | {preset: numbers}
+    SCORE_FILE.write_text(json.dumps(stored).replace("], ", "],\n") + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""The box's size and shape, from how its cells have shifted against the remembered ones.
+
+It is one step of Lucas and Kanade's method on the grid of features, for each axis by itself.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..box import Box
+from .appearance import CELLS, Comparison
+
+_SMALLEST_SIDE = 8.0
+# The say of the recent, the usual and the first appearance.
+_WEIGHTS = np.array((0.4, 1.0, 0.8), np.float32)
+_SIZE_GAIN, _ASPECT_GAIN = 0.8, 0.2
+_LARGEST_STEP = 0.1
+# Keeps a featureless box as it is.
+_PRIOR = 0.3
+# Under this likeness to the usual appearance, the step is trusted less.
+_GOOD_LIKENESS = 0.85
+# As a share of the box. Rounding noise must not start a still box wandering.
+_SMALLEST_STEP = 0.002
+# The likeness to the first appearance over which it comes to decide the place, which ends creep.
+_ANCHOR_FROM, _ANCHOR_FULL = 0.6, 0.95
+
+
+def refine(box: Box, comparison: Comparison, belief: float, frame_size: tuple[int, int]) -> Box:
+    """The box, moved by this share of the step."""
+    moments = _WEIGHTS.dot(comparison.moments).tolist()
+    _, usual, first = comparison.likeness[:, 0].tolist()
+    trust = min(max(usual, 0) / _GOOD_LIKENESS, 1)
+    across, down = (_notable(trust * _solve(*part)[1]) for part in (moments[:5], moments[5:]))
+    size, aspect = _SIZE_GAIN * (across + down) / 2, _ASPECT_GAIN * (across - down) / 2
+    across, down = (
+        math.exp(belief * min(max(step, -_LARGEST_STEP), _LARGEST_STEP))
+        for step in (size + aspect, size - aspect)
+    )
+    if first > _ANCHOR_FROM:
+        share = belief * min((first - _ANCHOR_FROM) / (_ANCHOR_FULL - _ANCHOR_FROM), 1)
+        moments = comparison.moments[2].tolist()
+        dx, dy = (_notable(_solve(*part)[0] / CELLS) for part in (moments[:5], moments[5:]))
+        box = box.moved(share * dx * box.width, share * dy * box.height)
+    return resized(box, across, down, frame_size)
+
+
+def resized(box: Box, across: float, down: float, frame_size: tuple[int, int]) -> Box:
+    """Scaled, but not further past the sizes that can be tracked."""
+    across, down = (
+        min(max(factor, min(_SMALLEST_SIDE / side, 1)), max(1.5 * limit / side, 1))
+        for factor, side, limit in zip((across, down), box[2:], frame_size, strict=True)
+    )
+    return box.scaled(across, down)
+
+
+def _notable(step: float) -> float:
+    return step if abs(step) > _SMALLEST_STEP else 0.0
+
+
+def _solve(
+    pull: float, torque: float, mass: float, first: float, second: float
+) -> tuple[float, float]:
+    """The shift in cells and the stretch that explain the pulls, by least squares."""
+    mass, second = max(mass, 0) + _PRIOR, max(second, 0) + _PRIOR * CELLS
+    limit = 0.7 * math.sqrt(mass * second)
+    first = min(max(first, -limit), limit)
+    determinant = 2 * (mass * second - first * first)
+    return (second * pull - first * torque) / determinant, (
+        mass * torque - first * pull
+    ) / determinant
