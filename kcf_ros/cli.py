@@ -14,6 +14,7 @@ from .core.box import Box
 from .core.config import DEFAULT_PRESET, PRESET, SETTINGS
 from .core.frame import Frame
 from .parameter_file import read_parameters, resolve
+from .tracker import prepare
 
 _TRACKER_SETTINGS = {"preset": PRESET, **SETTINGS}
 _SOURCE_HELP = (
@@ -51,6 +52,7 @@ def _track(arguments: argparse.Namespace) -> int:
         return box or Box.at_point(frame, *point)
 
     config = resolve(_values(arguments))[0]
+    prepare(config)
     outputs = _paths(arguments.csv, arguments.video)
     check_outputs(outputs, _paths(arguments.source, arguments.params))
     source = open_source(arguments.source, arguments.topic)
@@ -107,7 +109,11 @@ def _studio(arguments: argparse.Namespace) -> int:
     if arguments.ros and (arguments.source or arguments.topic):
         raise ValueError("with --ros the picture comes from --image, not from a source")
     values = _values(arguments)
-    resolve(values)
+    config = resolve(values)[0]
+    if not arguments.ros:
+        prepare(config)
+    elif values:
+        print("warning: the node keeps its settings; change them in the window", file=sys.stderr)
     remote = (arguments.image, arguments.node) * arguments.ros
     open_window(arguments.source, arguments.topic, values, remote)
     return 0

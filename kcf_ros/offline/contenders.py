@@ -16,7 +16,7 @@ from ..core.estimate import Estimate
 from ..core.settings import nearest
 from ..network.nanotrack import load_network
 from ..parameter_file import read_parameters, resolve
-from ..tracker import Tracker
+from ..tracker import Tracker, prepare
 from .nanotrack_peer import NanoTrackPeer
 
 # Takes the first frame and box, and returns what takes each later frame.
@@ -24,6 +24,7 @@ Contender = Callable[[np.ndarray, Box], Callable[[np.ndarray], Estimate]]
 
 
 def ours(config: TrackerConfig) -> Contender:
+    prepare(config)  # A missing model is no fault of a sequence.
     return lambda frame, box: Tracker(frame, box, config).update
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..core.box import Box
 from ..parameter_file import resolve
+from ..tracker import prepare
 from .local import LocalSession
 from .style import heading
 from .view import View
@@ -84,6 +85,7 @@ class LocalWindow(Window):
 
     def change_setting(self, name: str, values: dict[str, Any]) -> None:
         config = resolve(values)[0]
+        prepare(config)  # Refused here, the panel goes on showing what runs.
         self.session.order(self.session.configure, config)
 
     def refresh(self) -> None:

@@ -5,6 +5,7 @@ import hashlib
 import http.server
 import json
 import os
+import sys
 import threading
 
 import numpy as np
@@ -82,15 +83,27 @@ def test_the_peers_loop_worked_by_hand():
     assert score == pytest.approx(0.8) and not visible
 
 
-def test_without_its_files_the_peer_names_the_cure(kcf, clip, tmp_path, monkeypatch):
-    monkeypatch.setenv("KCF_MODEL_DIR", str(tmp_path))
-    status, _, error = kcf("bench", clip, "nanotrack")
-    assert status == 1 and "kcf model download" in error and error.count("\n") == 1
+@pytest.mark.parametrize(
+    "command",
+    [
+        "bench {} robust nanotrack",
+        "bench {} robust assisted",
+        "track {}/video.avi --roi 60,70,48,40 --preset assisted",
+        "studio --preset assisted",
+    ],
+)
+def test_a_missing_model_or_runtime_is_one_line(kcf, clip, served, monkeypatch, command):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    for cure in ("kcf model download", "pip install onnxruntime"):
+        status, said, error = kcf(*(word.format(clip) for word in command.split()))
+        assert (status, said) == (1, "") and cure in error and error.count("\n") == 1
+        monkeypatch.setenv("KCF_MODEL_DIR", str(served))
 
 
 @pytest.mark.skipif("KCF_MODEL_DIR" not in os.environ, reason="KCF_MODEL_DIR is not set")
-def test_the_real_network_as_a_peer(kcf, clip, tmp_path):
+@pytest.mark.parametrize("name", ["nanotrack", "assisted"])
+def test_the_real_network(kcf, clip, tmp_path, name):
     pytest.importorskip("onnxruntime")
-    kcf("bench", clip, "nanotrack", "--json", tmp_path / "r.json")
-    found = json.loads((tmp_path / "r.json").read_text())["trackers"]["nanotrack"]["mean"]
+    kcf("bench", clip, name, "--json", tmp_path / "r.json")
+    found = json.loads((tmp_path / "r.json").read_text())["trackers"][name]["mean"]
     assert found["auc"] > 0.7

@@ -71,6 +71,18 @@ def test_errors_are_shown_in_words_and_change_nothing(hand, window, tmp_path):
     assert window.picture.view.state == "idle"
 
 
+def test_a_preset_without_its_model_is_refused_and_the_track_lives(hand, window, monkeypatch):
+    monkeypatch.setenv("KCF_MODEL_DIR", window.session.source.name)
+    hand.drag(BOXES[0])
+    hand.click("Step")
+    hand.until(lambda: window.picture.view.index == 1)
+    hand.pick("preset", "assisted")
+    assert "kcf model download" in hand.note and window.settings.fields["preset"].get() == "robust"
+    hand.click("Start")
+    hand.until(lambda: window.picture.view.index == 29)
+    assert window.picture.view.marks[0].box.overlap(BOXES[29]) > 0.8
+
+
 def test_nothing_tracked_is_lost_without_asking(hand, window, tmp_path):
     def exported():
         (tmp_path / "t.csv").unlink(missing_ok=True)
