@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 
 from rclpy.node import Node
@@ -106,4 +107,6 @@ class TrackerNode(Node):
 
 
 def main() -> None:
+    # The tracker lets go of the GIL often, and the debug thread would keep it for 5 ms each time.
+    sys.setswitchinterval(0.0002)
     run(TrackerNode)
