@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import cv2
@@ -55,17 +55,27 @@ _YUV_TO_BGR = np.array(
 
 
 class ConvertingFrame:
-    """A `LazyFrame` over an encoding that the core cannot read directly."""
+    """A `LazyFrame` over an encoding that the core cannot read directly.
+
+    `convert` takes the same part of each plane. A `cell` is the rows and columns that share colour.
+    """
 
     # Demosaicing reads neighbours, and chroma comes in pairs of pixels.
     _MARGIN = 2
     # A conversion may take many times its result's memory, so a large part goes in strips.
     _STRIP_PIXELS = 2_100_000
 
-    def __init__(self, convert: Callable[[slice, slice], np.ndarray], *planes: np.ndarray) -> None:
+    def __init__(
+        self,
+        convert: Callable[..., np.ndarray],
+        *planes: np.ndarray,
+        cell: tuple[int, int] = (1, 1),
+    ) -> None:
         self.shape = planes[0].shape[:2]
         self.stored_bytes = sum(len(plane) * plane.strides[0] for plane in planes)
-        self._convert = convert
+        self._convert, self._cell = convert, cell
+        # With each plane, the picture's rows to one of its own.
+        self._planes = [(plane, self.shape[0] // len(plane)) for plane in planes]
 
     def crop(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
         rows = max(self._STRIP_PIXELS // (right - left), 1)
@@ -74,11 +84,24 @@ class ConvertingFrame:
         ]
         return strips[0] if len(strips) == 1 else np.concatenate(strips)
 
+    def thinned(self, width: int, height: int) -> np.ndarray:
+        down, across = self._cell
+        rows, columns = _spread(height, down, self.shape[0]), _spread(width, across, self.shape[1])
+        parts = (plane[rows[::step] // step].take(columns, 1) for plane, step in self._planes)
+        return self._convert(*parts)[::down, ::across]
+
     def _strip(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
         x, y = max(left - self._MARGIN, 0) & ~1, max(top - self._MARGIN, 0) & ~1
-        rows = slice(y, (bottom + self._MARGIN + 1) & ~1)
-        columns = slice(x, (right + self._MARGIN + 1) & ~1)
-        return self._convert(rows, columns)[top - y : bottom - y, left - x : right - x]
+        x_end, y_end = (right + self._MARGIN + 1) & ~1, (bottom + self._MARGIN + 1) & ~1
+        parts = (plane[y // step : y_end // step, x:x_end] for plane, step in self._planes)
+        return self._convert(*parts)[top - y : bottom - y, left - x : right - x]
+
+
+@lru_cache(maxsize=8)
+def _spread(count: int, cell: int, length: int) -> np.ndarray:
+    """The indices of so many whole cells, evenly spaced along a side."""
+    middles = (2 * np.arange(count) + 1) * (length // cell) // (2 * count)
+    return (cell * middles[:, None] + np.arange(cell)).ravel()
 
 
 def whole(frame: Frame) -> np.ndarray:
@@ -113,7 +136,7 @@ def read_image(message: Any, levels: Levels) -> Frame:
     if encoding in _PACKED_YUV:
         pairs, code = samples(message, "u1", 2), _PACKED_YUV[encoding]
         _require_even(encoding, message.width)
-        return ConvertingFrame(lambda *part: cv2.cvtColor(pairs[part], code), pairs)
+        return ConvertingFrame(lambda part: cv2.cvtColor(part, code), pairs, cell=(1, 2))
     if encoding in _HALF_CHROMA or encoding == "nv24":
         return _semi_planar_frame(message, encoding)
     raise ValueError(f"the encoding '{message.encoding}' is not supported")
@@ -122,8 +145,7 @@ def read_image(message: Any, levels: Levels) -> Frame:
 def plain_frame(pixels: np.ndarray, levels: Levels) -> Frame:
     if pixels.dtype == np.uint8:
         return pixels
-    to_bytes = levels.fit(pixels)
-    return ConvertingFrame(lambda *part: to_bytes(pixels[part]), pixels)
+    return ConvertingFrame(levels.fit(pixels), pixels)
 
 
 def mosaic_frame(mosaic: np.ndarray, encoding: str, levels: Levels) -> Frame:
@@ -131,7 +153,7 @@ def mosaic_frame(mosaic: np.ndarray, encoding: str, levels: Levels) -> Frame:
         raise ValueError(f"this is no Bayer image: '{encoding}', {mosaic.shape[::-1]} pixels")
     to_bytes = np.asarray if mosaic.dtype == np.uint8 else levels.fit(mosaic)
     code = _BAYER[encoding][1]
-    return ConvertingFrame(lambda *part: cv2.cvtColor(to_bytes(mosaic[part]), code), mosaic)
+    return ConvertingFrame(lambda part: cv2.cvtColor(to_bytes(part), code), mosaic, cell=(2, 2))
 
 
 def _semi_planar_frame(message: Any, encoding: str) -> Frame:
@@ -141,18 +163,13 @@ def _semi_planar_frame(message: Any, encoding: str) -> Frame:
     if encoding == "nv24":
         full = plane((height, width, 2), 2 * step)
         return ConvertingFrame(
-            lambda *part: cv2.transform(np.dstack((luma[part], full[part])), _YUV_TO_BGR),
-            luma,
-            full,
+            lambda *parts: cv2.transform(np.dstack(parts), _YUV_TO_BGR), luma, full
         )
     _require_even(encoding, width, height)
-    half = plane((height // 2, width, 1), step)
-
-    def convert(rows: slice, columns: slice) -> np.ndarray:
-        chroma = half[rows.start // 2 : rows.stop // 2, columns]
-        return cv2.cvtColor(np.vstack((luma[rows, columns], chroma)), _HALF_CHROMA[encoding])
-
-    return ConvertingFrame(convert, luma, half)
+    half, code = plane((height // 2, width, 1), step), _HALF_CHROMA[encoding]
+    return ConvertingFrame(
+        lambda *parts: cv2.cvtColor(np.vstack(parts), code), luma, half, cell=(2, 2)
+    )
 
 
 def _view(

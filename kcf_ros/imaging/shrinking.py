@@ -25,6 +25,9 @@ class ShrunkFrame:
         large = cv2.resize(part, None, fx=factor, fy=factor, interpolation=cv2.INTER_LINEAR)
         return large[top - y * factor : bottom - y * factor, left - x * factor : right - x * factor]
 
+    def thinned(self, width: int, height: int) -> np.ndarray:
+        return self.pixels
+
 
 def halved(frame: Frame) -> ShrunkFrame:
     pixels, factor = (frame.pixels, frame.factor) if isinstance(frame, ShrunkFrame) else (frame, 1)

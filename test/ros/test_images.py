@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from sensor_msgs.msg import CompressedImage, Image
 
 from kcf_ros import Tracker
+from kcf_ros.core.frame import thumbnail
 from kcf_ros.imaging.compressed import read_compressed
 from kcf_ros.imaging.images import ENCODINGS, read_image, whole
 from kcf_ros.imaging.levels import Levels
@@ -71,6 +72,17 @@ def test_a_crop_is_that_part_of_the_whole(encoding, x, y, width, height):
     frame = read_image(encode(FRAMES[0], encoding), Levels())
     right, bottom = min(x + width, 320), min(y + height, 240)
     assert np.array_equal(frame.crop(x, y, right, bottom), whole(frame)[y:bottom, x:right])
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("size", [(1280, 720), (100, 60)])
+def test_a_thumbnail_is_the_whole_pictures_without_converting_it(encoding, size, monkeypatch):
+    frame = read_image(encode(cv2.resize(SMOOTH, size), encoding, 3, True), Levels())
+    expected = thumbnail(whole(frame), 64, 48, 4)
+    monkeypatch.delattr("kcf_ros.imaging.images.ConvertingFrame.crop")
+    brightness, colours = thumbnail(frame, 64, 48, 4)
+    assert np.corrcoef(brightness.ravel(), expected[0].ravel())[0, 1] > 0.95
+    assert np.abs(colours - expected[1]).mean() < 2
 
 
 def test_a_thermal_cameras_narrow_range_tracks_like_eight_bits():
