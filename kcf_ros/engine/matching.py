@@ -9,7 +9,7 @@ from .history import HeldFrame
 from .inputs import Detection
 from .target import Chooser, Phase, Target
 from .targets import Targets
-from .track import LEAST_LIKENESS, Track
+from .track import Track
 
 # The overlap at which a detection is of the object that a seen target is on. A person may have
 # chosen a part of what the detector sees, so their box is corrected only by a closer one.
@@ -18,8 +18,8 @@ _SAME_OBJECT, _SAME_AS_CHOSEN = 0.35, 0.5
 _NO_DRIFT = 0.75
 # How far an object moves between detections, in sides of its box.
 _REACH = 1.5
-# A new model of a chosen target that is half hidden would learn what hides it.
-_IN_FULL_VIEW = 0.8
+# Under any likeness, so that a claim by place yields to one by look.
+_BY_PLACE = 0.5
 # Judging a look costs about as much as tracking a frame.
 _MOST_LOOKS = 8
 
@@ -88,7 +88,7 @@ def _claim(target: Target, each: Detection, held: HeldFrame) -> float:
         return likeness
     places = (target.track.seen_box, target.track.estimate_at(held).box)
     nearness = 1 - min(_distance(place, each.box) for place in places) / _REACH
-    return nearness * LEAST_LIKENESS
+    return nearness * _BY_PLACE
 
 
 def _confirm(
@@ -104,7 +104,8 @@ def _confirm(
     busy = target.phase is Phase.STARTING or target.correction
     if busy or held.number < target.track.first_number or (seen and overlap >= _NO_DRIFT):
         return
-    if not careful or then.score >= _IN_FULL_VIEW:
+    # A new model of a chosen target that is half hidden would learn what hides it.
+    if not careful or target.track.was_in_full_view(held):
         target.correction = Track(held, each.box, targets.config)
 
 

@@ -137,12 +137,14 @@ class Targets:
     def _take_correction(self, target: Target, track: Track) -> None:
         target.correction = None
         box, _, believed = track.estimate
+        likeness = target.track.likeness
         if target.phase is Phase.TRACKING:
             believed &= box.overlap(target.track.estimate.box) >= _SAME_OBJECT
+            likeness = target.track.likeness_near
         if believed and target.chosen_by is Chooser.PERSON:
             # The look that the person chose must vouch for where the correction has got to.
             reached = (held for held in self._history.frames if held.number == track.number)
-            believed = any(target.track.likeness(held, box) for held in reached)
+            believed = any(likeness(held, box) for held in reached)
         if believed:
             # The step from one box to the other is no motion.
             target.track, target.motion, target.phase = track, Motion(), Phase.TRACKING

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,12 +12,38 @@ import numpy as np
 from ..core.box import Box
 from ..core.config import TrackerConfig
 from ..core.estimate import Estimate
-from ..core.frame import Frame, frame_size
+from ..core.frame import Frame, cut_out, frame_size
 from ..imaging.images import whole
 from ..tracker import Tracker
 from .history import HeldFrame
 
-LEAST_LIKENESS = 0.6
+
+class _Scores(NamedTuple):
+    # Other objects stay under the first, and a half-covered target under the second.
+    alike: float
+    in_full_view: float
+
+
+# With `trust` a score is a probability; without, it is the filter's peak.
+_PROBABILITIES, _PEAKS = _Scores(0.8, 0.97), _Scores(0.6, 0.8)
+# A target that keeps this share of its score when a box is blanked is not in that box.
+_STILL_THERE = 0.7
+
+
+class _Blanked:
+    """A `LazyFrame` with one box painted over in its mean colour."""
+
+    def __init__(self, frame: Frame, box: Box) -> None:
+        self.shape, self._frame, self._box = frame.shape, frame, box
+
+    def crop(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        pixels, x, y = cut_out(self._frame, Box(left, top, right - left, bottom - top))
+        part = pixels[top - y : bottom - y, left - x : right - x].copy()
+        x, y, width, height = map(round, self._box.moved(-left, -top))
+        inside = part[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
+        if inside.size:
+            inside[:] = inside[::4, ::4].mean(axis=(0, 1))
+        return part
 
 
 class Track:
@@ -55,14 +82,27 @@ class Track:
         return next(earlier, self._trail[0][1])
 
     def likeness(self, held: HeldFrame, box: Box) -> float:
-        """The probability, by its look alone, that the target is in this box; zero if low."""
-        if frame_size(held.read()) != self.size:
+        """The score that the target would get in this box; zero if it is likely another object."""
+        score = self.likeness_near(held, box)
+        is_beside = score and (
+            self.tracker.assess(_Blanked(held.read(), box), box) >= _STILL_THERE * score
+        )
+        return 0.0 if is_beside else score
+
+    def likeness_near(self, held: HeldFrame, box: Box) -> float:
+        """The same for the best place within about a side of the box, so also for a neighbour."""
+        frame = held.read()
+        if frame_size(frame) != self.size:
             return 0.0
         try:
-            likeness = self.tracker.assess(held.read(), box)
+            likeness = self.tracker.assess(frame, box)
         except ValueError:
             return 0.0  # The box has left the frame.
-        return likeness if likeness >= max(LEAST_LIKENESS, self.tracker.config.min_score) else 0.0
+        least = max(self._scores.alike, self.tracker.config.min_score)
+        return likeness if likeness >= least else 0.0
+
+    def was_in_full_view(self, held: HeldFrame) -> bool:
+        return self.estimate_at(held).score >= self._scores.in_full_view
 
     def why_unseen(self, size: tuple[int, int]) -> str:
         """In a few words, for a frame of this size."""
@@ -73,6 +113,10 @@ class Track:
             return "last seen at the edge"
         least = self.tracker.config.min_score
         return f"under min_score {least:g}" if self.estimate.score < least else "not yet sure"
+
+    @property
+    def _scores(self) -> _Scores:
+        return _PROBABILITIES if self.tracker.config.trust else _PEAKS
 
     def _answer_at_new_size(self, frame: Frame) -> Estimate:
         """Carry on only if the target is seen in the frame brought to the old size."""

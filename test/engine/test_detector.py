@@ -8,7 +8,7 @@ from kcf_ros import Box
 from kcf_ros.parameter_file import read_parameters, resolve
 from testbed.cast import PLACES, STAGE, choose, detect, frame_with, hold, who_is_seen
 from testbed.replay import Replay
-from testbed.stage import walk
+from testbed.stage import paste, texture, walk
 
 
 def test_a_late_detector_gives_one_id_at_camera_rate():
@@ -53,6 +53,51 @@ def test_a_hidden_choice_keeps_its_place_and_only_its_own_look_brings_it_back(ma
     assert replay.primary == ("a", "lost")
     detect(replay, "a", "abc")
     assert replay.primary == ("a", "tracking") and who_is_seen(replay)["a"] == "a"
+
+
+def lost_choice(**parameters):
+    replay = Replay(lost_timeout=1, **parameters)
+    choose(replay, "a", "a")
+    hold(replay, "a", 20)
+    hold(replay, "", 40)
+    assert replay.primary == ("a", "lost")
+    return replay
+
+
+@pytest.mark.parametrize("apart", [32, 40, 48])
+def test_a_lost_choice_does_not_vouch_for_a_stranger_beside_it(apart):
+    replay, stranger = lost_choice(), PLACES["a"].moved(apart, 4)
+    frame = paste(paste(STAGE.frame(), texture(9), stranger), texture(ord("a")), PLACES["a"])
+    replay.detect(replay.show(frame), [stranger])
+    assert replay.primary == ("a", "lost")
+    replay.detect(replay.show(frame), [stranger, PLACES["a"].moved(2, -2)])
+    replay.show(frame)
+    assert who_is_seen(replay) == {"a": "a"}
+
+
+def test_a_low_min_score_lets_no_stranger_take_a_lost_choices_place():
+    replay = lost_choice(min_score=0.5)
+    for seed in range(40):
+        replay.detect(replay.show(paste(STAGE.frame(), texture(seed), PLACES["a"])), [PLACES["a"]])
+        assert replay.primary == ("a", "lost")
+
+
+def test_a_lost_choice_comes_back_across_the_frame():
+    replay, frame = lost_choice(), paste(STAGE.frame(), texture(ord("a")), PLACES["c"])
+    replay.detect(replay.show(frame), [PLACES["c"]])
+    replay.show(frame)
+    assert replay.seen["a"].overlap(PLACES["c"]) > 0.9
+
+
+@pytest.mark.parametrize("covered, corrected", [(0, True), (0.5, False)])
+def test_a_choice_is_corrected_only_in_full_view(covered, corrected):
+    replay, loose = Replay(), PLACES["a"].moved(-10, 0)
+    choose(replay, "a", "a")
+    hold(replay, "a", 30)
+    frame = paste(frame_with("a").copy(), texture(5), Box(12 + 48 * covered, 45, 48, 50))
+    replay.detect([replay.show(frame) for _ in range(6)][-1], [loose])
+    replay.show(frame)
+    assert (replay.seen["a"].overlap(loose) > 0.9) == corrected
 
 
 def test_the_detectors_first_stays_primary_while_hidden_and_is_not_its_neighbour():
