@@ -16,10 +16,10 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, Detection2DArray
 
-from kcf_ros import Box
-from kcf_ros.core.config import DEFAULT_PRESET
+from kcf_ros import Box, TrackerConfig
 from kcf_ros.ros.messages import detection_message, nanoseconds
 from kcf_ros.ros.transport import large_frame_environment, loopback_environment
+from kcf_ros.tracker import prepare
 from testbed.driven import TRACKER, header_at
 from testbed.encodings import encode
 from testbed.rig import Rig, wait
@@ -27,10 +27,14 @@ from testbed.stage import Stage, paste, texture
 
 _RATES = (60, 90, 120, 180, 240, 360, 480)
 _DELIVERED = 0.99
-# Size, encoding and targets.
+_TURNS, _FRAMES_A_TURN = 5, 50
+# Size, encoding, targets, and the presets that are compared.
 _CASES = [
-    *itertools.product(((640, 480), (1920, 1080)), ("bgr8", "yuyv"), [1]),
-    ((640, 480), "bgr8", 10),
+    ((640, 480), "bgr8", 1, ["robust", "assisted"]),
+    ((640, 480), "yuyv", 1, ["robust"]),
+    ((1920, 1080), "bgr8", 1, ["robust"]),
+    ((1920, 1080), "yuyv", 1, ["robust"]),
+    ((640, 480), "bgr8", 10, ["robust"]),
 ]
 
 
@@ -82,7 +86,7 @@ def film(size: tuple[int, int], encoding: str, targets: int) -> tuple[list[Image
 
 
 def measure(
-    size: tuple[int, int], encoding: str, targets: int, presets: list[str], quick: bool
+    size: tuple[int, int], encoding: str, targets: int, presets: list[str], top_rate: bool
 ) -> Iterator[str]:
     """One row for each preset."""
     images, boxes = film(size, encoding, targets)
@@ -90,12 +94,14 @@ def measure(
         rig.start("benchmarks.relay")
         lines = [tracking(rig, preset, images, boxes) for preset in presets]
         lines.append(Line(rig, "relay/image", "relay", images, 0))
-        # They take turns, so that a change in the machine's load meets all. The first warms up.
-        turns = [[line.play(120, 30) for line in lines] for _ in range(3 if quick else 6)]
-        *times, floor = np.hstack(turns[1:])
+        for line in lines:
+            line.play(30, 30)
+        # They take turns, so that a change in the machine's load meets all.
+        turns = [[line.play(_FRAMES_A_TURN, 30) for line in lines] for _ in range(_TURNS)]
+        *times, floor = np.hstack(turns)
         medians = np.nanmedian(times, axis=1)
         for preset, line, ours, p50 in zip(presets, lines, times, medians, strict=False):
-            top = "" if quick else max(itertools.takewhile(line.sustains, _RATES), default=30)
+            top = max(itertools.takewhile(line.sustains, _RATES), default=30) if top_rate else ""
             yield (
                 f"| {size[0]} x {size[1]} | {encoding} | {targets} | {preset} "
                 f"| {np.isfinite(ours).mean():.1%} | {p50:.2f} | {np.nanpercentile(ours, 99):.2f} "
@@ -122,10 +128,19 @@ def tracking(rig: Rig, preset: str, images: list[Image], boxes: list[Box]) -> Li
     return line
 
 
+def can_run(preset: str) -> bool:
+    try:
+        prepare(TrackerConfig.from_preset(preset))
+    except ValueError as error:
+        print(f"No row for {preset}: {error}", file=sys.stderr)
+        return False
+    return True
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("presets", nargs="*", default=[DEFAULT_PRESET], help="compared in one run")
-    parser.add_argument("--quick", action="store_true", help="240 frames, not 600, and no top rate")
+    parser.add_argument("presets", nargs="*", help="compare these in every case")
+    parser.add_argument("--top-rate", action="store_true", help="also find it, which takes minutes")
     parser.add_argument("--only", type=int, help="only this row of cases, counted from 1")
     options = parser.parse_args()
     # This process is the camera, and the allocator reads its settings only at the start.
@@ -136,8 +151,10 @@ def main() -> None:
         "| Frame | Encoding | Targets | Preset | Detected | p50 ms | p99 ms | Relay ms "
         "| Over the relay | Over the first preset | Top Hz |"
     )
-    for case in _CASES[options.only - 1 : options.only] if options.only else _CASES:
-        for row in measure(*case, options.presets, options.quick):
+    cases = _CASES[options.only - 1 : options.only] if options.only else _CASES
+    for size, encoding, targets, presets in cases:
+        ready = list(filter(can_run, options.presets or presets))
+        for row in measure(size, encoding, targets, ready, options.top_rate) if ready else []:
             print(row, flush=True)
 
 

@@ -10,11 +10,10 @@ import numpy as np
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
-from kcf_ros.core.config import PRESETS
 from testbed.driven import Driven
 from testbed.encodings import encode
 from testbed.rig import Rig
-from testbed.stage import Stage, walk
+from testbed.stage import PLAIN_PRESETS, Stage, walk
 
 from .memory import resident_megabytes
 
@@ -33,7 +32,7 @@ def main() -> None:
         node = Driven(rig, input_timeout=1, lost_timeout=10, buffer_seconds=3)
         rig.node.create_subscription(Image, "kcf_tracker/debug_image", lambda _: None, 1)
         for _, images, preset in zip(
-            range(_ROUNDS), itertools.cycle(films), itertools.cycle(PRESETS)
+            range(_ROUNDS), itertools.cycle(films), itertools.cycle(PLAIN_PRESETS)
         ):
             node.camera = rig.publisher(
                 Image, "image", QoSProfile(depth=1, reliability=next(kinds))
