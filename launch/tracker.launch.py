@@ -21,7 +21,15 @@ TOPICS = {
     "detections": "A detector's boxes (detector/detections).",
     "click": "Clicks on the image (~/click).",
 }
-SETTINGS = ("preset", "kernel", "features", "update_rate", "image_transport", "max_targets")
+SETTINGS = (
+    "preset",
+    "model_dir",
+    "kernel",
+    "features",
+    "update_rate",
+    "image_transport",
+    "max_targets",
+)
 OTHERS = {
     "namespace": "For every node started here.",
     "params_file": "The tracker's parameter YAML (the package's config/tracker.yaml).",

@@ -67,6 +67,10 @@ target visible; the target keeps its id.
 
 {table(["Setting", *(f"`{name}`" for name in PRESETS)], by_preset)}
 
+`assisted` needs [ONNX Runtime and the network's files](install.md#the-assisted-preset). If one is
+missing or wrong, the node exits at the start with a line that names the cure. A live change is
+refused with that line, and the track goes on. All targets share one network.
+
 ## The node
 
 {described(NODE_SETTINGS.values())}

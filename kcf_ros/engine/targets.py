@@ -6,6 +6,7 @@ import itertools
 
 from ..core.box import Box
 from ..core.config import TrackerConfig
+from ..tracker import prepare
 from .history import HeldFrame, History
 from .log import Log
 from .motion import Motion
@@ -44,6 +45,8 @@ class Targets:
         return [*(target.track for target in self.starting), *filter(None, corrections)]
 
     def configure(self, config: TrackerConfig, settings: NodeSettings) -> None:
+        # Also with no target: a missing network must show now, and not at the first box.
+        prepare(config)
         for track in (*(target.track for target in self.placed.values()), *self.behind):
             track.tracker.reconfigure(config)
         self.config, self.settings = config, settings

@@ -17,6 +17,9 @@ from testbed.rig import wait
 
 pytest.importorskip("launch_ros", reason="launch_ros is not installed")
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 is not installed")
+needs_model = pytest.mark.skipif(
+    "KCF_MODEL_DIR" not in os.environ, reason="KCF_MODEL_DIR is not set"
+)
 
 
 @pytest.fixture
@@ -50,10 +53,15 @@ def test_a_given_argument_wins_and_an_omitted_one_changes_nothing(rig, launch, t
 
 
 @pytest.mark.parametrize(
-    "camera", [{"video": "scene"}, {"driver": "kcf_ros/kcf_camera", "image": "image"}]
+    "arguments",
+    [
+        {"video": "scene"},
+        {"driver": "kcf_ros/kcf_camera", "image": "image"},
+        pytest.param({"video": "scene", "preset": "assisted"}, marks=needs_model),
+    ],
 )
-def test_a_camera_and_the_readmes_roi(rig, launch, camera):
-    launch("tracker.launch.py", namespace=rig.namespace, **camera)
+def test_a_camera_and_the_readmes_roi(rig, launch, arguments):
+    launch("tracker.launch.py", namespace=rig.namespace, **arguments)
     arrays = rig.listen(Detection2DArray, "kcf_tracker/detections")
     wait(lambda: len(arrays) > 5)
     roi = "{x_offset: 280, y_offset: 200, width: 80, height: 80}"
@@ -77,6 +85,13 @@ def test_a_driver_keeps_the_namespace_that_it_gives_itself(launch):
 def test_a_bad_argument_names_its_cause(launch, arguments, cause):
     process = launch("tracker.launch.py", **arguments)
     assert process.wait(60) != 0 and cause in process.log
+
+
+def test_assisted_without_its_files_names_the_cure(launch, tmp_path):
+    process = launch("tracker.launch.py", preset="assisted", model_dir=tmp_path / "my: models")
+    process.wait(60)
+    assert "my: models/nanotrack" in process.log and "kcf model download" in process.log
+    assert "Traceback" not in process.log
 
 
 def test_the_demo_ends_by_itself_with_a_video(launch, tmp_path):
