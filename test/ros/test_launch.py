@@ -72,11 +72,13 @@ def test_a_camera_and_the_readmes_roi(rig, launch, arguments):
     assert wait(lambda: [array for array in arrays if array.detections])[0].detections[0].id == "1"
 
 
-def test_a_driver_keeps_the_namespace_that_it_gives_itself(launch):
+def test_a_driver_keeps_the_namespace_that_it_gives_itself(rig, launch):
     process = launch("tracker.launch.py", driver="kcf_ros/kcf_camera", image="image")
     pid = wait(lambda: re.search(r"kcf_camera-\d.*pid \[(\d+)", process.log))[1]
     command = wait(Path(f"/proc/{pid}/cmdline").read_text)
     assert "kcf_camera" in command and "__ns" not in command
+    # launch can miss a Ctrl-C that comes while it starts its nodes.
+    wait(lambda: all(map(rig.node.count_publishers, ("/image", "/kcf_tracker/state"))))
 
 
 @pytest.mark.parametrize(
