@@ -7,12 +7,13 @@ import signal
 import pytest
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import TwistStamped, Vector3, Vector3Stamped
+from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
 from kcf_ros.ros.messages import box_of, nanoseconds
 from kcf_ros.ros.running import LATCHED
-from kcf_ros.scene import Scene
+from kcf_ros.scene import KNOCK_FRAME, Scene
 from testbed.driven import Driven
 from testbed.rig import wait
 
@@ -83,26 +84,37 @@ def test_its_last_command_is_zero(rig, number):
 
 
 def test_the_head_follows_stops_and_picks_the_target_up_again(rig):
-    node = Driven(rig)
+    # The ROI is for the first frame, so the camera is up before the tracker looks for it.
     rig.start("kcf_ros.ros.nodes.camera", "-r", "head/command:=kcf_follow/command", paused=True)
     rig.start(FOLLOWER, max_rate=0.8)
     commands = rig.listen(TwistStamped, "kcf_follow/command")
-    node.send_roi(Scene().target_box(0))
+    infos = rig.listen(CameraInfo, "camera_info")
+    node, scene = Driven(rig), Scene()
     wait(lambda: rig.node.count_subscribers(f"{rig.namespace}/image"))
+    node.send_roi(scene.target_box(0))
     rig.sync("kcf_tracker")
     rig.call(Trigger, "kcf_camera/play")
-    wait(lambda: len(node.arrays) > 240, 120)
+    wait(lambda: len(infos) > 265, 120)
     node.process.kill()
     wait(lambda: not any(map(moving, commands[-25:])))
 
-    arrays = node.arrays
-    assert node.states == ["idle", "tracking", "searching", "tracking"]
-    assert {found.id for array in arrays for found in array.detections} == {"1"}
-    for array in arrays[40:90] + arrays[-40:]:
-        assert math.dist(box_of(array.detections[0]).centre, (320, 240)) < 50
+    stamps = [nanoseconds(info.header.stamp) for info in infos[:260]]
+    found = {nanoseconds(array.header.stamp): array.detections for array in node.arrays}
+    answers = {index: found[stamp] for index, stamp in enumerate(stamps) if stamp in found}
+    assert len(answers) > 230 and {each.id for seen in found.values() for each in seen} == {"1"}
+    # The knock blurs two frames, and a return is confirmed on the frame after it.
+    knocked = range(KNOCK_FRAME, KNOCK_FRAME + 4)
+    for index, seen in answers.items():
+        if scene.hidden_share(index) == 1:
+            assert not seen, index
+        elif scene.hidden_share(index) == 0 and index not in knocked:
+            assert seen, index
+        if 40 <= index < 90 or 190 <= index < KNOCK_FRAME:
+            assert math.dist(box_of(seen[0]).centre, (320, 240)) < 50, index
+    assert node.states[:4] == ["idle", "tracking", "searching", "tracking"]
 
-    hidden = [nanoseconds(array.header.stamp) for array in arrays if not array.detections]
-    timed_out = hidden[0] + 500_000_000
-    meanwhile = [c for c in commands if timed_out < nanoseconds(c.header.stamp) < hidden[-1]]
+    sights = [stamps[index] for index, seen in answers.items() if seen]
+    gone, back = max(itertools.pairwise(sights), key=lambda pair: pair[1] - pair[0])
+    meanwhile = [c for c in commands if gone + 533_000_000 < nanoseconds(c.header.stamp) < back]
     assert meanwhile and not any(map(moving, meanwhile))
     assert max(abs(command.twist.angular.z) for command in commands) == 0.8
