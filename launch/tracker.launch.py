@@ -106,7 +106,10 @@ def nodes(context: LaunchContext) -> list[Node]:
         parameters = [*files, clock] if clock else files
         # An empty namespace would override the one that a driver such as RealSense's gives itself.
         own = common | {"namespace": given["namespace"] or None}
-        started.append(Node(package=package, executable=executable, parameters=parameters, **own))
+        # First: launch fails on a driver that is not installed, and leaves running what it started.
+        started.insert(
+            0, Node(package=package, executable=executable, parameters=parameters, **own)
+        )
     return started
 
 

@@ -82,11 +82,19 @@ def test_a_driver_keeps_the_namespace_that_it_gives_itself(rig, launch):
 
 
 @pytest.mark.parametrize(
-    "arguments, cause", [({"kernel": "rbf"}, "kernel must be"), ({"params_file": "no"}, "no such")]
+    "arguments, cause",
+    [
+        ({"kernel": "rbf"}, "kernel must be"),
+        ({"params_file": "no"}, "no such"),
+        ({"driver": "no_camera/node"}, "'no_camera' not found"),
+        ({"driver": "kcf_ros/no_camera"}, "'no_camera' not found"),
+    ],
 )
-def test_a_bad_argument_names_its_cause(launch, arguments, cause):
+def test_a_bad_argument_names_its_cause_and_leaves_nothing_running(launch, arguments, cause):
     process = launch("tracker.launch.py", **arguments)
     assert process.wait(60) != 0 and cause in process.log
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def test_assisted_without_its_files_names_the_cure(launch, tmp_path):
