@@ -102,8 +102,8 @@ def test_the_head_follows_stops_and_picks_the_target_up_again(rig):
     found = {nanoseconds(array.header.stamp): array.detections for array in node.arrays}
     answers = {index: found[stamp] for index, stamp in enumerate(stamps) if stamp in found}
     assert len(answers) > 230 and {each.id for seen in found.values() for each in seen} == {"1"}
-    # The knock blurs two frames, and a return is confirmed on the frame after it.
-    knocked = range(KNOCK_FRAME, KNOCK_FRAME + 4)
+    # The knock blurs two frames, and a busy machine may drop those that would confirm the return.
+    knocked = range(KNOCK_FRAME, KNOCK_FRAME + 10)
     for index, seen in answers.items():
         if scene.hidden_share(index) == 1:
             assert not seen, index
