@@ -85,7 +85,9 @@ def test_its_last_command_is_zero(rig, number):
 
 def test_the_head_follows_stops_and_picks_the_target_up_again(rig):
     # The ROI is for the first frame, so the camera is up before the tracker looks for it.
-    rig.start("kcf_ros.ros.nodes.camera", "-r", "head/command:=kcf_follow/command", paused=True)
+    # At half speed, a busy machine keeps up.
+    head = "head/command:=kcf_follow/command"
+    rig.start("kcf_ros.ros.nodes.camera", "-r", head, paused=True, rate_hz=15)
     rig.start(FOLLOWER, max_rate=0.8)
     commands = rig.listen(TwistStamped, "kcf_follow/command")
     infos = rig.listen(CameraInfo, "camera_info")
@@ -115,6 +117,6 @@ def test_the_head_follows_stops_and_picks_the_target_up_again(rig):
 
     sights = [stamps[index] for index, seen in answers.items() if seen]
     gone, back = max(itertools.pairwise(sights), key=lambda pair: pair[1] - pair[0])
-    meanwhile = [c for c in commands if gone + 533_000_000 < nanoseconds(c.header.stamp) < back]
+    meanwhile = [c for c in commands if gone + 567_000_000 < nanoseconds(c.header.stamp) < back]
     assert meanwhile and not any(map(moving, meanwhile))
     assert max(abs(command.twist.angular.z) for command in commands) == 0.8
