@@ -33,10 +33,10 @@ from .trials import Rows, episodes, play
 
 _FOLDS = 4
 _KEPT_ROUNDS = 3
-# The weight of a place that was judged but was not the answer.
-_OTHER_PLACES = 0.7
-_WRONG_FRAMES = 4
-_ABSENT, _RETURN_FRAMES = 5, 30
+# The weights of a place that was judged but was not the answer, and of a decisive frame.
+_OTHER_PLACES, _DECISIVE = 0.7, 5
+_RETURN_FRAMES, _WRONG_FRAMES = 30, 4
+_TAUGHT_EVERY = 3
 
 
 class Run(NamedTuple):
@@ -46,34 +46,38 @@ class Run(NamedTuple):
 
 
 def run_sequence(
-    number: int, sequence: Sequence, sceneries: list[np.ndarray], preset: str, numbers: dict,
-    count: int, seed: int,
-) -> list[Run]:  # fmt: skip
+    number: int,
+    sequence: Sequence,
+    sceneries: list[np.ndarray],
+    weights: Weights,
+    arguments: argparse.Namespace,
+    seed: int,
+) -> list[Run]:
     cv2.setNumThreads(1)
-    network = load_network() if TrackerConfig.from_preset(preset).network else None
-    models, random = (
-        Models(ScoreModel(numbers, list(inputs_of(bool(network)))), network),
-        np.random.default_rng((seed, number)),
-    )
-    staged = episodes(list(sequence.frames()), sequence.truth, sceneries, count, random)
-    return [
-        Run(
-            number, kind, play(episode, first, TrackerConfig.from_preset(preset, **changes), models)
-        )
-        for kind, episode, first, changes in staged
-    ]
+    assisted, random = arguments.preset == "assisted", np.random.default_rng((seed, number))
+    score = ScoreModel(weights, list(inputs_of(assisted)))
+    models = Models(score, load_network() if assisted else None)
+    others = sceneries[:number] + sceneries[number + 1 :]
+    staged = episodes(list(sequence.frames()), sequence.truth, others, arguments.episodes, random)
+    runs = []
+    for index, (kind, episode, first, changes) in enumerate(staged):
+        config = TrackerConfig.from_preset(arguments.preset, **changes)
+        taught = index % _TAUGHT_EVERY == 1
+        rows = play(episode, first, config, models, taught)
+        runs.append(Run(number, "taught" if taught else kind, rows))
+    return runs
 
 
 def weights_of(rows: Rows) -> np.ndarray:
     _, _, overlap, learned = rows.answers.T
     # Once a wrong object has been learned, the cues vouch for it, and teach nothing.
-    sound = np.cumsum((learned > 0.6) * ~(overlap > 0.1)) <= _WRONG_FRAMES
+    sound = np.cumsum(learned * ~(overlap > 0.1)) <= _WRONG_FRAMES
     # Hidden frames, and those soon after, are few but decide what a controller is told.
     decisive = np.convolve(np.isnan(overlap), np.ones(_RETURN_FRAMES))[: len(sound)] > 0
     # A long episode counts as 250 frames, so that no one failure outweighs the rest.
     return (
         np.where(rows.answered, 1, _OTHER_PLACES)
-        * (sound * np.where(decisive, _ABSENT, 1))[rows.frames]
+        * (sound * np.where(decisive, _DECISIVE, 1))[rows.frames]
         * min(250 / len(sound), 1)
     )
 
@@ -92,39 +96,27 @@ def fit_to(runs: list[Run], signs: dict[str, int]) -> Weights:
 
 def report(runs: list[Run]) -> None:
     print("| Episodes | AUC | held | wrong | Reported while absent |")
-    for kind in sorted({run.kind for run in runs}):
-        figures = []
-        for run in (run for run in runs if run.kind == kind):
-            _, visible, overlap, _ = run.rows.answers.T
-            there, on = ~np.isnan(overlap), overlap > 0.1
-            auc = (overlap[there, None] > np.linspace(0, 1, 21)).mean()
-            absent = visible[~there]
-            figures.append(
-                (
-                    auc,
-                    (visible * on)[there].mean(),
-                    (visible * ~on).mean(),
-                    absent.sum(),
-                    absent.size,
-                )
-            )
+    for kind in sorted({run.kind for run in runs} - {"taught"}):
+        figures = [_figures(run.rows) for run in runs if run.kind == kind]
         auc, held, wrong, ghosts, absent = np.mean(figures, axis=0)
-        print(
-            f"| {kind} | {auc:.3f} | {held:.3f} | {wrong:.3f} | {ghosts / max(absent, 1e-9):.3f} |"
-        )
-    print("| Episodes | Score | Share of frames | Mean score | On target |")
-    for name, kinds in ("all", {run.kind for run in runs}), ("whole", {"whole"}):
-        answers = [run.rows.answers for run in runs if run.kind in kinds]
-        score, _, overlap, _ = np.vstack(answers).T
-        weights = np.concatenate([np.full(len(rows), 1 / len(rows)) for rows in answers])
-        for fifth in range(5):
-            inside = weights * (np.minimum(score * 5, 4).astype(int) == fifth)
-            mean, on = (inside @ values / inside.sum() for values in (score, overlap > 0.1))
-            share = inside.sum() / weights.sum()
-            print(
-                f"| {name} | {fifth / 5} to {(fifth + 1) / 5} | {share:.0%} | {mean:.2f} | {on:.2f} |",
-                flush=True,
-            )
+        print(f"| {kind} | {auc:.3f} | {held:.3f} | {wrong:.3f} | {ghosts / (absent or 1):.3f} |")
+    print("| Score, on whole sequences | Share of frames | Mean score | On target |")
+    answers = [run.rows.answers for run in runs if run.kind == "whole"]
+    score, _, overlap, _ = np.vstack(answers).T
+    weights = np.concatenate([np.full(len(rows), 1 / len(rows)) for rows in answers])
+    for fifth in range(5):
+        inside = weights * (np.minimum(score * 5, 4).astype(int) == fifth)
+        mean, on = (inside @ values / inside.sum() for values in (score, overlap > 0.1))
+        share = inside.sum() / weights.sum()
+        print(f"| {fifth / 5} to {(fifth + 1) / 5} | {share:.0%} | {mean:.2f} | {on:.2f} |")
+
+
+def _figures(rows: Rows) -> tuple[float, ...]:
+    _, visible, overlap, _ = rows.answers.T
+    there, on = ~np.isnan(overlap), overlap > 0.1
+    auc = (overlap[there, None] > np.linspace(0, 1, 21)).mean()
+    held, wrong = (visible * on)[there].mean(), (visible * ~on).mean()
+    return auc, held, wrong, visible[~there].sum(), (~there).sum()
 
 
 def folds_of(sequences: list[Sequence]) -> list[int]:
@@ -138,7 +130,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="of annotated sequences")
     parser.add_argument("--preset", choices=("robust", "assisted"), default="robust")
     parser.add_argument("--rounds", type=int, default=4)
-    parser.add_argument("--episodes", type=int, default=16, help="for each sequence and round")
+    parser.add_argument("--episodes", type=int, default=14, help="for each sequence and round")
     arguments = parser.parse_args()
     sequences, preset = find_sequences(arguments.folder), arguments.preset
     folds, names = folds_of(sequences), inputs_of(preset == "assisted")
@@ -151,23 +143,15 @@ def main() -> None:
                 parts = ([r for r in runs if folds[r.sequence] != fold] for fold in range(_FOLDS))
                 models = pool.starmap(fit_to, ((part, names) for part in parts))
             jobs = (
-                (
-                    i,
-                    one,
-                    sceneries[:i] + sceneries[i + 1 :],
-                    preset,
-                    models[folds[i]],
-                    arguments.episodes,
-                    seed,
-                )
-                for i, one in enumerate(sequences)
+                (index, sequence, sceneries, models[folds[index]], arguments, seed)
+                for index, sequence in enumerate(sequences)
             )
             rounds.append([run for runs in pool.starmap(run_sequence, jobs, 1) for run in runs])
-            print(f"Round {seed + 1}")
+            print(f"Round {seed + 1}", flush=True)
             report(rounds[-1])
     numbers = fit_to([run for runs in rounds[-_KEPT_ROUNDS:] for run in runs], names)
     stored = json.loads(SCORE_FILE.read_text()) | {preset: numbers}
-    SCORE_FILE.write_text(json.dumps(stored).replace("], ", "],\n") + "\n")
+    SCORE_FILE.write_text(json.dumps(stored, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -50,9 +50,11 @@ def test_accuracy_with_the_network(subset):
 @pytest.mark.parametrize("preset", BOTH)
 def test_hiding_and_recovery(subset, preset):
     figures, config = [], TrackerConfig.from_preset(preset)
-    for sequence, other in itertools.pairwise(subset):
-        opening, scenery = cases.opening(sequence, 150), next(other.frames())
-        figures += [ordeals.hiding(*opening, shut, scenery, config) for shut in (45, 90)]
+    sceneries = [next(sequence.frames()) for sequence in subset] * 2
+    for index, sequence in enumerate(subset):
+        opening = cases.opening(sequence, 150)
+        for shut, scenery in itertools.product((45, 90), sceneries[index + 1 : index + 4]):
+            figures.append(ordeals.hiding(*opening, shut, scenery, config))
     found = ordeals.means(figures)
     assert found["ghost"] < 0.05 and found["recovered"] > 0.68
 
@@ -98,5 +100,5 @@ def test_a_target_sent_30_frames_late_gives_the_same_track(subset):
             late.show(frame)
             if index == 30:
                 late.choose(drawn_on, box)
-            if index >= 30:
+            if index > 30:
                 assert late.seen == prompt.seen

@@ -43,7 +43,7 @@ def width_after_laps(sequence: Sequence, config: TrackerConfig, laps: int = 20) 
 def height_after_zoom(sequence: Sequence, config: TrackerConfig) -> float:
     """Over the true one, at the end of a zoom of 3 in 40 frames."""
     episode = Episode(*opening(sequence, 50))
-    episode.zoom(10, 3, over=40)
+    episode.close_in(10, 3, over=40)
     truth = episode.box(49)
     assert truth
     return follow(episode, config)[2].height / truth.height

@@ -147,8 +147,14 @@ class Episode:
         x, y = self._place(at).centre
         self._move(at, over, lambda done: Pose(z := factor**done, x * (1 - z), y * (1 - z)))
 
+    def close_in(self, at: int, factor: float, over: int) -> None:
+        """A slow zoom that keeps the target where it would have been."""
+        for index in range(at, self.length):
+            zoom, (x, y) = factor ** min((index - at + 1) / over, 1), self._place(index).centre
+            self._poses[index] = Pose(zoom, x * (1 - zoom), y * (1 - zoom))
+
     def jolt(self, at: int, sides: float, over: int = 2, rise: float = 0.0) -> None:
-        """Towards the middle, blurred, by this many of the target's sides or a third of the frame."""
+        """Towards the middle, blurred, by this many box sides or a third of the frame."""
         box, width = self._place(at), self._shape[1]
         reach = np.copysign(min(sides * box.side, width / 3), width / 2 - box.centre[0])
         self._move(at, over, lambda done: Pose(1, reach * done, reach * rise * done))

@@ -61,17 +61,22 @@ def hiding(
     }
 
 
-def events(frames: Sequence[np.ndarray], truth: np.ndarray, config: TrackerConfig) -> Figures:
+def events(
+    frames: Sequence[np.ndarray],
+    truth: np.ndarray,
+    config: TrackerConfig,
+    names: Sequence[str] = tuple(_EVENTS),
+) -> Figures:
     """The share of frames held after each event, and of wrong ones after all."""
     if len(truth) < EVENT_FRAMES or np.isnan(truth[:EVENT_FRAMES]).any():
         return {}
     figures = {"wrong": 0.0}
-    for name, stage in _EVENTS.items():
+    for name in names:
         episode = Episode(frames[:EVENT_FRAMES], truth[:EVENT_FRAMES])
-        stage(episode)
+        _EVENTS[name](episode)
         reported, overlaps = (part[_EVENT_AT:] for part in follow(episode, config)[:2])
         figures[name] = (reported & (overlaps > 0.3))[~np.isnan(overlaps)].mean()
-        figures["wrong"] += (reported & ~(overlaps > 0.1)).mean() / len(_EVENTS)
+        figures["wrong"] += (reported & ~(overlaps > 0.1)).mean() / len(names)
     return figures
 
 

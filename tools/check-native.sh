@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Check the C loops: check-native.sh vectors | sanitizers | aarch64
+# Check the C loops: check-native.sh vectors | plain | sanitizers | aarch64
 # aarch64 needs Debian or Ubuntu with gcc-aarch64-linux-gnu and qemu-user.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -52,6 +52,13 @@ vectors)
   vectors gcc 32
   vectors aarch64-linux-gnu-gcc 16
   ;;
+plain)
+  # Rounding differs between processors, so no scenario may hang on it.
+  build gcc -I"$include" -DKCF_PLAIN -fno-tree-vectorize
+  cd "$work"
+  NPY_DISABLE_CPU_FEATURES="AVX2 FMA3" OPENCV_CPU_DISABLE=AVX2,FMA3 OPENBLAS_CORETYPE=Nehalem \
+    PYTHONPATH=$work "$python" -m pytest -q -p no:cacheprovider "$root"/test/{core,engine}
+  ;;
 sanitizers)
   build gcc -I"$include" -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
   test_with env LD_PRELOAD="$(gcc -print-file-name=libasan.so)" ASAN_OPTIONS=detect_leaks=0 \
@@ -66,7 +73,7 @@ aarch64)
     -E LD_LIBRARY_PATH="$libraries:$libraries/blas:$libraries/lapack" "$arm/usr/bin/python3"
   ;;
 *)
-  echo "usage: $0 vectors | sanitizers | aarch64" >&2
+  echo "usage: $0 vectors | plain | sanitizers | aarch64" >&2
   exit 2
   ;;
 esac

@@ -14,17 +14,17 @@ from .appearance import CELLS, Comparison
 
 _SMALLEST_SIDE = 8.0
 # The say of the recent, the usual and the first appearance.
-_WEIGHTS = np.array((0.4, 1.0, 0.8), np.float32)
+_WEIGHTS = np.array((0.7, 1.0, 0.4), np.float32)
 _SIZE_GAIN, _ASPECT_GAIN = 0.8, 0.2
 _LARGEST_STEP = 0.1
 # Keeps a featureless box as it is.
 _PRIOR = 0.3
 # Under this likeness to the usual appearance, the step is trusted less.
-_GOOD_LIKENESS = 0.85
-# As a share of the box. Rounding noise must not start a still box wandering.
-_SMALLEST_STEP = 0.002
+_GOOD_LIKENESS = 0.75
+# As a share of the box. Noise must not start a still box wandering.
+_SMALLEST_STEP = 0.004
 # The likeness to the first appearance over which it comes to decide the place, which ends creep.
-_ANCHOR_FROM, _ANCHOR_FULL = 0.6, 0.95
+_ANCHOR_FROM, _ANCHOR_FULL = 0.4, 0.85
 
 
 def refine(box: Box, comparison: Comparison, belief: float, frame_size: tuple[int, int]) -> Box:

@@ -67,7 +67,8 @@ class ColourModel:
         known = self._shares
         known[:2] += rate * (shares - known[:2])
         known[2] += slow * (shares[0] - known[2])
-        known += 1e-12  # Processors are slow on the subnormal numbers that decay would reach.
+        # Processors are slow on the subnormal numbers that decay would reach.
+        np.maximum(known, np.float32(1e-12), out=known)
         self._use(known)
         self.keep()
 

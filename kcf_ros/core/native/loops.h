@@ -10,7 +10,7 @@
 
 /* One source for every processor: the loader picks the AVX2 copy where it can run, and NEON is
  * part of every aarch64. A helper must be inlined to be compiled for its caller's processor. */
-#if defined(__x86_64__) && defined(__GLIBC__)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(KCF_PLAIN)
 #define HOT __attribute__((target_clones("avx2", "default")))
 #else
 #define HOT

@@ -26,6 +26,8 @@ from .search import SAME_PLACE, Search
 _SURE, _SEARCH_UNDER = 0.92, 0.83
 # A frame is learned from this score on, weighed by this power of it.
 _FIT_TO_LEARN, _CAUTION = 0.8, 10
+# What comes back may be the occluder, so learning resumes only from this score.
+_FIT_AGAIN = 0.88
 # A fall in resemblance by this much is how an occluder or a jolt arrives.
 _SUDDEN_FALL = 0.11
 # After a frame of this score, a few whose peak keeps this share are answered by the filter alone.
@@ -34,6 +36,10 @@ _EASY, _STEADY_PEAK, _EASY_RUN = 0.97, 0.93, 2
 _LEAD, _PATIENCE = 1.3, 8
 # The share of the colour model that each frame replaces after the largest change of light.
 _RELEARN = 0.3
+# The upheaval from which a changed look is put down to the light.
+_RELIT = 0.3
+# A view that the network has had to point out counts as this many frames.
+_TAUGHT = 12
 
 
 class GuardedPursuit:
@@ -79,28 +85,30 @@ class GuardedPursuit:
             self._best = best = self._contest(frame, self._follow(frame, location, expected))
             self.location = best.location
             self._followed = best.trail._replace(box=self._sized(best))
-        box, now = self._followed.box, self._followed
+        now = self._followed
         if before.phase is now.phase is Phase.TRACKING and now.age >= before.age:
-            self._momentum.note(before.box, self.location.box, box, self._camera_leads)
+            self._momentum.note(before.box, now.box, self._camera_leads)
         else:
             self._momentum.stop()
-        shown = self._adviser.corrected(box) if self._adviser else box
+        shown = self._adviser.corrected(now.box) if self._adviser else now.box
         return Estimate(shown, self._best.score, now.phase is Phase.TRACKING)
 
     def learn(self, frame: Frame, config: TrackerConfig) -> None:
-        best, followed = self._best, self._followed
+        best = self._best
         assert best
+        if not self._easy_frames:
+            self._review(frame, best, config)
         if self._adviser:
-            self._consult(frame, self._adviser, best.score)
-        if self._easy_frames:
-            return
+            self._consult(frame, self._adviser, best)
+
+    def _review(self, frame: Frame, best: Candidate, config: TrackerConfig) -> None:
+        followed = self._followed
         view, frames = self._camera.advance(frame), 1 + self._skipped
         self._light.follow(view)
         fit = self._is_fit_to_learn(best)
         if fit:
-            self._learn_from(
-                best, Learning(config.update_rate, self._learned, frames * best.score**_CAUTION)
-            )
+            weight = frames * best.score ** (_CAUTION * (1 - self._light.upheaval))
+            self._learn_from(best, Learning(config.update_rate, self._learned, weight))
             self._light.note_learned(view, frames)
             self._learned += frames
         self._is_calm = fit and self._learned > 10 and self._light.upheaval < 0.1
@@ -142,11 +150,11 @@ class GuardedPursuit:
             self._challenger = other._replace(box=self._carried(other.box, motion))
         # The motion is since the last judged frame, which is where the history has the target.
         carried = self._carried(self._history.last_in_frame if self._skipped else trail.box, motion)
-        if motion.zoom == 1 and max(map(carried.overlap, (trail.box, found.trail.box))) > 0.6:
+        if motion.zoom == 1 and max(map(carried.overlap, (expected, found.trail.box))) > 0.6:
             self._camera_leads = carried.overlap(trail.box) <= 0.6
             return found
         moved = judge.near(frame, trail, carried, min_score)
-        self._camera_leads = moved.score > found.score
+        self._camera_leads = moved.score > found.score or found.may_be_another
         return moved if self._camera_leads else found
 
     def _carried(self, box: Box, motion: Motion) -> Box:
@@ -184,10 +192,10 @@ class GuardedPursuit:
         return resized(box, across, down, self._frame_size)
 
     def _is_fit_to_learn(self, best: Candidate) -> bool:
-        believed = best.score >= _FIT_TO_LEARN and best.trail.age > 2
-        return (
-            believed and best.fall < _SUDDEN_FALL and self._history.is_typical(best.evidence.cues)
-        )
+        if self._light.upheaval > _RELIT and not self._history.unseen:
+            return best.score >= _FIT_TO_LEARN
+        least = _FIT_AGAIN if self._history.interrupted else _FIT_TO_LEARN
+        return best.score >= least and best.fall < _SUDDEN_FALL and best.trail.age > 2
 
     def _learn_from(self, best: Candidate, learning: Learning) -> None:
         window, box = best.location.window, self._followed.box
@@ -197,12 +205,24 @@ class GuardedPursuit:
         self._colours.learn(best.evidence.colour_shares, learning, at_least=relit)
         self._history.note_usual(best.evidence.cues, learning.frames)
 
-    def _consult(self, frame: Frame, adviser: Adviser, score: float) -> None:
+    def _consult(self, frame: Frame, adviser: Adviser, best: Candidate) -> None:
         followed = self._followed
         adviser.tick()
-        if adviser.is_due(followed.opinion, score):
-            opinion = adviser.ask(frame, adviser.corrected(followed.box), followed.opinion)
-            self._followed = followed._replace(opinion=opinion)
-            adviser.learn(followed.box, opinion, followed.phase is Phase.TRACKING)
-            if opinion.points_elsewhere:
-                self._challenger = Trail.pointed_at(opinion)
+        if not adviser.is_due(followed.opinion, best.score):
+            return
+        opinion = adviser.ask(frame, adviser.corrected(followed.box), followed.opinion)
+        self._followed = followed._replace(opinion=opinion)
+        believed = best.score >= _FIT_TO_LEARN
+        if believed and not opinion.agrees:
+            self._challenger = Trail.pointed_at(opinion) if opinion.is_sure else self._challenger
+        elif believed and not opinion.outvotes(followed.box):
+            adviser.learn(followed.box, opinion, best.evidence.comparison.likeness.item(2, 0))
+        elif opinion.is_fair:
+            box = kept_in(adviser.take_over(followed.box, opinion), *self._frame_size)
+            self._followed = self._followed._replace(box=box)
+            if opinion.is_sure:
+                # The filter must keep up to be of use, but the judge's memory stays guarded.
+                locator, rate = self._judge.locator, self._config.update_rate
+                locator.learn(
+                    locator.locate(frame, box).window, box, Learning(rate, frames=_TAUGHT)
+                )

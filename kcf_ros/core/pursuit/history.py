@@ -14,8 +14,6 @@ from .cues import resemblance
 _USUAL_RATE, _CLUTTER_RATE = 0.05, 0.1
 _MOST_LOOK_ALIKES = 4
 _OVER_RIVAL = 1.2
-# A frame this many spreads under the usual resemblance may show the edge of an occluder.
-_ODD = 2.5
 # A return must stand out from the time unseen, so that level rises slowly and falls fast.
 _UP, _DOWN = 0.02, 0.2
 _LOOK_ALIKE_DECAY = 0.97  # for each sweep of the frame
@@ -41,7 +39,7 @@ CONTEXT = {
     "rise": 1,
     "lead_in_search": 1,
     "low_while_unseen": 0,
-    "unseen_resemblance": 0,
+    "unseen_resemblance": 1,
     "far_resemblance": 0,
 }
 
@@ -58,6 +56,8 @@ class History:
         # that follows the target keeps it at the second.
         self.last_place = self.last_in_frame = box
         self._age = self.unseen = self._since_return = self._since_jump = 0
+        # Whether it has been unseen since it was last learned.
+        self.interrupted = False
         self.look_alikes: list[LookAlike] = []
         self._first_side, self._frame = box.side, Box(0, 0, *frame_size)
         self._clutter, self._watched, self._averaged = 0.0, 0, 0
@@ -105,14 +105,12 @@ class History:
             min(nearest, 1) * (resembles - self._usual_resemblance),
         ]
 
-    def is_typical(self, cues: np.ndarray) -> bool:
-        return self._usual_resemblance - resemblance(cues) < _ODD * (self._spread + 0.03)
-
-    def may_be_another(self, box: Box, cues: np.ndarray) -> bool:
+    def may_be_another(self, box: Box, resembles: float) -> bool:
         """Away from its last place, the target must look more like itself than all else has."""
-        if not self.look_alikes or box.overlap(self.last_place) or box.overlap(self.last_in_frame):
+        rivals = [at for at, like in self.look_alikes if resembles < like * _OVER_RIVAL]
+        if not rivals or box.overlap(self.last_place):
             return False
-        return resemblance(cues) < self.look_alikes[0].resemblance * _OVER_RIVAL
+        return not box.overlap(self.last_in_frame) or any(map(box.overlap, rivals))
 
     def note_seen(self, box: Box, frames: int) -> None:
         self._age += frames
@@ -125,14 +123,14 @@ class History:
         self.unseen = 0
 
     def note_usual(self, cues: np.ndarray, frames: float) -> None:
-        self._averaged += 1
+        self._averaged, self.interrupted = self._averaged + 1, False
         rate = max(_USUAL_RATE * frames, 1 / (self._averaged + 1))
         self._spread += rate * (abs(resemblance(cues) - self._usual_resemblance) - self._spread)
         self.usual += rate * (cues - self.usual)
         self._usual_resemblance = resemblance(self.usual)
 
     def note_unseen(self, cues: np.ndarray) -> None:
-        self._age, self.unseen = self._age + 1, self.unseen + 1
+        self._age, self.unseen, self.interrupted = self._age + 1, self.unseen + 1, True
         self._searched = self._searched if self.unseen > 1 else self._clutter
         gap = resemblance(cues) - self._while_unseen
         self._while_unseen += gap * (1 if self.unseen == 1 else _UP if gap > 0 else _DOWN)

@@ -63,6 +63,7 @@ class Candidate(NamedTuple):
     score: float
     # How far its resemblance has fallen below its own trend.
     fall: float
+    may_be_another: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,8 +98,11 @@ class Judge:
             context += self.adviser.cues(trail.opinion)
         inputs = np.concatenate((cues, change, before - usual, context), dtype=np.float32)
         score = self.model(inputs) * evidence.presence
+        # A twin can only be told from the target by where it is.
+        twin = self.history.may_be_another(location.box, resembles)
+        score *= 0.5 if twin else 1
         phase = next_phase(trail.phase, score, min_score)
         trend = before + _TREND_RATE * (cues - before)
         carried = Trail(location.box, phase, trend, trail.age + 1, trail.opinion)
         fall = resemblance(before) - resembles
-        return Candidate(carried, location, evidence, inputs, score, fall)
+        return Candidate(carried, location, evidence, inputs, score, fall, twin)

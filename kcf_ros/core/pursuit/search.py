@@ -15,7 +15,7 @@ from .history import LookAlike
 from .judge import Candidate, Judge, Trail
 from .proposals import TILE_STEP, propose
 
-SAME_PLACE = 0.3  # of overlap
+SAME_PLACE = 0.3  # in overlap
 # A target that has been away for long may be nearer or farther by now, and is in no hurry.
 _LONG_AWAY = 10
 _ZOOMS = (1.3, 1 / 1.3), (1.6, 1 / 1.6)
@@ -45,7 +45,7 @@ class Search:
         if found.box.overlap(followed.trail.box) >= SAME_PLACE:
             return None
         self._history.note_searched(cues)
-        if self._history.may_be_another(found.box, cues):
+        if other.may_be_another:
             return None
         if self._adviser and other.score > _WORTH_ASKING and self._adviser.can_look:
             opinion = self._adviser.ask(frame, found.box, None)
