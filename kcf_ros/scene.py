@@ -18,7 +18,7 @@ WIDTH, HEIGHT, FOCAL_LENGTH = 640, 480, 700.0
 CAMERA_MATRIX = np.array(
     [[FOCAL_LENGTH, 0, (WIDTH - 1) / 2], [0, FOCAL_LENGTH, (HEIGHT - 1) / 2], [0, 0, 1]]
 )
-_WALL = Box(-900, -600, 1800, 1200)
+_WALL = Box(-1100, -600, 2200, 1200)
 _PILLAR = Box(20, -600, 140, 1200)
 _TRAVEL = 0.5  # of the head, in radians
 DARK_FRAMES, _DARK_GAIN = range(50, 175), 0.45
