@@ -21,8 +21,10 @@ _LARGEST_STEP = 0.1
 _PRIOR = 0.3
 # Under this likeness to the usual appearance, the step is trusted less.
 _GOOD_LIKENESS = 0.75
+# The imbalances between which the box ceases to shrink.
+_BALANCED, _LOPSIDED = 0.3, 0.55
 # As a share of the box. Noise must not start a still box wandering.
-_SMALLEST_STEP = 0.004
+_SMALLEST_STEP, _SMALLEST_SHIFT = 0.004, 0.001
 # The likeness to the first appearance over which it comes to decide the place, which ends creep.
 _ANCHOR_FROM, _ANCHOR_FULL = 0.4, 0.85
 
@@ -31,8 +33,13 @@ def refine(box: Box, comparison: Comparison, belief: float, frame_size: tuple[in
     """The box, moved by this share of the step."""
     moments = _WEIGHTS.dot(comparison.moments).tolist()
     _, usual, first = comparison.likeness[:, 0].tolist()
+    # A wrong size spoils all halves of the box alike. An occluder spoils one, and would shrink it.
+    even = min(max((_LOPSIDED - comparison.imbalance) / (_LOPSIDED - _BALANCED), 0), 1)
     trust = min(max(usual, 0) / _GOOD_LIKENESS, 1)
-    across, down = (_notable(trust * _solve(*part)[1]) for part in (moments[:5], moments[5:]))
+    across, down = (
+        _notable(trust * _solve(*part)[1], _SMALLEST_STEP) for part in (moments[:5], moments[5:])
+    )
+    across, down = (step if step > 0 else even * step for step in (across, down))
     size, aspect = _SIZE_GAIN * (across + down) / 2, _ASPECT_GAIN * (across - down) / 2
     across, down = (
         math.exp(belief * min(max(step, -_LARGEST_STEP), _LARGEST_STEP))
@@ -41,7 +48,10 @@ def refine(box: Box, comparison: Comparison, belief: float, frame_size: tuple[in
     if first > _ANCHOR_FROM:
         share = belief * min((first - _ANCHOR_FROM) / (_ANCHOR_FULL - _ANCHOR_FROM), 1)
         moments = comparison.moments[2].tolist()
-        dx, dy = (_notable(_solve(*part)[0] / CELLS) for part in (moments[:5], moments[5:]))
+        dx, dy = (
+            _notable(_solve(*part)[0] / CELLS, _SMALLEST_SHIFT)
+            for part in (moments[:5], moments[5:])
+        )
         box = box.moved(share * dx * box.width, share * dy * box.height)
     return resized(box, across, down, frame_size)
 
@@ -55,8 +65,8 @@ def resized(box: Box, across: float, down: float, frame_size: tuple[int, int]) -
     return box.scaled(across, down)
 
 
-def _notable(step: float) -> float:
-    return step if abs(step) > _SMALLEST_STEP else 0.0
+def _notable(step: float, smallest: float) -> float:
+    return step if abs(step) > smallest else 0.0
 
 
 def _solve(

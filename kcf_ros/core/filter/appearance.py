@@ -53,6 +53,12 @@ class Comparison(NamedTuple):
     # What `alignment.refine` needs.
     moments: np.ndarray
 
+    @property
+    def imbalance(self) -> float:
+        """How much more one half of the box is like the usual look than the opposite half."""
+        left, right, top, bottom = self.likeness[1, 3:].tolist()
+        return 2 * max(abs(left - right), abs(top - bottom))
+
 
 class Memory:
     """The target as it looks now, as it usually looks, and as it looked when it was chosen."""

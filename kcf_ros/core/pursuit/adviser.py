@@ -10,6 +10,7 @@ import numpy as np
 from ..box import SMALLEST_SIDE, Box
 from ..frame import Frame
 from ..network import Guesses, Network
+from .light import RELIT
 
 # Inputs of the score, with their signs as in `CUES`.
 OPINION = {
@@ -75,7 +76,7 @@ class Opinion(NamedTuple):
 class Adviser:
     def __init__(self, network: Network, frame: Frame, box: Box) -> None:
         self._network, self._template = network, network.template(frame, box)
-        self._frame, self._looks = 0, _SAVED
+        self._frame, self._looks, self._upheaval = 0, _SAVED, 0.0
         # Changes of a box are shifts in its sides, and logs of stretches. This one undoes the
         # network's own idea of where the target ends.
         first, self._usual, _ = _choose(network.guess(self._template, frame, box), box)
@@ -92,6 +93,12 @@ class Adviser:
         self._frame += 1
         self._looks = min(self._looks + _EARNED, _SAVED)
         self._correction += _EASING * (self._wanted - self._correction)
+
+    def follow_light(self, frame: Frame, box: Box, upheaval: float) -> None:
+        """The network knows the target by its colours too, so it is shown it in each new light."""
+        if upheaval > max(self._upheaval, RELIT):
+            self._template = self._network.template(frame, box)
+        self._upheaval = upheaval
 
     def is_due(self, last: Opinion | None, score: float) -> bool:
         if last is None:

@@ -16,7 +16,7 @@ from .camera import Camera, Motion
 from .cues import measure
 from .history import History
 from .judge import Candidate, Judge, Trail
-from .light import Light
+from .light import RELIT, Light
 from .momentum import Momentum
 from .phases import Phase
 from .score import ScoreModel
@@ -30,14 +30,14 @@ _FIT_TO_LEARN, _CAUTION = 0.8, 10
 _FIT_AGAIN = 0.88
 # A fall in resemblance by this much is how an occluder or a jolt arrives.
 _SUDDEN_FALL = 0.11
+# One that comes slowly shows as this imbalance between the halves of the box.
+_HALF_COVERED = 0.5
 # After a frame of this score, a few whose peak keeps this share are answered by the filter alone.
 _EASY, _STEADY_PEAK, _EASY_RUN = 0.97, 0.93, 2
 # A place elsewhere takes over at these odds against the followed one, and gets a few frames to.
 _LEAD, _PATIENCE = 1.3, 8
 # The share of the colour model that each frame replaces after the largest change of light.
 _RELEARN = 0.3
-# The upheaval from which a changed look is put down to the light.
-_RELIT = 0.3
 # A view that the network has had to point out counts as this many frames.
 _TAUGHT = 12
 
@@ -192,10 +192,11 @@ class GuardedPursuit:
         return resized(box, across, down, self._frame_size)
 
     def _is_fit_to_learn(self, best: Candidate) -> bool:
-        if self._light.upheaval > _RELIT and not self._history.unseen:
+        if self._light.upheaval > RELIT and not self._history.unseen:
             return best.score >= _FIT_TO_LEARN
         least = _FIT_AGAIN if self._history.interrupted else _FIT_TO_LEARN
-        return best.score >= least and best.fall < _SUDDEN_FALL and best.trail.age > 2
+        covered = best.fall >= _SUDDEN_FALL or best.evidence.comparison.imbalance > _HALF_COVERED
+        return best.score >= least and best.trail.age > 2 and not covered
 
     def _learn_from(self, best: Candidate, learning: Learning) -> None:
         window, box = best.location.window, self._followed.box
@@ -208,6 +209,8 @@ class GuardedPursuit:
     def _consult(self, frame: Frame, adviser: Adviser, best: Candidate) -> None:
         followed = self._followed
         adviser.tick()
+        if followed.phase is Phase.TRACKING:
+            adviser.follow_light(frame, adviser.corrected(followed.box), self._light.upheaval)
         if not adviser.is_due(followed.opinion, best.score):
             return
         opinion = adviser.ask(frame, adviser.corrected(followed.box), followed.opinion)

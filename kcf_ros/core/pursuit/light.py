@@ -14,13 +14,15 @@ from .camera import View
 _NOTABLE = 0.06
 # A change of light leaves less than this share of the difference between two pictures.
 _UNEXPLAINED = 0.6
-# Most of the picture must differ by more than this, in gray levels over all channels.
+# The spread between a gray pixel's channels.
 _NOISE = 6
 _QUANTILES = np.linspace(0.02, 0.98, 9)
 _LUMA = np.array((0.114, 0.587, 0.299), np.float32)
 # Slower changes are left to learning.
 _KEY_FRAMES = 12
 _FADING = 0.9
+# The upheaval from which a changed look is put down to the light.
+RELIT = 0.3
 
 
 class Light:
@@ -85,7 +87,7 @@ def _change(before: View, after: View) -> Callable[[np.ndarray], np.ndarray] | N
         return np.stack([_curve(*channel) for channel in channels], axis=1)
 
     left, whole = (np.median(np.abs(colours - new).sum(axis=1)) for colours in (change(old), old))
-    if left < _UNEXPLAINED * whole and whole > _NOISE:
+    if left < _UNEXPLAINED * whole:
         return change
     # No map brings colour back after a night mode, but all of the same picture then has some.
     regained = saturation > 4 and np.median(np.ptp(new, axis=1)) > _NOISE
