@@ -11,6 +11,9 @@ from .appearance import Memory, describe
 from .learning import Learning
 from .locator import Locator
 
+# This loop carries no growth from frame to frame, so it takes longer steps of size.
+_STEP = 1.3
+
 
 class ClassicPursuit:
     def __init__(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
@@ -27,7 +30,7 @@ class ClassicPursuit:
         self._box = found.box
         if self._memory:
             comparison = self._memory.compare(describe(found.window, found.box))
-            self._box = refine(found.box, comparison, 1, self._frame_size)
+            self._box = refine(found.box, comparison, _STEP, self._frame_size)
         score = min(max(found.peak, 0.0), 1.0)
         return Estimate(self._box, score, score >= config.min_score)
 
