@@ -21,7 +21,7 @@ Weights = dict[str, float]
 def first_guess(signs: Mapping[str, int]) -> Weights:
     """Good enough to gather the first rows with."""
     weights = {f"{cue}_change": 14 * part for cue, part in RESEMBLANCE.items()}
-    weights |= {"distance_in_frame": -1.0, "was_seen": 1.0, "bias": 3.0}
+    weights |= {"distance_in_frame": -1.0, "was_seen": 1.0, "young": 3.0, "bias": 3.0}
     return {name: weights.get(name, 0.0) for name in (*signs, "bias")}
 
 

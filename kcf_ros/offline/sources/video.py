@@ -55,7 +55,7 @@ class _Contents(NamedTuple):
 
 class Video(Source):
     def __init__(self, path: Path) -> None:
-        self.name, self._path, self._av = str(path), path.absolute(), pyav()
+        self.name, self._path, av = str(path), path.absolute(), pyav()
         if path.stat().st_size == 0:
             raise ValueError(f"{path}: the file is empty")
         try:
@@ -66,7 +66,7 @@ class Video(Source):
                 self._first_tick = next(self._decode(container, [])).pts
         except PermissionError:
             raise
-        except (self._av.FFmpegError, StopIteration, ValueError):
+        except (av.FFmpegError, StopIteration, ValueError):
             raise ValueError(f"{path}: this is no video, or it is cut off") from None
 
     @property
@@ -91,7 +91,7 @@ class Video(Source):
         """From that frame or an earlier one. A seek that lands late is tried further back."""
         ticks, back = self._contents.ticks, 0
         while back < start < len(ticks):
-            with self._open() as container, contextlib.suppress(self._av.FFmpegError):
+            with self._open() as container, contextlib.suppress(pyav().FFmpegError):
                 container.seek(ticks[start - back], stream=picture_stream(container))
                 frames = self._decode(container, faults)
                 first = next(frames, None)
@@ -105,16 +105,16 @@ class Video(Source):
             yield from self._decode(container, faults)
 
     def _open(self) -> Any:
-        return self._av.open(str(self._path), metadata_errors="ignore")
+        return pyav().open(str(self._path), metadata_errors="ignore")
 
     def _decode(self, container: Any, faults: list[str]) -> Iterator[Any]:
         try:
             for packet in container.demux(picture_stream(container)):
                 try:
                     yield from packet.decode()
-                except self._av.FFmpegError:
+                except pyav().FFmpegError:
                     faults.append(f"at byte {packet.pos}")
-        except self._av.FFmpegError as error:
+        except pyav().FFmpegError as error:
             faults.append(f"where the file ends ({error.strerror})")
 
     @functools.cached_property
@@ -131,9 +131,9 @@ class Video(Source):
                         end = max(end, float(last))
                     if packet.stream is stream and not packet.is_discard:
                         ticks.append(packet.pts)
-            except self._av.FFmpegError:
+            except pyav().FFmpegError:
                 torn = True
-            stated = (container.duration or 0) / self._av.time_base
+            stated = (container.duration or 0) / pyav().time_base
             cut_off = torn or 0 < end < stated - max(_SLACK_SECONDS, 2 / self.rate)
             # AVI stores the order of decoding alone.
             reordered = container.format.name == "avi" and stream.codec_context.has_b_frames
