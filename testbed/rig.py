@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -47,8 +48,11 @@ class Process(subprocess.Popen):
     def __init__(self, command: Sequence[str], **options: Any) -> None:
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "log")
+        # Under nohup a node would inherit, and respect, an ignored SIGHUP.
+        before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
         with self._log.open("w") as log:
             super().__init__(command, stdout=log, stderr=log, cwd=self._folder.name, **options)
+        signal.signal(signal.SIGHUP, before)
 
     @property
     def log(self) -> str:

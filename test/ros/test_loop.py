@@ -73,10 +73,7 @@ def test_one_frame_repeated_does_not_keep_it_turning(rig):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_its_last_command_is_zero(rig, number):
-    # Under nohup the node would inherit, and respect, an ignored SIGHUP.
-    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
     follower = Alone(rig, timeout=10, max_rate=0.01)
-    signal.signal(signal.SIGHUP, before)
     follower.start_moving()
     follower.process.send_signal(number)
     assert follower.process.wait(30) == 0
