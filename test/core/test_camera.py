@@ -55,6 +55,11 @@ def test_the_cameras_zoom_is_measured(zoom, x, y):
     assert found.apply(box).overlap(box.scaled(zoom, zoom)) > 0.7
 
 
+def test_a_cut_to_another_scene_is_no_zoom():
+    views = [View(Stage(320, 240, seed).background) for seed in range(20)]
+    assert {a.motion_since(b, True).zoom for a, b in itertools.permutations(views, 2)} == {1}
+
+
 def test_a_blank_picture_shows_no_motion():
     assert View(np.full_like(PICTURE, 90)).motion_since(View(PICTURE), True) == STILL
 

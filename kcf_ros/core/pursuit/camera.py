@@ -19,6 +19,8 @@ _AXES = np.array(((1, 0, 0, 0, 1), (0, 1, 0, -1, -0.5), (0, 0, 1, 1, -0.5)), np.
 _MEAN = np.full(_WIDTH * _HEIGHT // _BLOCK**2, _BLOCK**2 / (_WIDTH * _HEIGHT), np.float32)
 # Matches run from 0 to 1. Unrelated pictures reach the first; under the second, a zoom is tried.
 _CHANCE, _POOR = 0.17, 0.35
+# The best of twenty zooms is luckier.
+_CHANCE_ZOOM = 0.23
 
 
 class Motion(NamedTuple):
@@ -71,7 +73,7 @@ class View:
                 rung = int(responses.argmax()) % len(_ZOOMS)
                 zooms = (1, _ZOOMS.item(rung))[:: 1 if responses is closer else -1]
                 zoomed = self._motion(responses[:, :, rung], *zooms)
-                best = max(best, zoomed, key=lambda motion: motion.match)
+                best = zoomed if zoomed.match > max(best.match, _CHANCE_ZOOM) else best
         return best if best.match > _CHANCE else STILL
 
     @cached_property
