@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import multiprocessing
 import sys
 import time
 from pathlib import Path
@@ -17,8 +16,10 @@ from kcf_ros.core.pursuit.camera import STILL
 from kcf_ros.offline.bench import run_together
 from kcf_ros.offline.contenders import ours
 from kcf_ros.offline.measures import measure
-from kcf_ros.offline.sequences import Sequence, find_sequences
+from kcf_ros.offline.sequences import Sequence
 from testbed import ordeals
+
+from .events import over_sequences
 
 # A part is switched off by settings, or by replacing names in `kcf_ros.core.pursuit`.
 _WITHOUT: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
@@ -54,9 +55,7 @@ def study(sequence: Sequence, other: Sequence) -> dict[str, ordeals.Figures]:
 
 
 def main() -> None:
-    sequences = find_sequences(Path(sys.argv[1]))
-    with multiprocessing.Pool() as pool:
-        results = pool.starmap(study, zip(sequences, sequences[7:] + sequences[:7], strict=True), 1)
+    results = over_sequences(study, Path(sys.argv[1]))
     print(f"| Without | {' | '.join(_COLUMNS)} |")
     for part in _WITHOUT:
         mean = ordeals.means([figures[part] for figures in results])
