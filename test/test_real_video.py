@@ -88,6 +88,12 @@ def test_a_fast_pan(named):
     assert sum(cases.held_in_pan(named[name], TrackerConfig()) for name in names) / 4 > 0.85
 
 
+@needs_model
+@pytest.mark.parametrize("name", ["uav_person11", "uav_person12_1"])
+def test_the_network_finds_a_person_who_returns_on_the_other_side(named, name):
+    assert cases.found_after_leaving(named[name], TrackerConfig.from_preset("assisted")) >= 0.5
+
+
 def test_a_target_sent_30_frames_late_gives_the_same_track(subset):
     for sequence in subset[::4]:
         prompt, late, box = Replay(), Replay(), Box(*sequence.truth[0])

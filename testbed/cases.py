@@ -15,6 +15,7 @@ from .ordeals import follow
 from .stage import noisy
 
 _CROP = 640, 480
+_EXITS = 5, 15, 30, 40
 
 
 def opening(sequence: Sequence, count: int) -> tuple[list[np.ndarray], np.ndarray]:
@@ -58,8 +59,21 @@ def held_in_pan(sequence: Sequence, config: TrackerConfig) -> float:
     return (reported & (overlaps > 0.3)).mean()
 
 
-def held_after_leaving(sequence: Sequence, config: TrackerConfig, start: int = 30) -> float:
-    """It leaves a crop on the right and, 60 frames on, returns on the left. Of the next 60."""
+def found_after_leaving(sequence: Sequence, config: TrackerConfig) -> float:
+    """The share of four exits after which the best guess is on it again."""
+    return np.mean([(_after_leaving(sequence, config, at)[1] > 0.3).sum() >= 5 for at in _EXITS])
+
+
+def reported_after_leaving(sequence: Sequence, config: TrackerConfig) -> float:
+    """The share of those after which it is reported too."""
+    runs = (_after_leaving(sequence, config, at) for at in _EXITS)
+    return np.mean([(reported & (overlaps > 0.3)).sum() >= 5 for reported, overlaps in runs])
+
+
+def _after_leaving(
+    sequence: Sequence, config: TrackerConfig, start: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """It leaves a crop on the right and, 60 frames on, returns on the left. The next 60."""
     back = start + 100
     episode = Episode(*opening(sequence, back + 60))
     index = np.arange(episode.length)
@@ -70,4 +84,4 @@ def held_after_leaving(sequence: Sequence, config: TrackerConfig, start: int = 3
     across = np.where(index < back - 30, leaving, returning)
     episode.film(_CROP, np.column_stack((across, np.full_like(across, 240))))
     reported, overlaps, _ = follow(episode, config)
-    return (reported & (overlaps > 0.3))[back:].mean()
+    return reported[back:], overlaps[back:]

@@ -90,7 +90,7 @@ _CSK = {**_KCF, "features": "gray", "update_rate": 0.075, "patch_size": 128}
 DEFAULT_PRESET = "robust"
 PRESETS: dict[str, dict[str, Any]] = {
     "robust": {},
-    "assisted": {"network": True},
+    "assisted": {"network": True, "min_score": 0.75},
     "kcf": _KCF,
     "dcf": {**_KCF, "kernel": "linear"},
     "csk": _CSK,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +14,16 @@ from ..core.frame import Frame, as_pixels, frame_size, sample
 from ..core.network import Guesses
 from .files import model_folder, read_files
 
-_TEMPLATE_PIXELS, _SEARCH_PIXELS = 127, 255
-_STRIDE, _POINTS = 16, 15
-_GRID = _STRIDE * (np.indices((_POINTS, _POINTS))[::-1].reshape(2, -1) - _POINTS // 2)
+_TEMPLATE_PIXELS, _STRIDE = 127, 16
+# Cells a side of what it searches. It was made for the first, which is four targets wide. Where a
+# filter has already found the place, the second gives the same answer in 0.6 of the time.
+FULL_VIEW, NEAR_VIEW = 16, 12
 
 
 class NanoTrack:
     """A `Network`."""
 
-    def __init__(self, backbone: bytes, head: bytes) -> None:
+    def __init__(self, backbone: bytes, head: bytes, view: int = NEAR_VIEW) -> None:
         try:
             import onnxruntime
         except ImportError:
@@ -32,33 +34,36 @@ class NanoTrack:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3
-        self._template_backbone, self._backbone, self._head = (
+        self._backbone, self._head = (
             onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-            for graph in (_of_any_size(backbone), backbone, head)
+            for graph in (_of_any_size(backbone), _of_size(head, view))
         )
+        self._pixels, points = view * _STRIDE - 1, view - 1
+        self._grid = _STRIDE * (np.indices((points, points))[::-1].reshape(2, -1) - points // 2)
 
     def template(self, frame: Frame, box: Box) -> np.ndarray:
         crop = _crop(frame, box, _TEMPLATE_PIXELS)
-        return self._template_backbone.run(None, {"input": crop})[0]
+        return self._backbone.run(None, {"input": crop})[0]
 
     def guess(self, template: np.ndarray, frame: Frame, around: Box) -> Guesses:
-        (seen,) = self._backbone.run(None, {"input": _crop(frame, around, _SEARCH_PIXELS)})
+        (seen,) = self._backbone.run(None, {"input": _crop(frame, around, self._pixels)})
         logits, distances = self._head.run(None, {"input1": template, "input2": seen})
         before, after = distances.reshape(2, 2, -1)
-        boxes = np.vstack((_GRID - before, before + after)).T * _pixel(around)
+        boxes = np.vstack((self._grid - before, before + after)).T * _pixel(around)
         return Guesses(
             boxes + np.array((*around.centre, 0, 0)), (logits[0, 1] - logits[0, 0]).ravel()
         )
 
 
-def load_network(model_dir: str = "") -> NanoTrack:
+def load_network(model_dir: str = "", view: int = NEAR_VIEW) -> NanoTrack:
     """The one network of that folder; a ValueError of one line names the cure."""
-    return _load(model_folder(model_dir))
+    return _load(model_folder(model_dir), view)
 
 
 @functools.lru_cache(maxsize=4)
-def _load(folder: Path) -> NanoTrack:
-    return NanoTrack(*read_files(folder))
+def _load(folder: Path, view: int) -> NanoTrack:
+    backbone, head = read_files(folder)
+    return NanoTrack(backbone, head, view)
 
 
 def _pixel(box: Box) -> float:
@@ -95,3 +100,11 @@ def _of_any_size(backbone: bytes) -> bytes:
     ):
         backbone = backbone.replace(2 * fixed, 2 * named)
     return backbone
+
+
+def _of_size(head: bytes, view: int) -> bytes:
+    """For this many cells, in the file's shapes and in its axes."""
+    for old, new in (FULL_VIEW, view), (FULL_VIEW - 1, view - 1):
+        head = head.replace(struct.pack("<2q", old, old), struct.pack("<2q", new, new))
+        head = head.replace(2 * (b"\n\x02\x08%c" % old), 2 * (b"\n\x02\x08%c" % new))
+    return head

@@ -11,7 +11,7 @@ from kcf_ros.core.network import Guesses
 from kcf_ros.core.pursuit.judge import inputs_of
 from kcf_ros.core.pursuit.score import ScoreModel
 from kcf_ros.core.tracker import CoreTracker, Models
-from kcf_ros.network.nanotrack import NanoTrack
+from kcf_ros.network.nanotrack import FULL_VIEW, NEAR_VIEW, NanoTrack
 from kcf_ros.tracker import SCORE_FILE
 from testbed.stage import Stage, paste, texture, walk
 
@@ -37,17 +37,21 @@ head (float[1, 3, 8, 8] input1, float[1, 3, 16, 16] input2)
     bias = Constant <value = float[1, 2, 1, 1] {0, 12}> ()
     scaled = Mul (distance, slopes)
     logits = Add (scaled, bias)
-    shape = Constant <value = int64[4] {1, 4, 15, 15}> ()
-    edges = ConstantOfShape <value = float[1] {31.75}> (shape)
+    shape = Shape (distance)
+    ones = ConstantOfShape <value = float[1] {1}> (shape)
+    halves = Constant <value = float[1, 4, 1, 1] {31.75, 31.75, 31.75, 31.75}> ()
+    edges = Mul (ones, halves)
 }"""
 
 
-@pytest.fixture(scope="module")
-def tiny():
+@pytest.fixture(scope="module", params=[NEAR_VIEW, FULL_VIEW])
+def tiny(request):
     pytest.importorskip("onnxruntime")
     parser = pytest.importorskip("onnx.parser")
     models = (f'<ir_version: 8, opset_import: ["" : 13]> {graph}' for graph in (BACKBONE, HEAD))
-    return NanoTrack(*(parser.parse_model(text).SerializeToString() for text in models))
+    return NanoTrack(
+        *(parser.parse_model(text).SerializeToString() for text in models), request.param
+    )
 
 
 def assisted(frame, box, network):
@@ -62,7 +66,7 @@ def red_stage(seed):
     return stage
 
 
-@pytest.mark.parametrize("dx, dy", [(0, 0), (60, 0), (-24, 48), (36, -72)])
+@pytest.mark.parametrize("dx, dy", [(0, 0), (60, 0), (-24, 48), (36, -60)])
 @pytest.mark.parametrize("x", [200, 30])
 def test_guesses_come_back_in_the_frames_pixels(tiny, x, dx, dy):
     stage, box = red_stage(0), Box(x, 150, 48, 48)
@@ -122,3 +126,27 @@ def test_it_is_asked_more_often_in_doubt_but_never_on_most_frames():
             tracker.update(frame)
         looks.append(network.looks / 400)
     assert looks[0] < 0.15 < looks[1] < 0.55
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("place", [(20, 20), (400, 280), (30, 290)])
+def test_a_target_that_returns_with_another_look_is_found_anywhere(seed, place):
+    stage, box = Stage(480, 360, seed), Box(380, 40, 48, 48)
+    network = Informed(box)
+    tracker = assisted(stage.frame(box), box, network)
+    assert all(tracker.update(stage.frame(box)).visible for _ in range(20))
+    network.box = None
+    assert not any(tracker.update(stage.background).visible for _ in range(60))
+    network.box = Box(*place, 48, 48)
+    turned = paste(stage.frame(), np.rot90(stage.target), network.box)
+    found = [tracker.update(turned) for _ in range(50)][-1]
+    assert found.visible and math.dist(found.box.centre, network.box.centre) < 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_twin_that_the_network_likes_as_well_does_not_steal_the_track(tiny, seed):
+    stage, box = red_stage(seed), Box(80, 90, 48, 48)
+    twin = box.moved(150, 60)
+    tracker = assisted(stage.frame(box, twin), box, tiny)
+    assert all(tracker.update(stage.frame(box, twin)).visible for _ in range(40))
+    assert not any(tracker.update(stage.frame(twin)).visible for _ in range(120))

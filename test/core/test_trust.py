@@ -75,6 +75,13 @@ def test_a_twin_that_was_in_view_does_not_steal_the_track(seed):
     assert tracker.box.overlap(HOME) > 0.8
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_row_of_twins_is_known_from_the_first_frame(seed):
+    stage, twins = Stage(480, 360, seed=seed), [HOME.moved(80 * n, 60) for n in (0, 1, 2)]
+    known = Tracker(stage.frame(HOME, *twins), HOME)._pursuit._history.look_alikes
+    assert all(max(twin.overlap(box) for box, _ in known) > 0.6 for twin in twins)
+
+
 def test_a_passing_twin_does_not_steal_the_track(stage):
     tracker = settled(stage)
     for twin in walk(60, HOME.moved(-70, 42), dx=3, dy=0):

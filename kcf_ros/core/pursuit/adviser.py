@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from ..box import SMALLEST_SIDE, Box
+from ..box import Box
 from ..frame import Frame
-from ..network import Guesses, Network
+from ..network import Network
 from .light import RELIT
+from .opinion import FAIR, SURE, Opinion, choose
 
 # Inputs of the score, with their signs as in `CUES`.
 OPINION = {
@@ -22,64 +22,39 @@ OPINION = {
     "opinion_age": 0,
     "network_usual": 0,
 }
-# What a guess loses in log-odds for each side of distance, and each factor of e in size or shape.
-_DISTANCE_COST, _CHANGE_COST = 4.0, 2.0
-# Overlaps; and a distance, in sides.
-_SAME_OBJECT, _CLOSE, _APART = 0.3, 0.7, 0.15
-# Log-odds. Plain background reaches the first at times, and look-alikes the second.
-_FAIR, _SURE = 4.0, 6.0
+# The overlap from which the two have the same box.
+_CLOSE = 0.7
+# Log-odds that a coarse scan must reach, and that a guess off the place loses in the trend.
+_STANDS_OUT, _SLID = 3.0, 2.0
 _TREND_RATE, _USUAL_RATE = 0.3, 0.1
+# In log-odds: the lead that tells the target from its look-alikes, and how theirs fades.
+_OVER_RIVAL, _RIVAL_FADING = 1.5, 0.2
 # The share of the way to the network's box that one answer asks for, and that one frame goes.
 _CORRECTION_RATE, _EASING = 0.6, 0.5
 # While the target looks as it first did, the filter's box is the finer. Between these
 # likenesses the network's takes over.
 _UNCHANGED, _CHANGED = 0.65, 0.1
 # Frames between looks, from each score down. A hopeless place is not worth many.
-_INTERVALS = (0.97, 8), (0.9, 4), (0.5, 2), (0.0, 6)
+_INTERVALS = (0.97, 8), (0.9, 4), (0.5, 2), (0.1, 6), (0.0, 16)
 # Looks that each frame earns, and that can be saved up for a spell of doubt.
 _EARNED, _SAVED = 0.45, 30.0
+# Those that a scan of the frame leaves for following up what it finds.
+_RESERVE = 10
+# A scan sees this much wider than a look, so its places lie this many sides apart.
+_SCAN_ZOOM, SCAN_STEP = 1.4, 3.9
 # The share of the network's change of size that the filter's box takes over.
 _SIZE_RATE = 0.4
-
-
-class Opinion(NamedTuple):
-    """What the network said when it was last shown a place."""
-
-    box: Box
-    log_odds: float
-    # Of its best guess that lies on the place, and the overlap of `box` with the place.
-    log_odds_here: float
-    agreement: float
-    # A running mean of `log_odds_here`.
-    trend: float
-    frame: int
-
-    @property
-    def is_fair(self) -> bool:
-        return self.log_odds > _FAIR
-
-    @property
-    def is_sure(self) -> bool:
-        return self.log_odds > _SURE
-
-    @property
-    def agrees(self) -> bool:
-        return self.agreement >= _SAME_OBJECT
-
-    def outvotes(self, box: Box) -> bool:
-        return self.is_sure and math.dist(self.box.centre, box.centre) > _APART * box.side
-
-    def on_own_box(self) -> Opinion:
-        return self._replace(log_odds_here=self.log_odds, agreement=1, trend=self.log_odds)
 
 
 class Adviser:
     def __init__(self, network: Network, frame: Frame, box: Box) -> None:
         self._network, self._template = network, network.template(frame, box)
         self._frame, self._looks, self._upheaval = 0, _SAVED, 0.0
+        # The best that it has thought of anything that was seen beside the target.
+        self._rival = 0.0
         # Changes of a box are shifts in its sides, and logs of stretches. This one undoes the
         # network's own idea of where the target ends.
-        first, self._usual, _ = _choose(network.guess(self._template, frame, box), box)
+        first, self._usual, _ = choose(network.guess(self._template, frame, box), box)
         self._taste = _change(first, box).clip(-0.25, 0.25)
         # From the filter's box to the reported one. The filter goes on learning at its own
         # place, so nothing jumps.
@@ -88,6 +63,10 @@ class Adviser:
     @property
     def can_look(self) -> bool:
         return self._looks >= 1
+
+    @property
+    def has_looks_to_spare(self) -> bool:
+        return self._looks >= _RESERVE
 
     def tick(self) -> None:
         self._frame += 1
@@ -100,6 +79,15 @@ class Adviser:
             self._template = self._network.template(frame, box)
         self._upheaval = upheaval
 
+    def note_rival(self, frame: Frame, box: Box) -> None:
+        self._rival = max(self.ask(frame, box, None).log_odds_here, self._rival - _RIVAL_FADING)
+
+    def may_be_another(self, opinion: Opinion, by_look: bool) -> bool:
+        """Of a place away from the last one. `by_look` stands where the network cannot tell."""
+        if opinion.trend > max(self._rival, FAIR) + _OVER_RIVAL:
+            return False
+        return by_look or self._rival > SURE
+
     def is_due(self, last: Opinion | None, score: float) -> bool:
         if last is None:
             return self.can_look
@@ -111,10 +99,20 @@ class Adviser:
 
     def ask(self, frame: Frame, box: Box, last: Opinion | None) -> Opinion:
         self._looks -= 1
-        chosen, log_odds, here = _choose(self._network.guess(self._template, frame, box), box)
+        chosen, log_odds, here = choose(self._network.guess(self._template, frame, box), box)
         chosen = _changed(chosen, self._taste)
-        trend = last.trend + _TREND_RATE * (here - last.trend) if last else here
+        near = max(here, log_odds - _SLID)
+        trend = last.trend + _TREND_RATE * (near - last.trend) if last else near
         return Opinion(chosen, log_odds, here, chosen.overlap(box), trend, self._frame)
+
+    def scan(self, frame: Frame, around: Box) -> Opinion | None:
+        """A coarse look at a wide view, and a proper one at anything that stands out in it."""
+        self._looks -= 1
+        wide = around.scaled(_SCAN_ZOOM, _SCAN_ZOOM)
+        box, log_odds, _ = choose(self._network.guess(self._template, frame, wide), around, 0)
+        if log_odds < _STANDS_OUT:
+            return None
+        return self.ask(frame, Box.around(*box.centre, around.width, around.height), None)
 
     def cues(self, opinion: Opinion | None) -> list[float]:
         """The values of `OPINION`."""
@@ -130,14 +128,15 @@ class Adviser:
         """From an opinion that agrees with the filter's box, which is this like the first."""
         self._usual += _USUAL_RATE * (opinion.log_odds_here - self._usual)
         say = min(max((_UNCHANGED - likeness) / (_UNCHANGED - _CHANGED), 0), 1)
-        rate = _CORRECTION_RATE / (1 + math.exp(_FAIR - opinion.log_odds))
+        rate = _CORRECTION_RATE / (1 + math.exp(FAIR - opinion.log_odds))
         self._wanted += rate * (say * _change(box, opinion.box) - self._wanted)
 
     def take_over(self, box: Box, opinion: Opinion) -> Box:
         """The filter's box, put where the network has the target."""
         shown = self.corrected(box)
         self.forget_correction()
-        return _changed(shown, _change(shown, opinion.box) * (1, 1, _SIZE_RATE, _SIZE_RATE))
+        resize = _SIZE_RATE * opinion.is_sure
+        return _changed(shown, _change(shown, opinion.box) * (1, 1, resize, resize))
 
     def forget_correction(self) -> None:
         self._correction[:] = self._wanted[:] = 0
@@ -151,15 +150,3 @@ def _change(box: Box, to: Box) -> np.ndarray:
 def _changed(box: Box, change: np.ndarray) -> Box:
     dx, dy, across, down = change.tolist()
     return box.moved(dx * box.width, dy * box.height).scaled(math.exp(across), math.exp(down))
-
-
-def _choose(guesses: Guesses, box: Box) -> tuple[Box, float, float]:
-    """The guess that follows best from this box, its log-odds, and those of the best on the box."""
-    boxes, log_odds = guesses.boxes, guesses.log_odds.clip(-12, 16)
-    sizes = np.maximum(boxes[:, 2:], SMALLEST_SIDE)
-    shifts = (boxes[:, :2] + sizes / 2 - box.centre) / box.side
-    distances = np.hypot(shifts[:, 0], shifts[:, 1])
-    changes = np.abs(np.log(sizes / box[2:])).sum(axis=1)
-    merits = log_odds - _DISTANCE_COST * distances - _CHANGE_COST * changes
-    best, here = int(merits.argmax()), float(log_odds.max(where=distances < 0.4, initial=-12))
-    return Box(*boxes[best, :2].tolist(), *sizes[best].tolist()), log_odds.item(best), here

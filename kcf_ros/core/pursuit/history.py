@@ -112,10 +112,13 @@ class History:
             return False
         return not box.overlap(self.last_in_frame) or any(map(box.overlap, rivals))
 
+    def is_away(self, box: Box) -> bool:
+        return not (box.overlap(self.last_place) or box.overlap(self.last_in_frame))
+
     def note_seen(self, box: Box, frames: int) -> None:
         self._age += frames
         self._since_return = 0 if self.unseen > 2 else self._since_return + frames
-        if not (box.overlap(self.last_place) or box.overlap(self.last_in_frame)):
+        if self.is_away(box):
             self._since_jump = 1
         elif self._since_jump:
             self._since_jump += frames

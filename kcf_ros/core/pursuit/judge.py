@@ -12,10 +12,11 @@ from ..box import Box
 from ..filter.appearance import Memory
 from ..filter.locator import Location, Locator
 from ..frame import Frame
-from .adviser import OPINION, Adviser, Opinion
+from .adviser import OPINION, Adviser
 from .cues import CUES, Evidence, measure, resemblance
 from .history import CONTEXT, History
 from .light import Light
+from .opinion import Opinion
 from .phases import Phase, next_phase
 from .score import ScoreModel
 
@@ -98,8 +99,10 @@ class Judge:
             context += self.adviser.cues(trail.opinion)
         inputs = np.concatenate((cues, change, before - usual, context), dtype=np.float32)
         score = self.model(inputs) * evidence.presence
-        # A twin can only be told from the target by where it is.
+        # A twin can only be told from the target by where it is, unless the network knows better.
         twin = self.history.may_be_another(location.box, resembles)
+        if self.adviser and trail.opinion and (twin or self.history.is_away(location.box)):
+            twin = self.adviser.may_be_another(trail.opinion, twin)
         score *= 0.5 if twin else 1
         phase = next_phase(trail.phase, score, min_score)
         trend = before + _TREND_RATE * (cues - before)

@@ -9,7 +9,7 @@ import numpy as np
 from ..box import Box, kept_in
 from ..filter.colour import ColourModel
 from ..frame import Frame, frame_size
-from .adviser import Adviser
+from .adviser import SCAN_STEP, Adviser
 from .cues import measure, resemblance
 from .history import LookAlike
 from .judge import Candidate, Judge, Trail
@@ -20,8 +20,12 @@ SAME_PLACE = 0.3  # in overlap
 _LONG_AWAY = 10
 _ZOOMS = (1.3, 1 / 1.3), (1.6, 1 / 1.6)
 # The scores from which a place is judged again on the next frame, and shown to the network.
-_PROMISING, _WORTH_ASKING = 0.24, 0.1
-_WATCH_EVERY = 12
+_PROMISING, _WORTH_ASKING = 0.24, 0.05
+_WATCH_EVERY, _FIRST_WATCH = 12, 4
+# Shares of the target's own resemblance, from which a look-alike is taken seriously.
+_WORTH_GOING_ON, _LIKELY = 0.45, 0.65
+# The network scans the frame after this many frames unseen.
+_SCAN_AFTER = 30
 # A proposal is judged if it is no more than this far under the level of the earlier ones.
 _SLACK = 0.1
 _LEVEL_RATE = 0.1
@@ -31,12 +35,30 @@ class Search:
     def __init__(self, judge: Judge, colours: ColourModel, adviser: Adviser | None) -> None:
         self._judge, self._colours, self._adviser = judge, colours, adviser
         self._memory, self._history = judge.memory, judge.history
-        self._turn = self._watch_turn = self._until_watch = 0
+        self._turn = self._scans = self._watch_turn = self._until_watch = 0
         self._tried: deque[Box] = deque(maxlen=4)
         self._level = 0.0
 
     def challenger(self, frame: Frame, followed: Candidate) -> Trail | None:
         """Another place that may be the target, to be judged again on the next frame."""
+        return self._proposed(frame, followed) or self._scanned(frame)
+
+    @property
+    def _is_scanning(self) -> bool:
+        return self._history.unseen > _SCAN_AFTER
+
+    def _scanned(self, frame: Frame) -> Trail | None:
+        """A target that has turned is like none of its memories, but the network may know it."""
+        adviser = self._adviser
+        if not (adviser and adviser.has_looks_to_spare and self._is_scanning):
+            return None
+        last = kept_in(self._history.last_place, *frame_size(frame))
+        place, _ = _tile(last, frame, self._scans, (SCAN_STEP * last.side,) * 2)
+        self._scans += 1
+        opinion = adviser.scan(frame, place)
+        return Trail.pointed_at(opinion) if opinion and opinion.is_sure else None
+
+    def _proposed(self, frame: Frame, followed: Candidate) -> Trail | None:
         box = self._next_place(frame, followed.trail.box)
         if box is None:
             return None
@@ -45,18 +67,18 @@ class Search:
         if found.box.overlap(followed.trail.box) >= SAME_PLACE:
             return None
         self._history.note_searched(cues)
-        if other.may_be_another:
-            return None
-        if self._adviser and other.score > _WORTH_ASKING and self._adviser.can_look:
+        worth_asking = _PROMISING if self._is_scanning else _WORTH_ASKING
+        if self._adviser and other.score > worth_asking and self._adviser.can_look:
             opinion = self._adviser.ask(frame, found.box, None)
             if opinion.is_sure:
                 return Trail.pointed_at(opinion)
-            return found._replace(opinion=opinion)
-        return found if other.score > max(_PROMISING, followed.score * 0.7) else None
+            return None if other.may_be_another else found._replace(opinion=opinion)
+        promising = other.score > max(_PROMISING, followed.score * 0.7)
+        return found if promising and not other.may_be_another else None
 
     def watch(self, frame: Frame, target: Box, frames: int = 1) -> None:
         """While the target is seen, note its look-alikes: now and then, in one tile."""
-        self._turn = 0
+        self._turn = self._scans = 0
         self._tried.clear()
         self._until_watch -= frames
         if self._until_watch > 0:
@@ -64,19 +86,40 @@ class Search:
         self._until_watch = _WATCH_EVERY
         turn, self._watch_turn = self._watch_turn, self._watch_turn + 1
         tile, tiles = _tile(target, frame, turn % 2 * (turn // 2 + 1))
-        proposal = propose(frame, tile, (target,), self._memory, self._colours)
+        # Where there is one look-alike there may be a row of them, so the first watch goes on.
+        passed = [target]
+        for _ in range(1 if turn else _FIRST_WATCH):
+            found = self._look_alike(frame, tile, passed)
+            if found is None:
+                return
+            if found.box.overlap(target) < 0.1:
+                self._note(frame, found, 1 / tiles)
+            if found.resemblance < _WORTH_GOING_ON * resemblance(self._history.usual):
+                return
+            passed.append(found.box)
+
+    def _look_alike(self, frame: Frame, tile: Box, passed: list[Box]) -> LookAlike | None:
+        proposal = propose(frame, tile, passed, self._memory, self._colours)
         if proposal is None:
-            return
+            return None
         box, locator = proposal.box, self._judge.locator
         # A first look is off centre, so a likely place gets a second.
         for _ in range(2):
             location = locator.locate(frame, box)
             box = location.box
             resembles = resemblance(measure(location, locator, self._memory).cues)
-            if resembles < 0.65 * resemblance(self._history.usual):
+            if resembles < _LIKELY * resemblance(self._history.usual):
                 break
-        if box.overlap(target) < 0.1:
-            self._history.note_look_alike(LookAlike(box, resembles), 1 / tiles)
+        return LookAlike(box, resembles)
+
+    def _note(self, frame: Frame, found: LookAlike, sweep_share: float) -> None:
+        history = self._history
+        history.note_look_alike(found, sweep_share)
+        least = max(
+            0.9 * history.look_alikes[0].resemblance, _WORTH_GOING_ON * resemblance(history.usual)
+        )
+        if self._adviser and found.resemblance >= least:
+            self._adviser.note_rival(frame, found.box)
 
     def _next_place(self, frame: Frame, followed: Box) -> Box | None:
         """Odd turns go round all tiles in order, and even ones to the last place and its tile."""
@@ -96,14 +139,14 @@ class Search:
         return found.box if found.rank >= self._level - _SLACK or turn < _LONG_AWAY else None
 
 
-def _tile(box: Box, frame: Frame, rank: int) -> tuple[Box, int]:
+def _tile(box: Box, frame: Frame, rank: int, steps: tuple[float, ...] = ()) -> tuple[Box, int]:
     """The box moved to the middle of the tile of this rank in distance, and how many there are."""
     across, down = (
         step * np.arange(-round(start / step), round((size - start) / step) + 1)
         for start, size, step in zip(
             box.centre,
             frame_size(frame),
-            (box.width * TILE_STEP, box.height * TILE_STEP),
+            steps or (box.width * TILE_STEP, box.height * TILE_STEP),
             strict=True,
         )
     )
