@@ -1,5 +1,7 @@
 """kcf_tracker as a separate process: choosing targets, and what it reports."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -169,6 +171,10 @@ def test_bearing_position_pose_and_velocity(rig):
     bearings = rig.listen(Vector3Stamped, "kcf_tracker/bearing")
     positions = rig.listen(PointStamped, "kcf_tracker/position")
     info, depth = rig.publisher(CameraInfo, "camera_info", LATCHED), rig.publisher(Image, "depth")
+    # The node subscribes anew to a latched publisher, and would lose what was on its way.
+    readers = partial(rig.node.get_subscriptions_info_by_topic, info.topic_name)
+    wait(lambda: [each.qos_profile.durability for each in readers()] == [LATCHED.durability])
+    node.settle()
     node.begin(FRAMES[0], BOXES[0])
     info.publish(CameraInfo())
     node.settle()
