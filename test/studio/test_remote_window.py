@@ -7,7 +7,7 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS is not installed")
 
-from sensor_msgs.msg import CompressedImage
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from kcf_ros import Box
@@ -38,8 +38,9 @@ def test_a_slow_drag_starts_the_node_on_a_moving_target(hand, transport, buffer_
 
     with Rig() as rig:
         node = Driven(rig, image_transport=transport, buffer_seconds=buffer_seconds)
-        if transport == "compressed":
-            node.camera = rig.publisher(CompressedImage, "image/compressed")
+        # Made now, since the window is about to join DDS from this same process.
+        topics = {"raw": (Image, "image"), "compressed": (CompressedImage, "image/compressed")}
+        node.camera = rig.publisher(*topics[transport])
         done, camera = threading.Event(), threading.Thread(target=film)
         camera.start()
         try:
