@@ -14,7 +14,7 @@ from kcf_ros.core.pursuit.score import ScoreModel
 from kcf_ros.core.tracker import CoreTracker, Models
 from testbed.stage import Stage, walk
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 
 
 def test_fitted_weights_tell_a_new_target_from_its_absence(tmp_path):
