@@ -12,6 +12,14 @@ def pyav() -> Any:
     return _load("av", "14.2", "video")
 
 
+def open_video(address: str, **options: Any) -> Any:
+    av = pyav()
+    # Before 19, a title that is not UTF-8 is an error unless this is said; since, this is one.
+    if _numbers(av.__version__) < _numbers("19"):
+        options["metadata_errors"] = "ignore"
+    return av.open(address, **options)
+
+
 def rosbags() -> Any:
     return _load("rosbags", "0.11", "a bag")
 

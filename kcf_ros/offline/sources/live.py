@@ -13,7 +13,7 @@ from typing import Any
 import cv2
 
 from ...imaging.levels import Levels
-from ..libraries import pyav
+from ..libraries import open_video, pyav
 from .source import Source, TimedFrame, TimedFrames, usable_rate
 from .video import has_times, picture_stream, upright_pixels
 
@@ -52,9 +52,7 @@ class Stream(Source):
     def __init__(self, address: str) -> None:
         self.name, self._av = _without_secrets(address), pyav()
         try:
-            self._container = self._av.open(
-                address, options=_OPTIONS, timeout=_SILENCE_SECONDS, metadata_errors="ignore"
-            )
+            self._container = open_video(address, options=_OPTIONS, timeout=_SILENCE_SECONDS)
             self._stream = picture_stream(self._container)
         except (self._av.FFmpegError, ValueError) as error:
             raise ValueError(f"{self.name} cannot be opened: {self._cause(error)}") from None

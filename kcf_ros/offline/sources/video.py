@@ -13,7 +13,7 @@ import numpy as np
 
 from ...imaging.images import check_size, plain_frame
 from ...imaging.levels import Levels
-from ..libraries import pyav
+from ..libraries import open_video, pyav
 from .source import Source, TimedFrame, TimedFrames, as_bgr, usable_rate
 
 VIDEO_SUFFIXES = {
@@ -105,7 +105,7 @@ class Video(Source):
             yield from self._decode(container, faults)
 
     def _open(self) -> Any:
-        return pyav().open(str(self._path), metadata_errors="ignore")
+        return open_video(str(self._path))
 
     def _decode(self, container: Any, faults: list[str]) -> Iterator[Any]:
         try:
