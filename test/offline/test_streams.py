@@ -137,8 +137,9 @@ def test_a_live_mp4_is_no_file(track):
 
 def test_a_served_mp4_whose_index_comes_last(track):
     with serving(sending("mp4", True)) as host:
-        status, error, _ = track(f"http://{host}/video.mp4")
-    assert status == 1 and "Download it" in error
+        status, error, rows = track(f"http://{host}/video.mp4")
+    # The newest FFmpeg can read it, and older ones cannot.
+    assert len(rows) == len(FRAMES) if status == 0 else "Download it" in error
 
 
 def test_an_address_that_gives_nothing(track):
