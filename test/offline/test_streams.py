@@ -139,7 +139,10 @@ def test_a_served_mp4_whose_index_comes_last(track):
     with serving(sending("mp4", True)) as host:
         status, error, rows = track(f"http://{host}/video.mp4")
     # The newest FFmpeg can read it, and older ones cannot.
-    assert len(rows) == len(FRAMES) if status == 0 else "Download it" in error
+    if status == 0:
+        assert len(rows) == len(FRAMES)
+    else:
+        assert status == 1 and "Download it" in error
 
 
 def test_an_address_that_gives_nothing(track):
