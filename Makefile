@@ -8,9 +8,10 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH
 # The recipes read these from the environment, so that any file name stays text.
 override VIDEO := $(value VIDEO)
 override SEQUENCES := $(value SEQUENCES)
-export VIDEO ROI SEQUENCES PYTHON
+override DATA := $(value DATA)
+export VIDEO ROI SEQUENCES DATA PYTHON
 
-.PHONY: setup demo test lint bench bench-node soak reference lock
+.PHONY: setup demo test lint bench bench-node soak fit reference lock
 
 setup: $(VENV)/.package
 
@@ -42,6 +43,9 @@ bench-node: setup
 
 soak: setup
 	$(BIN)/python -m benchmarks.soak
+
+fit: setup
+	$(BIN)/python -m fitting "$$DATA"
 
 reference: setup
 	$(BIN)/python tools/reference.py

@@ -47,6 +47,7 @@ setup(
     extras_require={
         "assisted": ["onnxruntime"],
         "bags": ["rosbags>=0.11"],
+        "mavlink": ["pymavlink"],
         "test": ["pytest", "hypothesis"],
     },
     entry_points={
@@ -55,6 +56,7 @@ setup(
             "kcf_camera = kcf_ros.ros.nodes.camera:main",
             "kcf_demo = kcf_ros.ros.nodes.demo:main",
             "kcf_follow = kcf_ros.ros.nodes.follow:main",
+            "kcf_mavlink = kcf_ros.ros.nodes.mavlink:main",
             "kcf_tracker = kcf_ros.ros.nodes.tracker:main",
         ]
     },
