@@ -16,7 +16,7 @@ from .engine.settings import NODE_SETTINGS, NodeSettings
 PARAMETERS: dict[str, Setting] = {"preset": PRESET, **SETTINGS, **NODE_SETTINGS}
 
 _ROS_OWN = ("use_sim_time", "qos_overrides", "start_type_description_service")
-_MAX_BYTES = 1_000_000
+_MAX_BYTES, _MAX_VALUES = 1_000_000, 100_000
 
 
 def resolve(values: Mapping[str, Any]) -> tuple[TrackerConfig, NodeSettings]:
@@ -61,6 +61,18 @@ def parameters_text(values: Mapping[str, Any]) -> str:
 
 
 class _Loader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        # An alias stands for all that its anchor holds, so a few lines can stand for billions.
+        nodes = [node]
+        for each in nodes:
+            if isinstance(each, yaml.MappingNode):
+                nodes.extend(part for pair in each.value for part in pair)
+            elif isinstance(each, yaml.SequenceNode):
+                nodes.extend(each.value)
+            if len(nodes) > _MAX_VALUES:
+                raise ValueError(f"with its aliases expanded it has over {_MAX_VALUES:,} values")
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
         if len(set(keys)) < len(keys):
