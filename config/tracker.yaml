@@ -138,6 +138,22 @@
     # Takes true or false.
     # rectified: false
 
+    # Degrees across the image, for a bearing without CameraInfo, which it outranks; 0 is none.
+    # Takes a number from 0 to 160.
+    # horizontal_fov: 0.0
+
+    # The outputs' frame, if the images' frame_id is no optical frame; empty keeps theirs.
+    # Takes text.
+    # optical_frame: ""
+
+    # Metres in one unit of depth; 0 is 0.001 for 16UC1 and 1 for 32FC1.
+    # Takes a number from 0 to 1000.
+    # depth_unit: 0.0
+
+    # The depth is aligned with the images although its frame_id is another.
+    # Takes true or false.
+    # depth_aligned: false
+
     # Most seconds between the stamps of an image and its depth, up to half a frame.
     # Takes a number from 0 to 10.
     # depth_tolerance: 0.1

@@ -21,8 +21,8 @@ from .timing import StreamClock
 _DEPTHS_KEPT, _VIEWS_KEPT = 4, 30
 # Until two images have come, the period is taken to be a fast camera's.
 _FIRST_PERIOD = 1 / 60
-# Standard deviations: of a box's centre and height as shares of its sides, and of its edges in px.
-_CENTRE_ERROR, _HEIGHT_ERROR, _EDGE_ERROR = 0.1, 0.1, 1.5
+# The standard deviation of a box's centre, as a share of its side.
+_CENTRE_ERROR = 0.1
 
 
 class _Depth(NamedTuple):
@@ -61,7 +61,7 @@ class Geometry:
                 seen.append(target)
             else:
                 target.motion = Motion()
-        view = self._view(held, seen) if seen and self.calibration else None
+        view = self._view(held, seen) if seen else None
         rays = {target: ray for target, _, ray in view.sights} if view else {}
         measured = self._measure(view) if view else {}
         described, primary_position = [], None
@@ -100,30 +100,44 @@ class Geometry:
         return None
 
     def _view(self, held: HeldFrame, seen: list[Target]) -> _View | None:
-        assert self.calibration
-        size, rectified = seen[0].track.size, self._targets.settings.rectified
+        size = seen[0].track.size
+        try:
+            lens = self._lens_for(size)
+        except ValueError as error:
+            text = f"No bearing: {error}. Calibrate the camera, or set horizontal_fov"
+            # A robot that needs only boxes may never be calibrated, so this is said once.
+            if self._log.problems.get("bearing") != text:
+                self._log.problems["bearing"] = text
+                self._log.warn(text)
+            return None
         sights = []
         self._log.solved("bearing")
         for target in seen:
+            box = target.track.estimate.box
             try:
-                if not self._lens or self._lens[0] != (self.calibration, rectified, size):
-                    lens = Lens(self.calibration, rectified, size)
-                    self._lens = ((self.calibration, rectified, size), lens)
-                box = target.track.estimate.box
-                sights.append((target, box, self._lens[1].ray(*box.centre)))
+                sights.append((target, box, lens.ray(*box.centre)))
             except ValueError as error:
                 self._log.problem("bearing", f"No bearing: {error}", held.arrival)
-        if not sights or not self._lens:
-            return None
         seconds = self._camera_clock.seconds
-        return _View(held.stamp, held.arrival, seconds, held.header, sights, size, self._lens[1])
+        return _View(held.stamp, held.arrival, seconds, held.header, sights, size, lens)
+
+    def _lens_for(self, size: tuple[int, int]) -> Lens:
+        settings = self._targets.settings
+        fov = settings.horizontal_fov
+        calibration = Calibration.from_fov(fov, size) if fov else self.calibration
+        if not calibration:
+            raise ValueError("there is no CameraInfo")
+        key = calibration, settings.rectified, size
+        if not self._lens or self._lens[0] != key:
+            self._lens = key, Lens(*key)
+        return self._lens[1]
 
     def _measure(self, view: _View) -> dict[Target, Distance]:
         settings = self._targets.settings
         if not self._depths or view.arrival - self._depths[-1].arrival > settings.input_timeout:
             self._paired_at = view.arrival
             if settings.target_height:
-                return _from_height(view, settings.target_height)
+                return self._from_height(view, settings.target_height)
         depth = min(self._depths, key=lambda depth: self._gap(view, depth), default=None)
         if depth and math.isfinite(self._gap(view, depth)):
             self._awaiting_depth.clear()
@@ -146,35 +160,40 @@ class Geometry:
 
     def _from_depth(self, view: _View, depth: _Depth) -> dict[Target, Distance]:
         now = self._paired_at = max(view.arrival, depth.arrival)
-        measured = {}
+        settings, measured = self._targets.settings, {}
         self._log.solved("position")
         for target, box, ray in view.sights:
             try:
-                surfaces = depth.image.surfaces(box, view.size) if ray[2] > 0 else []
+                self._check_aligned(view, depth.image)
+                surfaces = depth.image.surfaces(box, view.size, settings.depth_unit)
             except ValueError as error:
                 self._log.problem("position", f"No position: {error}", now)
                 break
-            if distance := target.range.choose(view.seconds, surfaces, ray[2]):
+            if ray[2] > 0 and (distance := target.range.choose(view.seconds, surfaces, ray[2])):
                 measured[target] = distance
         return measured
 
+    def _check_aligned(self, view: _View, depth: DepthImage) -> None:
+        """Depth from another lens puts the background in a near target's box."""
+        settings = self._targets.settings
+        theirs, ours = depth.frame_id.lstrip("/"), getattr(view.header, "frame_id", "").lstrip("/")
+        if ours and theirs not in ("", ours, settings.optical_frame) and not settings.depth_aligned:
+            raise ValueError(
+                f"the depth is in the frame {theirs!r} and the image in {ours!r}. "
+                "Use the driver's aligned depth, or set depth_aligned if this is aligned"
+            )
 
-def _from_height(view: _View, height: float) -> dict[Target, Distance]:
-    """For an upright target. A box that the frame cuts says nothing of it."""
-    measured = {}
-    for target, box, ray in view.sights:
-        edges = (box.y, box.y + box.height)
-        if edges[0] < 1 or edges[1] > view.size[1] - 1:
-            continue
-        try:
-            ends = [view.lens.ray(box.centre[0], edge) for edge in edges]
-        except ValueError:
-            continue
-        top, bottom = (y / math.hypot(x, z) for x, y, z in ends)
-        metres = height / (bottom - top) / math.hypot(ray[0], ray[2])
-        error = metres * math.hypot(_HEIGHT_ERROR, _EDGE_ERROR / box.height)
-        measured[target] = target.range.take(view.seconds, Distance(metres, error))
-    return measured
+    def _from_height(self, view: _View, height: float) -> dict[Target, Distance]:
+        measured = {}
+        self._log.solved("position")
+        for target, box, _ in view.sights:
+            try:
+                size = target.range.size
+                distance = size.distance(target.track, box, view.lens, view.size[1], height)
+                measured[target] = target.range.take(view.seconds, distance)
+            except ValueError as error:
+                self._log.problem("position", f"No position: {error}", view.arrival)
+        return measured
 
 
 def _position(distance: Distance, ray: Vector, box: Box, lens: Lens) -> Position:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from ..core.box import Box
 from ..imaging.depth import Surface
+from ..imaging.lens import Lens
 from .motion import Slope
 
 # Shares of a box, weighted to its middle.
@@ -14,6 +16,10 @@ _CLEAR_LEAD = 1.8
 # How far a surface may be from the expected distance: metres, a share of it, and m/s of surprise.
 _GATE, _GATE_SHARE, _SURPRISE = 0.2, 0.1, 2.0
 _PREDICT_SECONDS, _FORGET_SECONDS = 0.25, 1.0
+# Standard deviations: of a box's height and width as shares of them, and of its edges in px.
+_HEIGHT_ERROR, _WIDTH_ERROR, _EDGE_ERROR = 0.1, 0.2, 1.5
+# A box within this share of the frame from its top or bottom may be cut.
+_BORDER = 0.01
 
 
 class Distance(NamedTuple):
@@ -23,11 +29,47 @@ class Distance(NamedTuple):
     error: float
 
 
+class KnownSize:
+    """The distance of an upright target of a known height.
+
+    While the frame cuts its head or feet, its width serves, as measured when it was last whole.
+    """
+
+    def __init__(self) -> None:
+        self._width_by_height = 0.0
+        self._track: object = None
+        self._began_whole = False
+
+    def distance(self, track: object, box: Box, lens: Lens, rows: int, height: float) -> Distance:
+        """ValueError with the cause if it cannot be told."""
+        top, bottom = max(box.y, 0), min(box.y + box.height, rows)
+        whole = top > _BORDER * rows and bottom < (1 - _BORDER) * rows
+        # A box that began on a part of the target stays on that part, wherever it moves.
+        if track is not self._track:
+            self._track, self._began_whole = track, whole
+        middle = box.centre[0]
+        ray = lens.ray(*box.centre)
+        # In the image plane, where a box keeps its width as it moves sideways.
+        left, right = (lens.ray(x, box.centre[1]) for x in (box.x, box.x + box.width))
+        width = abs(right[0] / right[2] - left[0] / left[2])
+        if whole and self._began_whole:
+            ends = lens.ray(middle, top), lens.ray(middle, bottom)
+            head, feet = (y / math.hypot(x, z) for x, y, z in ends)
+            metres = height / (feet - head) / math.hypot(ray[0], ray[2])
+            self._width_by_height = width * metres * ray[2] / height
+            return Distance(metres, metres * math.hypot(_HEIGHT_ERROR, _EDGE_ERROR / box.height))
+        if self._width_by_height <= 0 or min(left[2], right[2]) <= 0:
+            raise ValueError("target_height needs a box that starts with head and feet in view")
+        metres = height * self._width_by_height / width / ray[2]
+        return Distance(metres, metres * math.hypot(_WIDTH_ERROR, _EDGE_ERROR / box.width))
+
+
 class Range:
     """Distances are given as measured, so they have no lag. The past only says which to take."""
 
     def __init__(self) -> None:
         self.rate = 0.0
+        self.size = KnownSize()
         self._last: Distance | None = None
         self._at = -math.inf
         self._withheld = False
@@ -62,8 +104,8 @@ class Range:
 
 def _evident(surfaces: list[Surface]) -> Surface | None:
     """The target, if one depth image leaves no doubt. The largest surface comes first."""
-    large = [surface for surface in surfaces if surface.share >= _TO_START]
-    if not large or large[0].hollow:
+    large = [s for s in surfaces if (s.share >= _TO_START or s.fits_box) and not s.backdrop]
+    if not large or surfaces[0].hollow:
         return None
     # A wall, a pole or a table runs on past the box; the target ends with it.
     if within := [surface for surface in large if not surface.runs_through]:
@@ -77,7 +119,8 @@ def _evident(surfaces: list[Surface]) -> Surface | None:
 def _agreeing(
     surfaces: list[Surface], depth: float, gate: float, evident: Surface | None
 ) -> Surface | None:
-    near = [s for s in surfaces if s.share >= _TO_CONTINUE and abs(s.depth - depth) <= gate]
+    possible = (s for s in surfaces if (s.share >= _TO_CONTINUE or s is evident) and not s.backdrop)
+    near = [surface for surface in possible if abs(surface.depth - depth) <= gate]
     if evident in near:
         return evident
     surface = min(near, key=lambda surface: abs(surface.depth - depth), default=None)

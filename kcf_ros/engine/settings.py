@@ -53,6 +53,21 @@ class NodeSettings:
         choices=("stretch", "letterbox", "top_left", "crop"),
     )
     rectified: bool = setting(False, "The images are rectified: use CameraInfo's P, not K and D.")
+    horizontal_fov: float = setting(
+        0.0,
+        "Degrees across the image, for a bearing without CameraInfo, which it outranks; 0 is none.",
+        0,
+        160,
+    )
+    optical_frame: str = setting(
+        "", "The outputs' frame, if the images' frame_id is no optical frame; empty keeps theirs."
+    )
+    depth_unit: float = setting(
+        0.0, "Metres in one unit of depth; 0 is 0.001 for 16UC1 and 1 for 32FC1.", 0, 1000
+    )
+    depth_aligned: bool = setting(
+        False, "The depth is aligned with the images although its frame_id is another."
+    )
     depth_tolerance: float = setting(
         0.1, "Most seconds between the stamps of an image and its depth, up to half a frame.", 0, 10
     )
@@ -66,7 +81,8 @@ class NodeSettings:
         object.__setattr__(self, "detector_classes", classes)
         check_fields(self)
         # TF refuses a leading slash.
-        object.__setattr__(self, "target_frame", self.target_frame.strip().lstrip("/"))
+        for name in ("target_frame", "optical_frame"):
+            object.__setattr__(self, name, getattr(self, name).strip().lstrip("/"))
 
 
 class _ListSetting(Setting):

@@ -22,7 +22,11 @@ _WEIGHTS = np.outer(_BELL, _BELL) / _BELL.sum() ** 2
 _MIDDLE = slice(7, 13)
 # One surface spans this share of its depth and this many metres.
 _THICKNESS_SHARE, _THICKNESS = 0.14, 0.1
-_LEAST_SHARE = 0.1
+_LEAST_SHARE, _MOST_SURFACES = 0.02, 5
+# A box that is drawn round a thin object is spanned by it to this share of a side.
+_SPAN = 0.7
+# Metres that no depth camera measures, and so the sign of another unit.
+_TOO_NEAR, _TOO_FAR = 0.03, 100.0
 # A depth camera's own error, as a share of the depth.
 _SENSOR_ERROR = 0.02
 
@@ -37,30 +41,37 @@ class Surface(NamedTuple):
     runs_through: bool
     # It lies round something that has no depth.
     hollow: bool
+    # It goes on beyond three edges or all four, behind something else. A floor hides the fourth.
+    backdrop: bool
+    # It reaches from one edge of the box to the opposite one, and ends there.
+    fits_box: bool
 
 
 class DepthImage(NamedTuple):
     values: np.ndarray
     metres_a_unit: float
+    frame_id: str = ""
 
     @classmethod
     def read(cls, message: Any) -> DepthImage:
         if message.encoding.lower() not in _ENCODINGS:
             raise ValueError(f"depth must be 16UC1 or 32FC1, not '{message.encoding}'")
         kind, unit = _ENCODINGS[message.encoding.lower()]
-        return cls(samples(message, kind, 1)[:, :, 0], unit)
+        return cls(samples(message, kind, 1)[:, :, 0], unit, message.header.frame_id)
 
-    def surfaces(self, box: Box, image_size: tuple[int, int]) -> list[Surface]:
-        """The largest first."""
-        grid = self._sample(box, image_size)
+    def surfaces(self, box: Box, image_size: tuple[int, int], unit: float = 0) -> list[Surface]:
+        """The largest first. A `unit`, in metres, replaces the encoding's and is not doubted."""
+        grid = self._sample(box, image_size) * (unit or self.metres_a_unit)
         inside = grid[1:-1, 1:-1]
         edges = np.array([grid[0, 1:-1], grid[-1, 1:-1], grid[1:-1, 0], grid[1:-1, -1]])
         valid = inside > 0
         hole_in_middle = valid[_MIDDLE, _MIDDLE].mean() < 0.7 * valid.mean()
         order = inside[valid].argsort()
         depths, weights = inside[valid][order], _WEIGHTS[valid][order]
-        found = []
-        while len(depths):
+        if len(depths) and not unit and (depths[0] > _TOO_FAR or depths[-1] < _TOO_NEAR):
+            raise ValueError("the depth is absurdly far or near. Give its unit in depth_unit")
+        found: list[Surface] = []
+        while len(depths) and len(found) < _MOST_SURFACES:
             ends = depths.searchsorted(depths * (1 + _THICKNESS_SHARE) + _THICKNESS, "right")
             below = np.concatenate(([0], weights.cumsum()))
             first = int((below[ends] - below[:-1]).argmax())
@@ -68,17 +79,29 @@ class DepthImage(NamedTuple):
             if share < _LEAST_SHARE:
                 break
             depth = float(depths[below.searchsorted(below[first] + share / 2) - 1])
-            there = np.abs(edges - depth) <= _THICKNESS_SHARE * depth + _THICKNESS
-            top, bottom, left, right = there.mean(1) >= 0.5 * len(part) / inside.size
-            through = bool((top and bottom) or (left and right))
-            error = math.hypot(part.std(), _SENSOR_ERROR * depth)
-            found.append(Surface(depth, error, float(share), through, through and hole_in_middle))
+            thickness = _THICKNESS_SHARE * depth + _THICKNESS
+            beyond = (np.abs(edges - depth) <= thickness).mean(1) >= 0.5 * len(part) / inside.size
+            through = bool(beyond[:2].all() or beyond[2:].all())
+            nearer = valid & (inside < depth - thickness)
+            own = (inside >= part[0]) & (inside <= part[-1])
+            span = max(own.any(0).mean(), own.any(1).mean())
+            found.append(
+                Surface(
+                    depth,
+                    math.hypot(part.std(), _SENSOR_ERROR * depth),
+                    float(share),
+                    through,
+                    hollow=through and hole_in_middle,
+                    backdrop=bool(beyond.sum() >= 3 and nearer.mean() >= _LEAST_SHARE),
+                    fits_box=bool(span >= _SPAN and not through),
+                )
+            )
             rest = np.r_[:first, ends[first] : len(depths)]
             depths, weights = depths[rest], weights[rest]
         return found
 
     def _sample(self, box: Box, image_size: tuple[int, int]) -> np.ndarray:
-        """Metres, with zero where there are none."""
+        """In the image's own unit, with zero where there is no depth."""
         height, width = self.values.shape
         if not math.isclose(width / image_size[0], height / image_size[1], rel_tol=0.02):
             raise ValueError(f"depth of {width} x {height} cannot be aligned with the image")
@@ -86,4 +109,4 @@ class DepthImage(NamedTuple):
         rows = ((box.y + _GRID * box.height) * height / image_size[1]).astype(int)
         columns = ((box.x + _GRID * box.width) * width / image_size[0]).astype(int)
         values = self.values[rows.clip(0, height - 1)[:, None], columns.clip(0, width - 1)]
-        return np.where((values > 0) & (values < _SATURATED), values, 0.0) * self.metres_a_unit
+        return np.where((values > 0) & (values < _SATURATED), values, 0.0)

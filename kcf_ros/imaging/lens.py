@@ -34,6 +34,14 @@ class Calibration(NamedTuple):
     roi: tuple[int, int, int, int] = (0, 0, 0, 0)
 
     @classmethod
+    def from_fov(cls, degrees: float, size: tuple[int, int]) -> Calibration:
+        """A centred pinhole with square pixels and this horizontal field of view."""
+        focal = size[0] / 2 / math.tan(math.radians(degrees) / 2)
+        x, y = ((side - 1) / 2 for side in size)
+        k = (focal, 0, x, 0, focal, y, 0, 0, 1)
+        return cls("", (), k, (*k[:3], 0, *k[3:6], 0, *k[6:], 0), size)
+
+    @classmethod
     def read(cls, info: Any) -> Calibration:
         return cls(
             info.distortion_model.strip().lower(),

@@ -18,6 +18,7 @@ from std_msgs.msg import Header, String
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from ..engine.report import Position, Report, SeenTarget
+from ..engine.settings import NodeSettings
 from .messages import DetectionWriter, pose_at, set_xyz
 from .running import LATCHED
 
@@ -46,7 +47,10 @@ class Outputs:
         self._tf: Any = None
         self._state = output(node, String, "~/state", LATCHED)
 
-    def publish(self, report: Report, target_frame: str) -> None:
+    def publish(self, report: Report, settings: NodeSettings) -> None:
+        header, target_frame = report.header, settings.target_frame
+        if header and settings.optical_frame:
+            header = Header(stamp=header.stamp, frame_id=settings.optical_frame)
         if target_frame and not self._tf:
             # Every TF listener on the robot would connect to it, so it is made only on demand.
             from tf2_msgs.msg import TFMessage
@@ -56,9 +60,9 @@ class Outputs:
             self._last_state = report.state
             self._state.publish(String(data=report.state))
         if report.seen is not None:
-            self._publish_seen(report.header or self._header_now(), report.seen)
+            self._publish_seen(header or self._header_now(), report.seen)
         if report.position:
-            self._publish_position(report.header, report.position, target_frame)
+            self._publish_position(header, report.position, target_frame)
         for line in report.log:
             if line.warning:
                 self._node.get_logger().warning(line.text)

@@ -135,7 +135,7 @@ def test_detections_are_filtered_by_class_and_score_and_the_log_says_so():
     assert "0.30 is under detector_min_score" in replay.engine.log.problems["detector"]
     replay.detect(stamp, [Box(900, 0, 9, 9), PLACES["c"]], "person")
     hold(replay, "abc")
-    assert who_is_seen(replay) == {"1": "c"} and not replay.engine.log.problems
+    assert who_is_seen(replay) == {"1": "c"} and "detector" not in replay.engine.log.problems
 
 
 @pytest.mark.parametrize("typed", ["0", "[0]", "[2, 0]", "['0', dog]", "2,0", "'0'"])

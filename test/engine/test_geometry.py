@@ -2,13 +2,20 @@
 
 import math
 import random
+from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kcf_ros import Box
+from kcf_ros.engine.inputs import Image
+from kcf_ros.engine.ranging import Range
 from kcf_ros.imaging.depth import DepthImage
 from kcf_ros.imaging.lens import Calibration
+from kcf_ros.parameter_file import resolve
 from testbed.replay import Replay
 from testbed.stage import Stage
 
@@ -66,6 +73,11 @@ CLEAR = {
     "something small in front": [PERSON, (1, 0.4, 0, 0.6, 1)],
     "a part of the person": [(3, -0.2, -0.5, 1.2, 2)],
     "a picture on a wall": [(3, -9, -9, 9, 9)],
+    "a hoop": [PERSON, (8, 0.05, 0.05, 0.95, 0.95)],
+    "a table's top and legs": [PERSON, (8, 0.08, 0.08, 0.92, 1)],
+    "a bar": [(3, 0, 0.44, 1, 0.56)],
+    "a bar at the edge": [(3, 0, 0, 0.12, 1)],
+    "a hoop above a floor": [(5, -9, 1, 9, 9), PERSON, (8, 0.05, 0.05, 0.95, 0.95)],
 }
 UNKNOWN = {
     "no depth on the person": [(0, 0.25, 0, 0.75, 1)],
@@ -73,6 +85,8 @@ UNKNOWN = {
     "no depth on a thin person": [(0, 0.4, 0, 0.6, 1)],
     "no depth, and a pole": [(0, 0, 0, 1, 1), POLE],
     "no depth, and a table": [(0, 0, 0, 1, 1), TABLE],
+    "a wall, and a pole": [POLE],
+    "a wall, and something small": [(1, 0.4, 0.4, 0.6, 0.6)],
     "saturated": [(65.535, 0, 0, 1, 1)],
 }
 
@@ -85,6 +99,66 @@ def test_the_range_is_right_or_withheld(name, known_before):
         assert depth_of(step(replay, scene(PERSON))) == 3
     for _ in range(40):
         assert depth_of(step(replay, depth)) == (3 if name in CLEAR else None)
+
+
+@given(st.floats(0.5, 4), st.floats(0, 180), st.integers(8, 40), st.booleans(), st.booleans())
+def test_the_wall_behind_a_thin_target_is_never_its_range(metres, angle, thick, hoop, known):
+    depth = np.full((480, 640), 6.0, np.float32)
+    axes = (100 - thick // 2, 100 - thick // 2 if hoop else 0)
+    cv2.ellipse(depth, (320, 240), axes, angle, 0, 360, metres, thick)
+    box, history = Box(*cv2.boundingRect((depth < 6).astype(np.uint8))), Range()
+    if known:  # The wall was all that the box held before.
+        history.choose(0, DepthImage(np.full_like(depth, 6), 1).surfaces(box, (640, 480)), 1)
+    depth *= np.random.default_rng(0).normal(1, 0.01, depth.shape)
+    distance = history.choose(0.1, DepthImage(depth, 1).surfaces(box, (640, 480)), 1)
+    assert distance is None or distance.metres == pytest.approx(metres, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    "options, frame_id, expected",
+    [
+        ({}, "/color", 3),
+        ({}, "infrared", None),
+        ({"depth_aligned": True}, "infrared", 3),
+        ({"optical_frame": "color_optical"}, "color_optical", 3),
+    ],
+)
+def test_depth_from_another_lens_is_withheld_unless_declared_aligned(options, frame_id, expected):
+    replay, header = started(**options), SimpleNamespace(frame_id="color")
+    replay.engine.take_depth(7, scene(PERSON)._replace(frame_id=frame_id), replay.now)
+    report = replay.engine.answer(Image(7, FRAME, lambda: FRAME, header), replay.now)
+    assert depth_of(report.position) == expected
+    assert any("depth_aligned" in line.text for line in report.log) == (expected is None)
+
+
+@pytest.mark.parametrize("kind, unit, true_unit", [("f4", 1, 0.001), ("u2", 0.001, 1)])
+def test_depth_in_another_unit_is_withheld_until_that_is_given(kind, unit, true_unit):
+    depth = DepthImage((scene(PERSON).values / 1000 / true_unit).astype(kind), unit)
+    replay = started()
+    assert step(replay, depth) is None and "depth_unit" in replay.log
+    assert depth_of(step(started(depth_unit=true_unit), depth)) == 3
+
+
+def test_depth_in_tenths_of_a_millimetre():
+    depth = scene((30, 0, 0, 1, 1), (60, -9, -9, 0, 9))
+    assert depth_of(step(started(depth_unit=1e-4), depth)) == 3
+
+
+def test_a_field_of_view_stands_in_for_a_calibration_and_can_change():
+    replay, box = Replay(), Box.around(480, 120, 60, 60)
+    replay.choose(replay.show(STAGE.frame(box)), box)
+    for _ in range(3):
+        replay.wait(40)
+        replay.show(STAGE.frame(box))
+        replay.choose(0, box)
+        replay.show(STAGE.frame(box))
+    assert replay.log.count("horizontal_fov") == 1 and "bearing" in replay.engine.log.problems
+    for degrees, slope in (90, 0.5), (2 * math.degrees(math.atan(0.5)), 0.25):
+        replay.engine.configure(*resolve({"horizontal_fov": degrees}))
+        replay.show(STAGE.frame(box))
+        x, y, z = replay.reports[-1].seen[0].ray
+        assert (x / z, y / z) == pytest.approx((slope, -0.75 * slope), abs=0.003)
+        assert not replay.engine.log.problems
 
 
 def test_of_two_like_surfaces_only_the_known_one_is_taken():
@@ -151,11 +225,27 @@ def test_a_known_height_gives_the_range_without_depth(box):
     assert math.sqrt(position.covariance[2][2]) == pytest.approx(0.1 * expected, rel=0.1)
 
 
-def test_a_box_that_the_frame_cuts_gives_no_range_by_height():
+def test_a_box_that_began_cut_gives_no_range_by_height_wherever_it_goes():
     box = Box(280, 300, 100, 220)
     replay = started(box, target_height=1.8)
-    replay.show(STAGE.frame(box))
-    assert replay.seen and replay.reports[-1].position is None
+    for rise in range(0, 80, 4):
+        replay.show(STAGE.frame(box.moved(0, -rise)))
+        assert replay.seen and replay.reports[-1].position is None
+    assert "head and feet" in replay.log
+
+
+@pytest.mark.parametrize("camera_height", [0.3, 0.85, 1.4])
+def test_a_near_target_that_the_frame_cuts_keeps_its_range(camera_height):
+    def box_at(metres):
+        scale = FOCAL / metres
+        return Box(320 - 0.25 * scale, 240 - (1.7 - camera_height) * scale, scale / 2, 1.7 * scale)
+
+    replay = started(box_at(3.4), target_height=1.7)
+    for metres in np.arange(3.4, 1.5, -1 / 60):
+        replay.show(STAGE.frame(box_at(metres)))
+        position = replay.reports[-1].position
+        assert position.point[2] == pytest.approx(metres, rel=0.2)
+        assert abs(position.point[2] - metres) < 2 * math.sqrt(position.covariance[2][2])
 
 
 STAMPS = {

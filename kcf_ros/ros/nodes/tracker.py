@@ -101,7 +101,7 @@ class TrackerNode(Node):
         self._publish(self._engine.tick(now))
 
     def _publish(self, report: Report) -> None:
-        self._outputs.publish(report, self._engine.settings.target_frame)
+        self._outputs.publish(report, self._engine.settings)
         if self._engine.is_behind:
             self._catching_up.trigger()
 
