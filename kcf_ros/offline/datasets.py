@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .groundtruth import read_flags
+from .columns import flag
+from .groundtruth import read_text
 from .sources import Source
 from .sources.source import files_in
 
@@ -56,7 +57,11 @@ def mark_absences(truth: np.ndarray, folder: Path) -> None:
     for path in files_in(folder, {".txt", ".label"}):
         name = path.name.lower()
         if name in (*_ABSENCES, _COVER):
-            absent = ~read_flags(path, levels=True) if name == _COVER else read_flags(path)
+            cells = re.findall(r'[^\s,;"]+', read_text(path))
+            try:
+                absent = [cell == "0" if name == _COVER else flag(cell) for cell in cells]
+            except ValueError as error:
+                raise ValueError(f"{path}: {error}") from None
             if len(absent) != len(truth):
                 raise ValueError(f"{path} has {len(absent)} flags for {len(truth)} boxes")
             # The first box is given to the tracker, whatever its flag.

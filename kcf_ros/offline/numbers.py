@@ -1,4 +1,4 @@
-"""Rows of numbers as people type them."""
+"""Rows of numbers as users type them."""
 
 from __future__ import annotations
 
@@ -8,16 +8,19 @@ import re
 from ..core.box import Box
 
 
-def split_row(row: str) -> list[str]:
-    """By semicolons, tabs, commas or spaces, in that order; empty cells at the end are dropped."""
-    row = row.strip(" []()")
-    mark = next((mark for mark in ";\t," if mark in row.strip()), None)
-    if mark is None:
-        return [cell.strip('"') for cell in row.split()]
-    row = re.sub(r",\t", "\t", row)
-    cells = [
-        cell.strip() for cell in next(csv.reader([row], delimiter=mark, skipinitialspace=True))
-    ]
+def separator(row: str, expected: str = "") -> str:
+    """The first of these marks that parts four cells, or else the most; a space if none does."""
+    bare = re.sub(r'"[^"]*"', "", row.strip())
+    return max(
+        expected + ";\t, ", key=lambda mark: min(bare.count(mark), 3 if mark != " " else 0.5)
+    )
+
+
+def split_row(row: str, expected: str = "") -> list[str]:
+    """Empty cells at the end are dropped."""
+    row, mark = row.strip(" []()"), separator(row, expected)
+    parted = csv.reader([row.replace(",\t", mark)], delimiter=mark, skipinitialspace=True)
+    cells = [cell.strip() for cell in next(parted)]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -28,7 +31,7 @@ def number(cell: str) -> float:
     try:
         return float(cell.replace(",", "."))
     except ValueError:
-        raise ValueError(f"'{cell[:20]}' is not a number") from None
+        raise ValueError(f"{cell[:20]!r} is not a number") from None
 
 
 def parse_box(text: str) -> Box:

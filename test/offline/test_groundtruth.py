@@ -1,5 +1,7 @@
 """Ground truth, as people and data sets save it."""
 
+import csv
+import io
 import re
 
 import numpy as np
@@ -100,3 +102,22 @@ def test_a_mask_counts_as_its_bounds(read, mask):
 def test_what_is_unclear_is_refused_with_the_file_and_the_cause(read, tmp_path, text, cause):
     with pytest.raises(ValueError, match=f"{re.escape(str(tmp_path))}.*{cause}"):
         read(text)
+
+
+@given(
+    label=st.text('ab7 ;,\t#"', max_size=12),
+    delimiter=st.sampled_from(",;\t"),
+    quoting=st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
+    at=st.integers(0, 4),
+)
+def test_a_quoted_label_may_hold_anything(read, label, delimiter, quoting, at):
+    text, boxes = io.StringIO(), [[10, 20, 30, 40], [11, 21, 30, 40]]
+    table = csv.writer(text, delimiter=delimiter, quoting=quoting)
+    for row, name in zip(["xywh", *boxes], ["label", label, "car"], strict=True):
+        table.writerow([*row[:at], name, *row[at:]])
+    assert read(text.getvalue()).tolist() == boxes
+
+
+@pytest.mark.parametrize("label", ["a;b", "a;b;c;d", "person #1", "a\tb"])
+def test_a_label_needs_no_quotes_unless_it_holds_the_separator(read, label):
+    assert read(f"name,x,y,w,h\n{label},10,20,30,40 # seen\n").tolist() == [[10, 20, 30, 40]]
