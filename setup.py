@@ -36,18 +36,15 @@ setup(
         ("share/kcf_ros/launch", glob("launch/*.py")),
         ("share/kcf_ros/config", glob("config/*")),
     ],
-    install_requires=[
-        "numpy>=1.21",
-        "opencv-python-headless>=4.5",
-        "pyyaml",
-        "tqdm",
-        "matplotlib",
-        "av>=14.2",
-    ],
+    # No OpenCV: its packages overwrite each other. No Matplotlib: it may ask for a newer NumPy
+    # than the user's OpenCV was built for.
+    install_requires=["av>=14.2", "numpy>=1.21", "pillow>=9.0", "pyyaml>=5.4", "tqdm>=4.57"],
     extras_require={
-        "assisted": ["onnxruntime"],
-        "bags": ["rosbags>=0.11"],
+        "assisted": ["onnxruntime>=1.16"],
+        "bags": ["mcap>=1.2", "rosbags>=0.11.7"],
         "mavlink": ["pymavlink"],
+        "opencv": ["opencv-python-headless>=4.5.4"],
+        "plot": ["matplotlib>=3.5"],
         "test": ["pytest", "hypothesis"],
     },
     entry_points={

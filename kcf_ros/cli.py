@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import importlib.util
 import os
 import re
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .addresses import host
 from .core.box import Box
 from .core.config import DEFAULT_PRESET, PRESET, SETTINGS
 from .core.frame import Frame
+from .extras import install_command
 from .parameter_file import read_parameters, resolve
 from .tracker import prepare
 
@@ -28,12 +31,15 @@ def main(argv: list[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     # Read when OpenCV loads, which is why the commands import it late. We name the cause ourselves.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     try:
+        if arguments.run is not _download and not importlib.util.find_spec("cv2"):
+            raise ValueError(f"kcf needs OpenCV. Run: {install_command('opencv-python-headless')}")
         return arguments.run(arguments)
     except ValueError as error:
-        print(f"error: {error}", file=sys.stderr)
+        _say(f"error: {error}")
     except OSError as error:
-        print(f"error: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
+        _say(f"error: {error.filename or 'output'}: {error.strerror}")
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 1
@@ -59,7 +65,7 @@ def _track(arguments: argparse.Namespace) -> int:
     try:
         finished = track(source, first_box, config, arguments.csv, arguments.video)
     except Incomplete as note:
-        print(f"warning: {note}", file=sys.stderr)
+        _say(f"warning: {note}")
         return 0
     return 0 if finished else _INTERRUPTED
 
@@ -70,20 +76,21 @@ def _bench(arguments: argparse.Namespace) -> int:
     from .offline.bench import bench
     from .offline.contenders import contender, installed_peers
     from .offline.outputs import Output, check_outputs
-    from .offline.report import as_json, save_plots, table
+    from .offline.report import as_json, blank_figure, save_plots, table
     from .offline.sequences import find_sequences
 
     if not 0 <= arguments.perturb <= 0.5 or not 1 <= arguments.runs <= 100 or arguments.every < 1:
         raise ValueError("--perturb must be 0 to 0.5, --runs 1 to 100, and --every at least 1")
     if arguments.plot and arguments.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ValueError(f"{arguments.plot}: a plot's name must end in .png, .svg or .pdf")
+    figure = arguments.plot and blank_figure()
     names = arguments.trackers or [DEFAULT_PRESET, *installed_peers()]
     contenders = {name: contender(name) for name in names}
     skipped: dict[str, str] = {}
 
     def skip(name: str, cause: str) -> None:
         skipped[name] = cause
-        tqdm.write(f"error: skipped {name}: {cause}", sys.stderr)
+        tqdm.write(_printable(f"error: skipped {name}: {cause}"), sys.stderr)
 
     sequences = find_sequences(arguments.folder, arguments.topic, arguments.every, skip)
     inputs = [path for each in sequences for path in (each.truth_path, each.source.name)]
@@ -99,7 +106,7 @@ def _bench(arguments: argparse.Namespace) -> int:
         if json:
             json.draft.write_text(as_json(results, skipped))
         if plot:
-            save_plots(results, plot.draft)
+            save_plots(results, figure, plot.draft)
     return 1 if skipped else 0
 
 
@@ -127,6 +134,15 @@ def _download(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _say(text: str) -> None:
+    print(_printable(text), file=sys.stderr)
+
+
+def _printable(text: str) -> str:
+    """A message quotes files, whose line breaks and escape codes must not reach the terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
 def _values(arguments: argparse.Namespace) -> dict[str, Any]:
     """An option wins over the parameter file."""
     values = read_parameters(arguments.params) if arguments.params else {}
@@ -147,6 +163,7 @@ class _Parser(argparse.ArgumentParser):
         self._negative_number_matcher = re.compile(r"-\.?\d")
 
     def error(self, message: str) -> NoReturn:
+        message = re.sub(r"[^\s']*(:/|@|\?|&)[^\s']*", lambda word: host(word[0]), message)
         self.exit(2, f"error: {message} (see {self.prog} --help)\n")
 
 

@@ -1,7 +1,11 @@
+import os
 import sys
 from pathlib import Path
 
 from hypothesis import HealthCheck, settings
+
+# Some tests import ONNX Runtime themselves, and it would report that to its maker.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # colcon runs pytest in the source folder, whose C part is not built: the installed package must
 # come first, and the folder last, for testbed.

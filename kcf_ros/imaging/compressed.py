@@ -1,45 +1,36 @@
-"""sensor_msgs/CompressedImage as a frame."""
+"""Compressed images, from a message or a file, as frames."""
 
 from __future__ import annotations
 
-import re
-import struct
-from typing import Any
+import contextlib
+import io
+from collections.abc import Iterable
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
+from PIL import JpegImagePlugin, PngImagePlugin
 
 from ..core.frame import Frame
 from .images import MAX_PIXELS, check_size, mosaic_frame, plain_frame
 from .levels import Levels
 
-_PNG, _JPEG = b"\x89PNG\r\n\x1a\n", b"\xff\xd8"
-# Like the decoder, this passes over fill bytes and the markers that have no length.
-_JPEG_SEGMENT = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
-_JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_JPEG_BASELINE, _JPEG_SCAN = (0xC0, 0xC1), 0xDA
+JPEG_AND_PNG = JpegImagePlugin.JpegImageFile, PngImagePlugin.PngImageFile
 # Decoding takes twice the result's memory for a moment.
 _MAX_BYTES = 3 * MAX_PIXELS
-_WITHOUT_ALPHA = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+_WITHOUT_ALPHA = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+_END_OF_JPEG = b"\xff\xd9"
+# The standard allows this marker in a header, and Pillow does not know it.
+JpegImagePlugin.MARKER.setdefault(0xFF01, ("TEM", "Temporary", None))
 
 
 def read_compressed(message: Any, levels: Levels) -> Frame:
-    """The decoded frame; ValueError with the cause if there is none."""
-    data = bytes(message.data)
+    """The frame in a sensor_msgs/CompressedImage; ValueError with the cause if there is none."""
     original, _, sent_as = message.format.lower().partition(";")
-    width, height, pixel_bytes = _declared_size(data)
-    check_size(width, height)
-    if width * height * pixel_bytes > _MAX_BYTES:
-        raise ValueError(
-            f"{width} x {height} is over the limit of {_MAX_BYTES // pixel_bytes:,} pixels "
-            "for a 16-bit colour PNG or a progressive JPEG"
-        )
     try:
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), _WITHOUT_ALPHA)
-    except cv2.error:
-        pixels = None
-    if pixels is None:
-        raise ValueError("the compressed image cannot be decoded")
+        pixels = decode(io.BytesIO(message.data), JPEG_AND_PNG, cv2.IMREAD_IGNORE_ORIENTATION)
+    except ValueError as error:
+        raise ValueError(f"the compressed image, format {message.format[:60]!r}: {error}") from None
     if pixels.ndim == 3:
         return plain_frame(pixels[:, :, ::-1] if " rgb" in sent_as else pixels, levels)
     # image_transport turns a mosaic into gray for JPEG, unless it is told not to.
@@ -48,30 +39,33 @@ def read_compressed(message: Any, levels: Levels) -> Frame:
     return plain_frame(pixels, levels)
 
 
-def _declared_size(data: bytes) -> tuple[int, int, int]:
-    """Width, height and bytes a pixel, since a short message can ask the decoder for gigabytes."""
-    try:
-        if data.startswith(_PNG):
-            width, height, bits, colour_type = struct.unpack_from(">IIBB", data, 16)
-            return width, height, (3 if colour_type else 1) * (2 if bits == 16 else 1)
-        if data.startswith(_JPEG):
-            return _jpeg_size(data)
-    except struct.error:
-        raise ValueError("the compressed image is cut off") from None
-    raise ValueError("the compressed image is neither JPEG nor PNG")
+def decode(file: BinaryIO, formats: Iterable[Any], flags: int = 0) -> np.ndarray:
+    """The header is checked first, since a short file can ask the decoder for gigabytes."""
+    header = _header(file, formats)
+    check_size(*header.size)
+    doubled = header.info.get("progressive") or ";16" in str(header.tile[:1])
+    most = _MAX_BYTES // (min(len(header.getbands()), 3) * (2 if doubled else 1))
+    if header.width * header.height > most:
+        raise ValueError(
+            f"{header.width} x {header.height} is over the limit of {most:,} pixels "
+            "for 16-bit colour or a progressive JPEG"
+        )
+    header_end = file.tell()
+    file.seek(0)
+    data, pixels = file.read(), None
+    # The decoder would fill a JPEG's missing end with gray.
+    if header.format != "JPEG" or data.rfind(_END_OF_JPEG, header_end) >= 0:
+        with contextlib.suppress(cv2.error):
+            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), _WITHOUT_ALPHA | flags)
+    if pixels is None:
+        raise ValueError("the data is cut off or damaged")
+    return pixels
 
 
-def _jpeg_size(data: bytes) -> tuple[int, int, int]:
-    at = len(_JPEG)
-    while found := _JPEG_SEGMENT.search(data, at):
-        marker, length = struct.unpack_from(">BH", data, found.start() + 1)
-        if marker == _JPEG_SCAN:
-            raise ValueError("the JPEG's header is broken")
-        at = found.end() + length
-        # The decoder would fill a missing end with gray.
-        if marker in _JPEG_FRAMES and data.rfind(b"\xff\xd9", at) >= 0:
-            height, width, channels = struct.unpack_from(">HHB", data, found.end() + 3)
-            return width, height, max(channels, 1) * (1 if marker in _JPEG_BASELINE else 2)
-        if marker in _JPEG_FRAMES:
-            break
-    raise ValueError("the compressed image is cut off")
+def _header(file: BinaryIO, formats: Iterable[Any]) -> Any:
+    """`formats` are Pillow's classes. Unlike its `open`, they leave the limit of size to us."""
+    for image_file in formats:
+        file.seek(0)
+        with contextlib.suppress(SyntaxError, OSError, ValueError):
+            return image_file(file)
+    raise ValueError(f"the data is no {' or '.join(each.format for each in formats)}")

@@ -139,7 +139,7 @@ def read_image(message: Any, levels: Levels) -> Frame:
         return ConvertingFrame(lambda part: cv2.cvtColor(part, code), pairs, cell=(1, 2))
     if encoding in _HALF_CHROMA or encoding == "nv24":
         return _semi_planar_frame(message, encoding)
-    raise ValueError(f"the encoding '{message.encoding}' is not supported")
+    raise ValueError(f"the encoding {message.encoding[:60]!r} is not supported")
 
 
 def plain_frame(pixels: np.ndarray, levels: Levels) -> Frame:
@@ -150,7 +150,7 @@ def plain_frame(pixels: np.ndarray, levels: Levels) -> Frame:
 
 def mosaic_frame(mosaic: np.ndarray, encoding: str, levels: Levels) -> Frame:
     if encoding not in _BAYER or min(mosaic.shape) < 4:
-        raise ValueError(f"this is no Bayer image: '{encoding}', {mosaic.shape[::-1]} pixels")
+        raise ValueError(f"this is no Bayer image: {encoding!r}, {mosaic.shape[::-1]} pixels")
     to_bytes = np.asarray if mosaic.dtype == np.uint8 else levels.fit(mosaic)
     code = _BAYER[encoding][1]
     return ConvertingFrame(lambda part: cv2.cvtColor(to_bytes(part), code), mosaic, cell=(2, 2))

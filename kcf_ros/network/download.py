@@ -7,6 +7,7 @@ import tempfile
 import urllib.request
 from pathlib import Path
 
+from ..addresses import host
 from . import files
 
 ADDRESS = (
@@ -37,10 +38,12 @@ def _fetch(address: str, file: files.ModelFile) -> bytes:
         with urllib.request.urlopen(address, timeout=_SILENCE_SECONDS) as response:
             content = response.read(file.size + 1)
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise ValueError(f"cannot download {address}: {getattr(error, 'reason', error)}") from None
+        # The text of the other errors quotes the address, which may hold a password.
+        cause = getattr(error, "reason", error) if isinstance(error, OSError) else "no valid answer"
+        raise ValueError(f"cannot download {file.name} from {host(address)}: {cause}") from None
     if not file.matches(content):
         raise ValueError(
-            f"{address} sent {len(content):,} bytes that do not have the SHA-256 of the maker's "
-            f"{file.size:,}, so they were not saved. Try again, or name a mirror with --from"
+            f"{host(address)} sent {len(content):,} bytes that do not have the SHA-256 of "
+            f"{file.name}, so they were not saved. Try again, or name a mirror with --from"
         )
     return content

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import os
 import struct
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 from ..core.box import Box
 from ..core.frame import Frame, as_pixels, frame_size, sample
 from ..core.network import Guesses
+from ..extras import require
 from .files import model_folder, read_files
 
 _TEMPLATE_PIXELS, _STRIDE = 127, 16
@@ -24,12 +26,9 @@ class NanoTrack:
     """A `Network`."""
 
     def __init__(self, backbone: bytes, head: bytes, view: int = NEAR_VIEW) -> None:
-        try:
-            import onnxruntime
-        except ImportError:
-            raise ValueError(
-                "the network needs ONNX Runtime. Run: pip install onnxruntime"
-            ) from None
+        # From 1.29 on it reports to its maker as it is imported, unless this is set.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        onnxruntime = require("onnxruntime", "the network", "onnxruntime")
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -52,9 +52,7 @@ def contender(name: str) -> Contender:
         return partial(NanoTrackPeer, load_network(view=FULL_VIEW))
     if peer in makers:
         if (make := makers[peer]) is None:
-            raise ValueError(
-                f"{peer} needs OpenCV's contrib modules: opencv-contrib-python-headless"
-            )
+            raise ValueError(f"{peer} needs OpenCV's contrib modules, which this OpenCV lacks")
         return partial(_Peer, make)
     if Path(name).suffix.lower() in (".yaml", ".yml"):
         return ours(resolve(read_parameters(Path(name)))[0])

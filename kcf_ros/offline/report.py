@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
+from ..extras import require
 from .bench import Results
 from .measures import DISTANCES, OVERLAPS, mean_of
 
@@ -41,9 +41,13 @@ def as_json(results: Results, skipped: dict[str, str]) -> str:
     return json.dumps({"format": 1, "trackers": trackers, "skipped": skipped}, indent=1)
 
 
-def save_plots(results: Results, path: Path) -> None:
+def blank_figure() -> Any:
+    plotting = require("matplotlib.figure", "--plot", "matplotlib")
+    return plotting.Figure(figsize=(11, 4.4), constrained_layout=True)
+
+
+def save_plots(results: Results, figure: Any, path: Path) -> None:
     """The success and precision plots, side by side."""
-    figure = Figure(figsize=(11, 4.4), constrained_layout=True)
     plots = (
         ("Success (AUC)", "Overlap above", OVERLAPS, "success_curve", "auc"),
         ("Precision (at 20 px)", "Centre within, px", DISTANCES, "precision_curve", "precision"),

@@ -13,12 +13,15 @@ import numpy as np
 
 from . import datasets
 from .groundtruth import read_groundtruth
-from .sources import Incomplete, Source
-from .sources.bag import Bag, is_bag
+from .sources import Incomplete, Source, open_source
+from .sources.bag import is_bag
 from .sources.folder import IMAGE_SUFFIXES, ImageFolder
 from .sources.source import Frames, files_in
-from .sources.video import VIDEO_SUFFIXES, Video
 
+_VIDEO_SUFFIXES = {
+    *(".mp4", ".avi", ".mov", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg", ".ts", ".mts"),
+    *(".m2ts", ".wmv", ".flv", ".ogv", ".3gp"),
+}
 _TRUTH_NAME = re.compile(r"groundtruth(_rect)?(?P<target>[._]\d+)?\.(txt|csv)", re.IGNORECASE)
 
 # Takes the name of a sequence that cannot be used, and the cause.
@@ -129,16 +132,12 @@ def _source(folder: Path, topic: str) -> Source:
     for path in inner:
         if path.name.lower() in ("img", "color", "images"):
             return ImageFolder(path)
-    videos = files_in(folder, VIDEO_SUFFIXES)
+    videos = files_in(folder, _VIDEO_SUFFIXES)
     bags = [path for path in (folder, *inner) if is_bag(path)]
     if len(videos or bags) > 1:
         raise ValueError(f"{folder} has several recordings; keep the annotated one alone")
-    if videos:
-        return Video(videos[0])
-    if bags:
-        files = files_in(folder, {".mcap", ".db3"})
-        alone = len(files) == 1 and not (folder / "metadata.yaml").exists()
-        return Bag(files[0] if alone else bags[0], topic)
+    if videos or bags:
+        return open_source(str((videos or bags)[0]), "" if videos else topic)
     if files_in(folder, IMAGE_SUFFIXES):
         return ImageFolder(folder)
     raise ValueError(f"{folder} has ground truth, but no video, bag or images")

@@ -41,8 +41,7 @@ def track(
     busy = 0.0
     with contextlib.ExitStack() as stack:
         interrupted = stack.enter_context(_deferred_signals())
-        # Left last, so that a video that fails does not take the rows with it.
-        pictures = video and stack.enter_context(VideoFile(video, source.rate))
+        pictures = video and stack.enter_context(VideoFile(video, source.rate, source.aspect))
         rows = csv and stack.enter_context(CsvFile(csv))
         bar = stack.enter_context(
             tqdm(total=source.count or None, unit="frame", leave=False, disable=None)
@@ -56,20 +55,20 @@ def track(
                 else:
                     estimate = tracker.update(frame.pixels)
                 busy += time.perf_counter() - began
-                count, seen = count + 1, seen + estimate.visible
                 if rows:
                     rows.write(frame.number, frame.seconds, estimate)
+                    rows.place()
+                count, seen = count + 1, seen + estimate.visible
                 if pictures:
                     pictures.write(annotated(frame, estimate, tracker.response), frame.seconds)
+                    pictures.place()
                 bar.update()
                 if interrupted.is_set():
                     break
         except ValueError as error:
-            if not count:
-                raise ValueError(error) from None
             fault = error
         if not count:
-            raise ValueError(f"{source.name} has no frames")
+            raise ValueError(fault or f"{source.name} has no frames")
     stopped = interrupted.is_set() or (fault and not isinstance(fault, Incomplete))
     print(
         f"{'Stopped after' if stopped else 'Tracked'} {count} frames: "

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
-
-import cv2
 
 from ..core.box import Box
 from ..core.config import TrackerConfig
@@ -21,6 +18,7 @@ from ..offline.sources import Source, TimedFrame, open_source
 from ..offline.sources.bag import TopicNeeded
 from ..offline.track import annotated
 from ..tracker import Tracker
+from .recent import RecentFrames
 from .view import SCORES_SHOWN, Session, View, in_tenths
 
 
@@ -46,7 +44,7 @@ class LocalSession(Session):
         self._held = False
         self._due = 0.0
         # A live source cannot play its frames again, so the tracked ones are kept on disk.
-        self._kept: tempfile.TemporaryDirectory[str] | None = None
+        self._kept: RecentFrames | None = None
 
     def open(self, name: str, topic: str = "") -> None:
         try:
@@ -58,7 +56,7 @@ class LocalSession(Session):
         first = next(frames)
         self.source, self._frames, self._tracker, self._results = source, frames, None, {}
         self.playing, self.unsaved, self._last_result = not source.count, False, -1
-        self._kept = None if source.count else tempfile.TemporaryDirectory(prefix="kcf-")
+        self._kept = None if source.count else RecentFrames()
         if name != self.topics[0]:
             self.topics = "", []
         self._show(first)
@@ -145,14 +143,19 @@ class LocalSession(Session):
 
     def export_video(self, path: Path) -> None:
         source = self._source_to_export(path)
-        with VideoFile(path, source.rate) as file:
+        count = 0
+        with VideoFile(path, source.rate, source.aspect) as file:
             for count, frame in enumerate(self._tracked_frames(source), 1):
                 if self._closing:
                     raise ValueError("the window was closed")
                 file.write(annotated(frame, self._results[frame.number].estimate), frame.seconds)
                 self.notes.put((f"Exporting frame {count} of {len(self._results)}", False))
-        self.unsaved = False
-        self.notes.put((f"Saved {len(self._results)} frames in {path}", False))
+            if not count:
+                raise ValueError("No frames could be kept; the disk may be full.")
+        whole = count == len(self._results)
+        self.unsaved &= not whole
+        saved = count if whole else f"the last {count} of {len(self._results)}"
+        self.notes.put((f"Saved {saved} frames in {path}", False))
 
     def _start(self, view: View, box: Box) -> None:
         self._tracker = Tracker(view.frame, box, self._config)
@@ -174,9 +177,9 @@ class LocalSession(Session):
 
     def _tracked_frames(self, source: Source) -> Iterator[TimedFrame]:
         if self._kept:
-            for number, result in self._results.items():
-                pixels = cv2.imread(f"{self._kept.name}/{number}.jpg")
-                yield TimedFrame(number, result.seconds, pixels)
+            for number, pixels in self._kept:
+                if number in self._results:
+                    yield TimedFrame(number, self._results[number].seconds, pixels)
         else:
             frames = source.read(min(self._results))
             tracked = (frame for frame in frames if frame.number in self._results)
@@ -189,7 +192,10 @@ class LocalSession(Session):
         self._tracked_to, self._last_result = frame.number, max(frame.number, self._last_result)
         self.unsaved = True
         if self._kept:
-            cv2.imwrite(f"{self._kept.name}/{frame.number}.jpg", frame.pixels)
+            was_full = self._kept.full
+            self._kept.add(frame.number, frame.pixels)
+            if self._kept.full and not was_full:
+                self.notes.put(("Video now keeps only the latest frames. CSV keeps all.", False))
         self._show(frame, milliseconds)
 
     def _show(self, frame: TimedFrame, milliseconds: float | None = None) -> None:

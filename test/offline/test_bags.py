@@ -3,7 +3,9 @@
 import contextlib
 import itertools
 import json
+import shutil
 import sqlite3
+import tempfile
 import tracemalloc
 
 import cv2
@@ -11,7 +13,9 @@ import numpy as np
 import pytest
 
 pytest.importorskip("rosbags", reason="the extra `bags` is not installed")
+pytest.importorskip("mcap", reason="the extra `bags` is not installed")
 
+import zstandard
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
@@ -23,7 +27,7 @@ STAMPS = 1_700_000_000 * 10**9 + np.cumsum([0] + [50_000_000] * 30 + [90_000_000
 KINDS = ["mcap", "mcap storage", "db3", "db3 message", "bag", "bag lz4"]
 
 
-def record(folder, kind, topics=None, frames=FRAMES):
+def record(folder, kind, topics=None, frames=FRAMES, tail=b"", stamp=None):
     """Returns the bag, and the file with its messages. `topics` gives each one's encoding."""
     storage, _, packing = kind.upper().partition(" ")
     is_ros1 = storage == "BAG"
@@ -41,24 +45,30 @@ def record(folder, kind, topics=None, frames=FRAMES):
     serialize = store.serialize_ros1 if is_ros1 else store.serialize_cdr
     with writer:
         connections = {}
-        for stamp, frame in zip(STAMPS.tolist(), frames, strict=True):
-            time = store.types["builtin_interfaces/msg/Time"](*divmod(stamp, 10**9))
+        for taken, frame in zip(STAMPS.tolist(), frames, strict=True):
+            time = store.types["builtin_interfaces/msg/Time"](
+                *divmod(taken if stamp is None else stamp, 10**9)
+            )
             header = store.types["std_msgs/msg/Header"](*[0] * is_ros1, time, "camera")
             for topic, encoding in ({"/log": "", **(topics or {"/image": "rgb8"})}).items():
                 name, *fields = fields_of(header, frame, encoding)
                 if topic not in connections:
                     connections[topic] = writer.add_connection(topic, name, typestore=store)
                 data = serialize(store.types[name](*fields), name)
-                writer.write(connections[topic], stamp + 7 * 10**9, data)
+                writer.write(connections[topic], taken + 7 * 10**9, bytes(data) + tail)
     return path, path if is_ros1 else next(path.glob(f"*.{storage.lower()}*"))
 
 
 def fields_of(header, frame, encoding):
     if not encoding:
         return "std_msgs/msg/String", "text"
+    data = cv2.imencode(".jpg", frame)[1].ravel()
+    if encoding == "mjpg":
+        return "sensor_msgs/msg/Image", header, 240, 320, encoding, 0, 0, data
     if encoding == "jpeg":
-        data = cv2.imencode(".jpg", frame)[1].ravel()
         return "sensor_msgs/msg/CompressedImage", header, encoding, data
+    if encoding == "h264" or "compressedDepth" in encoding:
+        return "sensor_msgs/msg/CompressedImage", header, encoding, np.insert(data, 0, [0] * 12)
     pixels = frame[:, :, ::-1] if encoding == "rgb8" else 7500 + frame[:, :, 1].astype("<u2")
     data = np.frombuffer(pixels.tobytes(), np.uint8)
     return "sensor_msgs/msg/Image", header, 240, 320, encoding, 0, len(data) // 240, data
@@ -163,3 +173,79 @@ def test_an_output_never_replaces_a_part_of_the_bag(kcf, tmp_path):
     bag, file = record(tmp_path, "mcap")
     for output in (file, bag / "metadata.yaml"):
         assert "overwrite an input" in kcf("track", bag, "--roi", "1,1,9,9", "--csv", output)[2]
+
+
+@pytest.mark.parametrize("kind", ["mcap", "db3", "bag"])
+@pytest.mark.parametrize("encoding, tail", [("rgb8", bytes(4)), ("mjpg", b"more fields" * 3)])
+def test_a_camera_makers_own_images(track, tmp_path, kind, encoding, tail):
+    status, error, rows = track(record(tmp_path, kind, {"/image": encoding}, tail=tail)[0])
+    assert (status, error) == (0, "") and rows["x"] == pytest.approx(range(60, 140, 2), abs=3)
+
+
+@pytest.mark.parametrize("kind", ["mcap", "db3", "bag"])
+@pytest.mark.parametrize("stamp", [0, 5 * 10**9])
+def test_stamps_that_stand_still_give_way_to_the_bags_times(tmp_path, kind, stamp):
+    source = open_source(str(record(tmp_path, kind, stamp=stamp)[0]))
+    assert source.rate == pytest.approx(20, abs=0.01)
+    seconds = [frame.seconds for frame in source.read()]
+    assert seconds == pytest.approx(STAMPS / 1e9 + 7, abs=1e-5, rel=0)
+
+
+@pytest.mark.parametrize("encoding", ["h264", "16UC1; compressedDepth png"])
+def test_another_compression_is_refused_by_name(track, tmp_path, encoding):
+    status, error, _ = track(record(tmp_path, "mcap", {"/front": encoding})[0])
+    assert status == 1 and encoding in error and "/front" in error
+
+
+@pytest.mark.parametrize("options", [[], ["--topic", "/video"]])
+def test_a_video_topic_is_refused_by_name(track, tmp_path, options):
+    _, file = record(tmp_path, "db3", {"/video": "jpeg"})
+    with contextlib.closing(sqlite3.connect(file)) as base, base:
+        base.execute("UPDATE topics SET type = 'foxglove_msgs/msg/CompressedVideo' WHERE id = 2")
+    status, error, _ = track(file, *options)
+    assert status == 1 and "/video is foxglove_msgs/msg/CompressedVideo" in error
+
+
+ALIASES = "a0: &a0 {x: 1}\n" + "".join(
+    f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n}, ' * 9}]}}\n" for n in range(30)
+)
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("offered_qos_profiles: []", 'offered_qos_profiles: "- history: 3"'),
+        ("rosbag2_bagfile_information:", ALIASES + "rosbag2_bagfile_information:"),
+        ("version: 9", "version: 10"),
+    ],
+    ids=["qos", "aliases", "version"],
+)
+def test_metadata_only_names_the_files(track, tmp_path, old, new):
+    bag, file = record(tmp_path, "db3")
+    text = (bag / "metadata.yaml").read_text()
+    assert old in text
+    (bag / "metadata.yaml").write_text(text.replace(old, new))
+    shutil.copy(file, bag / "stray.db3")
+    status, error, rows = track(bag)
+    assert (status, error, len(rows)) == (0, "", 40)
+
+
+@pytest.mark.parametrize("kind, copy", [("db3 file", "run.db3"), ("bag", "run.orig.bag")])
+def test_a_part_that_lies_there_twice_is_read_once(track, tmp_path, kind, copy):
+    _, file = record(tmp_path, kind)
+    (file.parent / "metadata.yaml").unlink(missing_ok=True)
+    with zstandard.open(file) if "file" in kind else file.open("rb") as content:
+        (file.parent / copy).write_bytes(content.read())
+    assert len(track(file.parent)[2]) == 40
+
+
+def test_a_compressed_folder_is_unpacked_once(tmp_path, monkeypatch):
+    bag, file = record(tmp_path, "db3 file")
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
+    source = open_source(str(bag))
+    file.unlink()
+    assert len(list(source.read())) == 40 and np.array_equal(next(source.frames(30)), FRAMES[30])
+    assert len(list((tmp_path / "scratch").iterdir())) == 1
+    del source
+    assert not list((tmp_path / "scratch").iterdir())

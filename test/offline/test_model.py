@@ -5,6 +5,7 @@ import hashlib
 import http.server
 import json
 import os
+import subprocess
 import sys
 import threading
 
@@ -107,3 +108,21 @@ def test_the_real_network(kcf, clip, tmp_path, name):
     kcf("bench", clip, name, "--json", tmp_path / "r.json")
     found = json.loads((tmp_path / "r.json").read_text())["trackers"][name]["mean"]
     assert found["auc"] > 0.7
+
+
+def test_onnx_runtime_is_told_not_to_report_before_it_is_imported(tmp_path):
+    (tmp_path / "onnxruntime.py").write_text("import os; exit(os.getenv('ORT_DISABLE_TELEMETRY'))")
+    code = f"import sys; sys.path.insert(0, {str(tmp_path)!r})\n"
+    code += "from kcf_ros.network.nanotrack import NanoTrack; NanoTrack(b'', b'')"
+    environment = {name: v for name, v in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    ran = subprocess.run(
+        [sys.executable, "-c", code], env=environment, cwd=tmp_path, capture_output=True
+    )
+    assert ran.stderr == b"1\n"
+
+
+@pytest.mark.parametrize("form", ["http://{}/?key=secret", "{}/secret", "http://{}/a b/secret"])
+def test_a_mirrors_password_is_not_shown(kcf, served, form):
+    address = form.format(download.ADDRESS.removeprefix("http://"))
+    status, said, error = kcf("model", "download", "--from", address)
+    assert status == 1 and "127.0.0.1" in error and "secret" not in said + error

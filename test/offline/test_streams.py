@@ -9,13 +9,14 @@ import threading
 import time
 from fractions import Fraction
 
-import av
 import cv2
 import numpy as np
 import pytest
 
-from kcf_ros.offline.sources import live, open_source
+from kcf_ros.offline.sources import open_source, timing
 from testbed.stage import Stage, walk
+
+av = pytest.importorskip("av", minversion="14.2", reason="PyAV is not installed")
 
 FRAMES = Stage().frames(walk(60, dx=0.5, dy=0))
 
@@ -96,7 +97,7 @@ def test_a_slow_reader_gets_the_newest_frame():
 
 
 def test_a_stream_that_falls_silent_keeps_its_rows(track, monkeypatch):
-    monkeypatch.setattr(live, "_SILENCE_SECONDS", 2)
+    monkeypatch.setattr(timing, "SILENCE_SECONDS", 2)
     with serving(lambda client: (motion_jpeg(client), client.recv(1))) as host:
         status, error, rows = track(f"http://{host}/")
     assert status == 1 and "nothing came for 2 s" in error and rows["frame"][-1] >= 58
@@ -153,3 +154,15 @@ def test_an_address_that_gives_nothing(track):
     with serving(talk) as host:
         status, error, rows = track(f"http://{host}/")
     assert status == 1 and "401" in error and error.count("\n") == 1 and rows is None
+
+
+@pytest.mark.parametrize("pyav", [True, False])
+@pytest.mark.parametrize(
+    "form", [" http://{}/user=admin&password=secret", "http://{}/v?a=b@secret"]
+)
+def test_a_dropped_stream_shows_only_its_host(track, monkeypatch, form, pyav):
+    monkeypatch.setattr("kcf_ros.offline.sources.has_pyav", lambda: pyav)
+    with serving(motion_jpeg) as host:
+        status, error, rows = track(form.format(host))
+    assert status == 1 and error.startswith("error: 127.0.0.1 dropped") and "secret" not in error
+    assert rows["frame"][-1] >= 58

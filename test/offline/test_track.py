@@ -1,17 +1,22 @@
 """`kcf track`."""
 
 import csv
+import itertools
 import signal
+import struct
 import subprocess
 import sys
 import time
+import zlib
 
 import cv2
 import pytest
 
 from kcf_ros import Box, Tracker, TrackerConfig
 from kcf_ros.core.config import PRESETS, SETTINGS
+from kcf_ros.extras import has_pyav
 from kcf_ros.offline.sources import open_source
+from kcf_ros.offline.sources.folder import IMAGE_SUFFIXES
 from kcf_ros.offline.sources.source import files_in
 from testbed.stage import Stage, walk
 
@@ -107,10 +112,8 @@ def test_an_output_never_overwrites_its_input(kcf, clip, tmp_path):
 
 
 def test_ctrl_c_keeps_what_was_tracked(tmp_path):
-    code = "import sys; from kcf_ros.cli import main; sys.exit(main())"
-    arguments = ["track", "scene", "--roi", "66,206,67,67", "--csv", "t.csv", "--video", "t.avi"]
-    process = subprocess.Popen([sys.executable, "-c", code, *arguments], cwd=tmp_path)
-    while process.poll() is None and not list(tmp_path.glob(".kcf-*/draft.avi")):
+    process = start_tracking(tmp_path, "--csv", "t.csv", "--video", "t.avi")
+    while process.poll() is None and not (tmp_path / "t.avi").exists():
         time.sleep(0.01)
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
@@ -136,3 +139,75 @@ def test_images_named_by_their_times_are_in_order(tmp_path, names):
     for name in names:
         (tmp_path / f"{name}.png").touch()
     assert [path.stem for path in files_in(tmp_path, {".png"})] == names
+
+
+def start_tracking(folder, *options, largest_file=-1):
+    """In a process of its own. Past `largest_file` bytes, writes fail as on a full disk."""
+    code = f"import resource as r; r.setrlimit(r.RLIMIT_FSIZE, [{largest_file}] * 2)\n"
+    code += "from kcf_ros.cli import main; exit(main())"
+    command = [sys.executable, "-Bc", code, "track", "scene", "--roi", "66,206,67,67", *options]
+    return subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True)
+
+
+def numbers_of_whole_rows(path):
+    rows = rows_of(path)
+    assert all(row["visible"] in ("0", "1") for row in rows) and path.read_text().endswith("\n")
+    return [int(row["frame"]) for row in rows]
+
+
+def test_a_killed_run_keeps_its_rows_and_its_video(tmp_path):
+    table = tmp_path / "t.csv"
+    process = start_tracking(tmp_path, "--csv", "t.csv", "--video", "t.mp4")
+    while process.poll() is None and not (table.exists() and len(rows_of(table)) > 150):
+        time.sleep(0.01)
+    process.kill()
+    assert process.wait() == -signal.SIGKILL and not list(tmp_path.glob(".*"))
+    numbers = numbers_of_whole_rows(table)
+    assert numbers == list(range(len(numbers))) and len(numbers) > 150
+    if has_pyav():
+        assert len(list(itertools.islice(open_source(str(tmp_path / "t.mp4")).read(), 60))) == 60
+
+
+@pytest.mark.parametrize("limit, video", [(3000, []), (40_000, ["--video", "t.mkv"])])
+def test_a_full_disk_keeps_the_rows_that_fit(tmp_path, limit, video):
+    process = start_tracking(tmp_path, "--csv", "t.csv", *video, largest_file=limit)
+    error = process.communicate()[1]
+    assert process.returncode == 1 and "cannot be written" in error.splitlines()[-1]
+    numbers = numbers_of_whole_rows(tmp_path / "t.csv")
+    assert numbers == list(range(len(numbers))) and len(numbers) > (10 if video else 55)
+
+
+def test_a_disk_with_no_room_for_a_row_destroys_nothing(tmp_path):
+    (tmp_path / "t.csv").write_text("precious")
+    assert start_tracking(tmp_path, "--csv", "t.csv", largest_file=50).wait() == 1
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".bmp", ".pgm"])
+def test_a_huge_image_is_refused_by_its_header(track, tmp_path, suffix):
+    data = bytearray(cv2.imencode(suffix, Stage().frame(walk(1)[0])[:, :, 0])[1])
+    if suffix == ".png":
+        struct.pack_into(">II", data, 16, 20000, 20000)
+        struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
+    elif suffix == ".jpg":
+        struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, 20000, 20000)
+    elif suffix == ".bmp":
+        struct.pack_into("<II", data, 18, 20000, 20000)
+    (tmp_path / f"1{suffix}").write_bytes(data.replace(b"320 240", b"20000 20000", 1))
+    status, error, _ = track(tmp_path)
+    assert status == 1 and f"1{suffix}: 20000 x 20000 is over the limit" in error
+
+
+@pytest.mark.parametrize("suffix", sorted(IMAGE_SUFFIXES))
+def test_images_of_every_format_and_of_a_size_that_changes(track, tmp_path, suffix):
+    for number, frame in enumerate(Stage().frames(walk(12))):
+        pixels = cv2.resize(frame, None, fx=1 + number // 6, fy=1 + number // 6)
+        cv2.imwrite(f"{tmp_path}/{number}{suffix}", pixels[:, :, 1] if suffix == ".pgm" else pixels)
+    status, error, rows = track(tmp_path)
+    assert (status, error) == (0, "") and rows["x"] == pytest.approx(range(60, 84, 2), abs=3)
+
+
+def test_a_files_name_cannot_forge_a_line(track, tmp_path):
+    (tmp_path / "a\nTracked\x1b[2J.png").touch()
+    error = track(tmp_path)[1]
+    assert error.count("\n") == 1 and r"a\nTracked\x1b[2J.png" in error

@@ -1,17 +1,20 @@
 """Videos and folders as sources, and the videos that are written."""
 
 import struct
-import sys
 from fractions import Fraction
 
-import av
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kcf_ros.offline.outputs import VideoFile
 from kcf_ros.offline.sources import open_source
+from kcf_ros.offline.sources.timing import Clock
 from testbed.stage import Stage, walk
+
+av = pytest.importorskip("av", minversion="14.2", reason="PyAV is not installed")
 
 BOXES = walk(40)
 FRAMES = Stage().frames(BOXES)
@@ -118,7 +121,9 @@ def test_no_fault_takes_the_rows_that_were_tracked(track, tmp_path):
     )
     cv2.imwrite(str(tmp_path / "7.png"), FRAMES[7][:200])
     status, error, rows = track(tmp_path)
-    assert status == 1 and "320 x 200" in error and len(rows) == 6
+    assert status == 0 and "left out 2" in error and len(rows) == 8
+    (tmp_path / "4.png").unlink()
+    assert "320 x 200" in track(tmp_path)[1]
 
 
 def test_text_is_no_video(track, tmp_path):
@@ -145,9 +150,67 @@ def test_written_video_is_what_browsers_play(tmp_path, suffix):
         assert path.read_bytes().index(b"moov") < path.read_bytes().index(b"mdat")
 
 
-@pytest.mark.parametrize("name, library", [("a.mp4", "av"), ("a.mcap", "rosbags")])
-def test_a_missing_library_is_one_line(track, tmp_path, monkeypatch, name, library):
-    (tmp_path / name).write_text("anything")
-    monkeypatch.setitem(sys.modules, library, None)
-    status, error, _ = track(tmp_path / name)
-    assert status == 1 and f"pip install '{library}" in error and error.count("\n") == 1
+def joined(tmp_path, *parts):
+    """MPEG-TS files put end to end, as `cat` does. Each is a first second, a scale and frames."""
+    with (tmp_path / "joined.ts").open("wb") as file:
+        for begin, scale, frames in parts:
+            with av.open(file, "w", "mpegts") as container:
+                size = {"width": int(320 * scale), "height": int(240 * scale)}
+                stream = container.add_stream("libx264", 25, {"g": "8", "crf": "15"}, **size)
+                for number, pixels in enumerate(frames):
+                    frame = av.VideoFrame.from_ndarray(pixels, format="bgr24")
+                    frame.pts, frame.time_base = begin * 25 + number, Fraction(1, 25)
+                    container.mux(stream.encode(frame))
+                container.mux(stream.encode())
+    return tmp_path / "joined.ts"
+
+
+@pytest.mark.parametrize("second", [170, 100, 200, 900])
+@pytest.mark.parametrize("scale", [1, 0.5, 2])
+def test_joined_parts_of_other_times_and_sizes(track, tmp_path, second, scale):
+    path = joined(tmp_path, (200, 1, FRAMES[:20]), (second, scale, FRAMES[20:]))
+    status, _, rows = track(path)
+    assert status == 0 and on_the_walk(rows) and rows["visible"].all()
+    assert rows["time"] == pytest.approx(np.arange(40) / 25)
+    assert next(open_source(str(path)).read(30))[:2] == pytest.approx((30, 1.2))
+
+
+@pytest.mark.parametrize(
+    "matrix, shown",
+    [
+        ((-1, 0, 0, 1), FRAMES[0][:, ::-1]),
+        ((1, 0, 0, -1), FRAMES[0][::-1]),
+        ((0, 1, 1, 0), FRAMES[0].swapaxes(0, 1)),
+        ((0, -1, -1, 0), FRAMES[0].swapaxes(0, 1)[::-1, ::-1]),
+    ],
+)
+def test_a_mirrored_video_is_shown_as_its_matrix_says(tmp_path, matrix, shown):
+    path = film(tmp_path / "phone.mov")
+    data, (a, b, c, d) = bytearray(path.read_bytes()), (unit << 16 for unit in matrix)
+    struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, a, b, 0, c, d)
+    path.write_bytes(data)
+    assert np.abs(next(open_source(str(path)).frames()) - shown.astype(float)).mean() < 5
+
+
+def test_pixels_that_are_not_square_keep_their_aspect(track, tmp_path):
+    with av.open(str(tmp_path / "wide.mp4"), "w") as container:
+        stream = container.add_stream("libx264", 25, width=320, height=240)
+        stream.codec_context.sample_aspect_ratio = Fraction(3, 2)
+        for frame in [*(av.VideoFrame.from_ndarray(each, "bgr24") for each in FRAMES), None]:
+            container.mux(stream.encode(frame))
+    assert on_the_walk(track(tmp_path / "wide.mp4", "--video", tmp_path / "out.mp4")[2])
+    with av.open(str(tmp_path / "out.mp4")) as container:
+        stream = container.streams.video[0]
+        assert stream.width * (stream.sample_aspect_ratio or 1) / stream.height == 2
+
+
+def test_a_title_that_is_not_utf_8(track, tmp_path):
+    path = film(tmp_path / "a.avi")
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4vf"))
+    assert len(track(path)[2]) == 40
+
+
+@given(st.lists(st.none() | st.floats(-1e6, 1e6), min_size=2), st.floats(1, 100))
+def test_times_rise_whatever_the_stamps(stamps, rate):
+    steps = np.diff(list(map(Clock(rate, steps=(0, 10)).at, stamps)))
+    assert (steps > 0).all() and (steps <= 10).all()

@@ -1,12 +1,18 @@
 """kcf_tracker as a separate process: transport, time and faults."""
 
+import contextlib
+import http.server
 import signal
+import threading
+import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
+from rcl_interfaces.msg import ParameterEvent
+from rcl_interfaces.srv import GetParameters
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
@@ -197,3 +203,42 @@ def test_the_largest_frame_with_its_debug_image_stays_under_300_megabytes(rig):
 def test_localhost_only_is_heeded_only_where_ros_heeds_it(distro, profile):
     added = large_frame_environment({"ROS_DISTRO": distro, "ROS_LOCALHOST_ONLY": "1"})
     assert Path(added.get("FASTDDS_DEFAULT_PROFILES_FILE", "")).name == profile
+
+
+class StallingCamera(http.server.BaseHTTPRequestHandler):
+    """Motion JPEG. While the server is not `sending`, its connections stay open and silent."""
+
+    def do_GET(self):
+        data = cv2.imencode(".jpg", FRAMES[0])[1].tobytes()
+        head = b"--f\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(data)
+        kind = b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace;boundary=f\r\n\r\n"
+        with contextlib.suppress(OSError):
+            self.wfile.write(kind)
+            while self.server.sending.wait(30):
+                self.wfile.write(head + data + b"\r\n")
+                time.sleep(0.03)
+
+
+def test_kcf_camera_reconnects_and_keeps_its_password(rig):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), StallingCamera) as server:
+        server.sending = threading.Event()
+        server.sending.set()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        node = Driven(rig)
+        node.set(input_timeout=1)
+        events = []
+        rig.node.create_subscription(ParameterEvent, "/parameter_events", events.append, 1000)
+        address = f"http://admin:secret@127.0.0.1:{server.server_port}/secret?key=secret"
+        camera = rig.start("kcf_ros.ros.nodes.camera", source=address)
+        images = rig.listen(Image, "image")
+        wait(lambda: len(images) > 5)
+        node.await_state("idle")
+        server.sending.clear()
+        node.await_state("no_input")
+        camera.expect("Reconnecting")
+        seen = len(node.arrays)
+        server.sending.set()
+        wait(lambda: len(node.arrays) > seen + 5)
+        (source,) = rig.call(GetParameters, "kcf_camera/get_parameters", names=["source"]).values
+        server.shutdown()
+    assert source.string_value == "127.0.0.1" and "secret" not in camera.log + str(events)

@@ -2,6 +2,7 @@
 
 import contextlib
 import struct
+import zlib
 
 import cv2
 import numpy as np
@@ -135,9 +136,14 @@ def test_compressed(suffix, format):
             read_compressed(CompressedImage(format=format, data=broken), Levels())
 
 
+def claim_size(png, width, height):
+    struct.pack_into(">II", png, 16, width, height)
+    struct.pack_into(">I", png, 29, zlib.crc32(png[12:29]))
+
+
 def test_a_huge_compressed_image_is_refused_by_its_header():
     png, jpeg = (bytearray(cv2.imencode(suffix, SMOOTH)[1]) for suffix in (".png", ".jpg"))
-    struct.pack_into(">II", png, 16, 30000, 30000)
+    claim_size(png, 30000, 30000)
     struct.pack_into(">HH", jpeg, jpeg.index(b"\xff\xc0") + 5, 30000, 30000)
     for data in (png, jpeg):
         with pytest.raises(ValueError, match="over the limit"):
@@ -146,7 +152,7 @@ def test_a_huge_compressed_image_is_refused_by_its_header():
 
 def test_the_memory_of_a_decoded_image_is_bounded_too():
     png = bytearray(cv2.imencode(".png", SMOOTH.astype(np.uint16))[1])
-    struct.pack_into(">II", png, 16, 7680, 4320)
+    claim_size(png, 7680, 4320)
     with pytest.raises(ValueError, match="over the limit of 18,000,000 pixels"):
         read_compressed(CompressedImage(data=bytes(png)), Levels())
 

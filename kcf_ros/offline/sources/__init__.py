@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 
+from ...addresses import shown
+from ...extras import has_pyav
 from ...scene import Scene
 from .bag import Bag, is_bag
+from .capture import Capture
 from .folder import ImageFolder
-from .live import Stream, Webcam
 from .source import Incomplete, Source, TimedFrame, TimedFrames
-from .video import Video
 
 __all__ = ["Incomplete", "Source", "TimedFrame", "open_source"]
 
@@ -23,20 +25,28 @@ class _BuiltIn(Scene, Source):
 
 def open_source(name: str, topic: str = "") -> Source:
     """`topic` chooses among a bag's images. ValueError with the cause if there are no frames."""
-    path = Path(name)
-    if name and path.exists():
-        if is_bag(path):
-            return Bag(path, topic)
-    elif not re.fullmatch(rf"\d{{1,3}}|{Scene.name}|\w+://.+", name):
-        raise ValueError(f"{name}: no such file or folder")
+    name = os.path.expanduser(name if os.path.exists(name) else name.strip())
+    path, exists = Path(name), os.path.exists(name)
+    if not exists and not re.fullmatch(rf"\d{{1,3}}|{Scene.name}|\w+://.+", name):
+        raise ValueError(
+            f"{shown(name)}: no such file or folder, and no rtsp:// or http:// address"
+        )
+    if exists and is_bag(path):
+        return Bag(path, topic)
     if topic:
         raise ValueError("only a bag has topics, and this source is none")
-    if path.is_dir():
+    if os.path.isdir(name):
         return ImageFolder(path)
-    if path.is_char_device():
-        return Webcam(name)
-    if path.exists():
-        return Video(path) if path.is_file() else Stream(str(path.absolute()))
-    if name == Scene.name:
+    if os.path.isfile(name) and not path.stat().st_size:
+        raise ValueError(f"{name}: the file is empty")
+    if not exists and name == Scene.name:
         return _BuiltIn()
-    return Webcam(int(name)) if name.isdecimal() else Stream(name)
+    if path.is_char_device() if exists else name.isdecimal():
+        return Capture(f"webcam {name}", name if exists else int(name), webcam=True)
+    # FFmpeg would take the start of a relative path such as a:b.mp4 for a protocol.
+    address = os.path.abspath(name) if exists else name
+    if not has_pyav():
+        return Capture(shown(name), address)
+    from .video import Stream, Video
+
+    return (Video if os.path.isfile(name) else Stream)(shown(name), address)

@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import functools
 import itertools
+import re
+import shutil
+import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import yaml
 
+from ...core.frame import Frame
+from ...extras import require
 from ...imaging.compressed import read_compressed
 from ...imaging.images import read_image
 from ...imaging.levels import Levels
-from ..libraries import rosbags
 from .folder import IMAGE_SUFFIXES
-from .salvage import Record, salvage, unpacked
-from .source import Source, TimedFrame, TimedFrames, as_bgr, files_in, usable_rate
+from .source import Source, Stored, files_in, usable_rate
 
 # ROS 1 calls a bag .bag.active until it is closed.
 _SUFFIXES = {".mcap", ".db3", ".bag", ".active", ".zstd"}
 _IMAGE, _COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
-_FRAMES_FOR_RATE = 16
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_FRAMES_SAMPLED = 30
+_MAX_METADATA_BYTES = 2_000_000
 
 
 class TopicNeeded(ValueError):
@@ -42,114 +49,136 @@ def is_bag(path: Path) -> bool:
 
 class Bag(Source):
     def __init__(self, path: Path, topic: str = "") -> None:
-        rosbags()
-        self.name = str(path)
-        self._parts = [_Part(path)]
-        self._cut_off = self._parts[0].cut_off
-        if path.is_dir() and not self._parts[0].indexed:
-            files = files_in(path, _SUFFIXES)
-            self._parts = [_Part(file) for file in files]
-            # ROS 2 writes the folder's metadata.yaml last; ROS 1 has none.
-            closed = all(file.suffix == ".bag" for file in files)
-            self._cut_off = not closed or any(part.cut_off for part in self._parts)
-        counts = sum((part.counts for part in self._parts), collections.Counter[str]())
-        self.topic = self._choose(topic, counts)
-        self.count = counts[self.topic]
-        stamps = []
-        with contextlib.suppress(ValueError):
-            for record in itertools.islice(self._records(), _FRAMES_FOR_RATE):
-                stamps.append(_seconds(_message(record)))
-        step = np.median(np.diff(stamps)) if len(stamps) > 1 else 0
+        self._storage = require(f"{__package__}.storage", "a bag", "rosbags>=0.11.7", "mcap>=1.2")
+        self.name, self._copies = str(path), list[Any]()
+        self._files = [self._unpacked(file) for file in self._parts(path)]
+        self._choose(topic, sum(map(self._counts, self._files), Counter()))
+        times, faults = [], list[ValueError]()
+        for record in itertools.islice(self._records(self._files, self.topic), _FRAMES_SAMPLED):
+            times.append((self._stamp(record), record.recorded))
+            try:
+                if len(faults) == len(times) - 1:
+                    self._frame(record, Levels())
+            except ValueError as error:
+                faults.append(error)
+        if len(faults) == len(times):
+            cause = faults[0] if faults else "the bag is damaged"
+            raise ValueError(f"{path}: no image on {self.topic} can be read: {cause}")
+        stamped, recorded = np.median(np.diff(times, axis=0), axis=0) if times[1:] else (1e-9, 0)
+        # Some drivers leave their stamps at zero, or never move them.
+        self._stamped = stamped > 0
+        step = stamped if self._stamped else recorded
         self.rate = usable_rate(step and 1 / step)
 
-    def read(self, start: int = 0) -> TimedFrames:
-        levels, faults = Levels(), []
-        for number, record in itertools.islice(enumerate(self._records()), start, None):
+    def _stored(self, start: int) -> Stored:
+        records = enumerate(self._records(self._files, self.topic))
+        for number, record in itertools.islice(records, start, None):
+            seconds = (self._stamped and self._stamp(record)) or record.recorded
+            yield number, seconds, functools.partial(self._frame, record)
+
+    def _parts(self, path: Path) -> list[Path]:
+        """Each part once, though it may lie there packed and unpacked, or with a backup."""
+        if not path.is_dir():
+            return [path]
+        files, parts = files_in(path, _SUFFIXES), dict[str, Path]()
+        for file in sorted(files, key=lambda file: len(file.name)):
+            parts.setdefault(_part_name(file.name), file)
+        try:
+            with (path / "metadata.yaml").open("rb") as metadata:
+                # This loader copies nothing for an alias or a merge key.
+                found = yaml.load(metadata.read(_MAX_METADATA_BYTES), yaml.BaseLoader)
+            names = found["rosbag2_bagfile_information"]["relative_file_paths"]
+            return [parts[name] for name in dict.fromkeys(map(_part_name, names))]
+        except (OSError, yaml.YAMLError, LookupError, TypeError, RecursionError):
+            # ROS 2 writes metadata.yaml last; ROS 1 has none.
+            self._damaged = any(file.suffix.lower() != ".bag" for file in files)
+            return [file for file in files if file in parts.values()]
+
+    def _unpacked(self, path: Path) -> Path:
+        """A compressed file is unpacked once, to a copy that lives as long as this source."""
+        zstandard = self._storage.zstandard
+        with path.open("rb") as file:
+            if not file.peek().startswith(_ZSTD):
+                return path
+            self._copies.append(copy := tempfile.NamedTemporaryFile(prefix="kcf-"))  # noqa: SIM115
             try:
-                message = _message(record)
-                decode = read_image if record.kind == _IMAGE else read_compressed
-                pixels = as_bgr(decode(message, levels))
-            except ValueError as error:
-                faults.append(f"{number} ({error})")
-            else:
-                yield TimedFrame(number, _seconds(message), pixels)
-        self._report(self._cut_off or any(part.cut_off for part in self._parts), faults)
+                shutil.copyfileobj(zstandard.open(file), copy)
+                copy.flush()
+            except zstandard.ZstdError:
+                self._damaged = True
+            except OSError as error:
+                raise ValueError(
+                    f"{path} cannot be unpacked in {tempfile.gettempdir()}: {error.strerror}. "
+                    "Set TMPDIR to a folder with more room"
+                ) from None
+        return Path(copy.name)
 
-    def _records(self) -> Iterator[Record]:
-        for part in self._parts:
-            yield from part.records(self.topic)
+    def _counts(self, file: Path) -> Counter[tuple[str, str]]:
+        try:
+            counts = self._storage.indexed_counts(file)
+        except Exception:  # What a damaged file raises in a reader is of any type.
+            counts = None
+            # Only in MCAP is the index optional.
+            self._damaged |= file.suffix.lower() != ".mcap"
+        return counts or Counter(record[:2] for record in self._records([file], None))
 
-    def _choose(self, wanted: str, counts: collections.Counter[str]) -> str:
-        topics = sorted(counts)
-        if not topics:
-            cause = "is no bag, or is cut off before its first image"
-            raise ValueError(
-                f"{self.name} {cause if self._cut_off else 'has no Image or CompressedImage'}"
-            )
-        fitting = [topic for topic in topics if wanted.strip("/") in ("", topic.strip("/"))]
+    def _records(self, files: list[Path], topic: str | None) -> Iterator[Any]:
+        for file in files:
+            try:
+                yield from self._storage.records(file, topic)
+            except Exception:  # As above.
+                self._damaged = True
+
+    def _choose(self, wanted: str, counts: Counter[tuple[str, str]]) -> None:
+        images = {t: n for (t, kind), n in sorted(counts.items()) if kind in (_IMAGE, _COMPRESSED)}
+        fitting = [topic for topic in images if wanted.strip("/") in ("", topic.strip("/"))]
         if len(fitting) == 1:
-            return fitting[0]
+            self.topic, self.count = fitting[0], images[fitting[0]]
+            return
+        others = "".join(
+            f". {topic} is {kind}, which cannot be read"
+            for topic, kind in counts
+            if topic not in images and re.search("Video|Packet|Image", kind)
+        )
+        if not counts and self._damaged:
+            raise ValueError(f"{self.name} is no bag, or is cut off before its first image")
+        if not images:
+            raise ValueError(f"{self.name} has no Image or CompressedImage{others}")
         fault = f"has no images on {wanted}" if wanted else "has several image topics"
-        listed = ", ".join(f"{topic} ({counts[topic]} frames)" for topic in topics)
-        raise TopicNeeded(f"{self.name} {fault}. Choose one with --topic: {listed}", topics)
+        listed = ", ".join(f"{topic} ({count} frames)" for topic, count in images.items())
+        text = f"{self.name} {fault}{others}. Choose one with --topic: {listed}"
+        raise TopicNeeded(text, list(images))
 
-
-class _Part:
-    """A file or folder, read by its index if it has a sound one. `counts` is of image topics."""
-
-    def __init__(self, path: Path) -> None:
-        self._path, self.indexed, self.cut_off = path, True, False
-        self.counts = collections.Counter[str]()
+    def _message(self, record: Any) -> Any:
+        # Unlike the store's own methods, these allow the fields that camera makers add at the end.
+        store, data = _types(record.is_ros1), record.data
         try:
-            with self._reader() as reader:
-                for connection in _images(reader):
-                    self.counts[connection.topic] += connection.msgcount
-        except PermissionError:
-            raise
-        except Exception:  # What a damaged file raises in the reader is of any type.
-            self.indexed = False
-        # MCAP's index need not name its topics, and SQLite's log may hold the last messages.
-        partial = Path(f"{path}-wal").exists() or (path.suffix == ".mcap" and not +self.counts)
-        if path.is_file() and (partial or not self.indexed):
-            self.indexed = False
-            self.counts = collections.Counter(record.topic for record in self.records(None))
-
-    def records(self, topic: str | None) -> Iterator[Record]:
-        try:
-            if not self.indexed:
-                for record in salvage(self._path):
-                    if record.kind in (_IMAGE, _COMPRESSED) and topic in (None, record.topic):
-                        yield record
-            elif self.counts[topic or ""]:
-                with self._reader() as reader:
-                    wanted = [each for each in _images(reader) if each.topic == topic]
-                    for each, _, data in reader.messages(wanted):
-                        yield Record(each.topic, each.msgtype, self._is_ros1, data)
+            data = memoryview(self._storage.inflated(data, "zstd") if data[:4] == _ZSTD else data)
+            known = store.get_msgdef(record.kind)
+            if record.is_ros1:
+                return known.deserialize_ros1(data, 0, known.cls, store)[0]
+            read = known.deserialize_cdr_le if data[1] else known.deserialize_cdr_be
+            return read(data[4:], 0, known.cls, store)[0]
         except Exception:  # As above.
-            self.cut_off = True
+            raise ValueError("the message is damaged") from None
 
-    @property
-    def _is_ros1(self) -> bool:
-        return self._path.suffix.lower() == ".bag" and self._path.is_file()
+    def _stamp(self, record: Any) -> float:
+        with contextlib.suppress(ValueError):
+            stamp = self._message(record).header.stamp
+            return stamp.sec + stamp.nanosec / 1e9
+        return 0.0
 
-    def _reader(self) -> Any:
-        from rosbags import rosbag1, rosbag2
+    def _frame(self, record: Any, levels: Levels) -> Frame:
+        message = self._message(record)
+        if record.kind == _COMPRESSED:
+            return read_compressed(message, levels)
+        if re.fullmatch("m?jpe?g", message.encoding.lower()):
+            return read_compressed(SimpleNamespace(format="jpeg", data=message.data), levels)
+        return read_image(message, levels)
 
-        return (rosbag1.Reader if self._is_ros1 else rosbag2.Reader)(self._path)
 
-
-def _images(reader: Any) -> list[Any]:
-    return [each for each in reader.connections if each.msgtype in (_IMAGE, _COMPRESSED)]
-
-
-def _message(record: Record) -> Any:
-    types = _types(record.is_ros1)
-    try:
-        if record.is_ros1:
-            return types.deserialize_ros1(record.data, record.kind)
-        return types.deserialize_cdr(unpacked(record.data), record.kind)
-    except Exception:  # As above.
-        raise ValueError("the message cannot be read") from None
+def _part_name(name: str) -> str:
+    return re.sub(r"(?i)(\.(mcap|db3|bag|active|orig|zstd))+$", "", Path(name).name)
 
 
 @functools.cache
@@ -158,7 +187,3 @@ def _types(is_ros1: bool) -> Any:
     from rosbags.typesys import Stores, get_typestore
 
     return get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_HUMBLE)
-
-
-def _seconds(message: Any) -> float:
-    return message.header.stamp.sec + message.header.stamp.nanosec / 1e9

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Collection, Generator
+from collections.abc import Callable, Collection, Generator, Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +12,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...core.frame import Frame
+from ...core.frame import Frame, frame_size
 from ...imaging.images import whole
+from ...imaging.levels import Levels
 
 DEFAULT_RATE = 30.0
 
@@ -27,6 +29,8 @@ class TimedFrame(NamedTuple):
 
 TimedFrames = Generator[TimedFrame, None, None]
 Frames = Generator[np.ndarray, None, None]
+# Each frame's number and seconds, and what decodes it.
+Stored = Iterator[tuple[int, float, Callable[[Levels], Frame]]]
 
 
 class Incomplete(ValueError):
@@ -38,29 +42,44 @@ class Source:
     rate = DEFAULT_RATE
     # 0 for a live source, which is read once and cannot go back.
     count = 0
+    # A pixel's width over its height.
+    aspect = 1.0
+    _damaged = False
+    _size: tuple[int, int] | None = None
 
     def read(self, start: int = 0) -> TimedFrames:
-        """BGR frames, from that number on."""
-        raise NotImplementedError
+        """BGR frames of the first one's size, from that number on."""
+        levels, broken, first = Levels(), 0, ""
+        for number, seconds, decode in self._stored(start):
+            try:
+                pixels = self._conformed(decode(levels))
+            except (OSError, ValueError) as error:
+                broken, first = broken + 1, first or f"{number} ({error})"
+            else:
+                yield TimedFrame(number, seconds, pixels)
+        notes = ["it is cut off or damaged, and was read as far as it goes"] * self._damaged
+        notes += [f"left out {broken} frame(s), the first being {first}"] * bool(broken)
+        if notes:
+            raise Incomplete(f"{self.name}: {'; '.join(notes)}")
 
     def frames(self, start: int = 0) -> Frames:
         return (frame.pixels for frame in self.read(start))
 
-    def _report(self, cut_off: bool, faults: list[str]) -> None:
-        notes = ["it is cut off or damaged, and was read as far as it goes"] * cut_off
-        if faults:
-            notes.append(f"left out {len(faults)} broken frame(s), the first being {faults[0]}")
-        if notes:
-            raise Incomplete(f"{self.name}: {'; '.join(notes)}")
+    def _stored(self, start: int) -> Stored:
+        raise NotImplementedError
+
+    def _conformed(self, frame: Frame) -> np.ndarray:
+        pixels, size = np.ascontiguousarray(whole(frame)), frame_size(frame)
+        first = self._size = self._size or size
+        if not math.isclose(size[0] / size[1], first[0] / first[1], rel_tol=0.02):
+            raise ValueError("{} x {} has another shape than {} x {}".format(*size, *first))
+        if size != first:
+            pixels = cv2.resize(pixels, first)
+        return pixels if pixels.shape[2:] == (3,) else cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
 
 
 def usable_rate(rate: float | None) -> float:
     return float(rate) if rate and 0 < rate <= 1000 else DEFAULT_RATE
-
-
-def as_bgr(frame: Frame) -> np.ndarray:
-    pixels = np.ascontiguousarray(whole(frame))
-    return pixels if pixels.shape[2:] == (3,) else cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:

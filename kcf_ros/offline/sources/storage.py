@@ -1,153 +1,139 @@
-"""Walk a bag from its start. A recorder that was killed leaves no index, and `rosbags` needs one.
+"""The messages in one file of a bag: MCAP, SQLite or ROS 1's format.
 
-Each walk yields the whole messages, and raises where the file breaks off.
+Files are read from their start, since a recorder that was killed leaves no index. Where a file
+breaks off, its reader raises an error of any type.
 """
 
 from __future__ import annotations
 
 import bz2
 import contextlib
-import importlib
 import io
-import shutil
+import itertools
 import sqlite3
 import struct
-import sys
-import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, BinaryIO, NamedTuple
 
-_MCAP, _ROS1, _ZSTD = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n", b"\x28\xb5\x2f\xfd"
-_MCAP_FOOTER, _MCAP_SCHEMA, _MCAP_CHANNEL, _MCAP_MESSAGE, _MCAP_CHUNK = 2, 3, 4, 5, 6
+import lz4.frame
+import zstandard
+from mcap import records as mcap
+from mcap.exceptions import EndOfFile
+from mcap.reader import SeekingReader
+from mcap.stream_reader import StreamReader
+from rosbags import rosbag1
+from rosbags.typesys.msg import normalize_msgtype
+
+_MCAP, _ROS1 = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
 _ROS1_MESSAGE, _ROS1_CHUNK, _ROS1_CONNECTION = b"\2", b"\5", b"\7"
 # Above one raw 8K frame. A broken length must not ask for all the memory.
-_MAX_RECORD_BYTES = 500_000_000
+_MAX_BYTES = 500_000_000
 
 
 class Record(NamedTuple):
     topic: str
     kind: str
     is_ros1: bool
+    recorded: float
     data: bytes
 
 
-def salvage(path: Path) -> Iterator[Record]:
+def records(path: Path, topic: str | None = None) -> Iterator[Record]:
     with path.open("rb") as file:
-        start = file.read(len(_ROS1))
-        if start == _ROS1:
-            yield from _ros1(file, {})
-            raise EOFError
-        if start.startswith(_MCAP):
+        if file.peek().startswith(_MCAP):
             file.seek(len(_MCAP))
-            if not (yield from _mcap(file, {}, {})):
-                raise EOFError
-        elif start.startswith(_ZSTD):
-            yield from _compressed_file(path)
+            # With a byte more to read, the library hands over a chunk that is cut off.
+            spare = io.BytesIO(b"\0")
+            padded: Any = SimpleNamespace(read=lambda size: file.read(size) or spare.read())
+            found = _mcap(padded, {}, {})
         else:
-            yield from _sqlite(path)
+            found = _ros1(file, {}) if file.read(len(_ROS1)) == _ROS1 else _sqlite(path, topic)
+        yield from (record for record in found if topic in (None, record.topic))
 
 
-def unpacked(data: bytes) -> bytes:
-    """Only its folder's metadata says that a bag's messages are compressed one by one."""
-    return _inflate(data, "zstd").read() if bytes(data[:4]) == _ZSTD else data
+def indexed_counts(path: Path) -> Counter[tuple[str, str]]:
+    """Messages by topic and type, without reading them. It raises if there is no sound index."""
+    with path.open("rb") as file:
+        if file.peek().startswith(_MCAP):
+            index: Any = SeekingReader(file).get_summary()
+            rows = [
+                (each.topic, getattr(index.schemas.get(each.schema_id), "name", ""), count)
+                for key, count in index.statistics.channel_message_counts.items()
+                for each in [index.channels[key]]
+            ]
+        elif file.peek().startswith(_ROS1):
+            with rosbag1.Reader(path) as reader:
+                rows = [(each.topic, each.msgtype, each.msgcount) for each in reader.connections]
+        else:
+            query = "SELECT name, type, count(*) FROM messages JOIN topics t ON topic_id = t.id"
+            rows = list(_query(path, f"{query} GROUP BY t.id"))
+    return sum((Counter({(t, normalize_msgtype(k)): n}) for t, k, n in rows if k), Counter())
 
 
-def _mcap(file: BinaryIO, kinds: dict[bytes, str], channels: dict[bytes, Any]) -> Any:
-    """Returns whether it met the footer."""
-    while head := file.read(9):
-        code, size = struct.unpack("<BQ", head)
-        if code == _MCAP_FOOTER:
-            return True
-        if code == _MCAP_CHUNK:
-            chunk = io.BytesIO(file.read(min(size, _MAX_RECORD_BYTES)))
-            chunk.seek(28)
-            compression = _sized(chunk).decode()
-            chunk.seek(8, io.SEEK_CUR)
-            yield from _mcap(_inflate(chunk.read(), compression), kinds, channels)
-            continue
-        body = io.BytesIO(_exactly(file, size))
-        key = body.read(2)
-        if code == _MCAP_SCHEMA:
-            kinds[key] = _ros2_name(_sized(body))
-        elif code == _MCAP_CHANNEL:
-            kind, topic = kinds.get(body.read(2), ""), _sized(body).decode()
-            channels[key] = topic, kind, _sized(body) == b"ros1"
-        elif code == _MCAP_MESSAGE:
-            yield Record._make((*channels[key], body.getvalue()[22:]))
-    return False
+def inflated(data: bytes, compression: str) -> bytes:
+    """As much as there is of a chunk, where the libraries' readers want all of it."""
+    if compression == "zstd":
+        parts = zstandard.ZstdDecompressor().read_to_iter(data, write_size=_MAX_BYTES // 4096)
+        return b"".join(itertools.islice(parts, 4096))
+    kinds = {"lz4": lz4.frame.LZ4FrameDecompressor, "bz2": bz2.BZ2Decompressor}
+    return kinds[compression]().decompress(data, _MAX_BYTES) if compression in kinds else data
 
 
-def _ros1(file: BinaryIO, connections: dict[bytes, Any]) -> Iterator[Record]:
-    while head := file.read(4):
-        header = _fields(_exactly(file, *struct.unpack("<I", head)))
-        if header[b"op"] == _ROS1_CHUNK:
-            # The chunk that was being written still has a length of 0.
-            size = struct.unpack("<I", file.read(4))[0] or _MAX_RECORD_BYTES
-            data = file.read(min(size, _MAX_RECORD_BYTES))
-            yield from _ros1(_inflate(data, header[b"compression"].decode()), connections)
-            continue
-        data = _sized(file)
-        if header[b"op"] == _ROS1_CONNECTION:
-            kind = _ros2_name(_fields(data)[b"type"])
-            connections[header[b"conn"]] = header[b"topic"].decode(), kind, True
-        elif header[b"op"] == _ROS1_MESSAGE:
-            yield Record._make((*connections[header[b"conn"]], data))
+def _mcap(file: BinaryIO, kinds: dict[int, str], channels: dict[int, Any]) -> Iterator[Record]:
+    reader = StreamReader(file, skip_magic=True, emit_chunks=True, record_size_limit=_MAX_BYTES)
+    for each in reader.records:
+        if isinstance(each, mcap.Chunk):
+            chunk = io.BytesIO(inflated(each.data, each.compression))
+            with contextlib.suppress(EndOfFile):
+                yield from _mcap(chunk, kinds, channels)
+        elif isinstance(each, mcap.Schema):
+            kinds[each.id] = normalize_msgtype(each.name)
+        elif isinstance(each, mcap.Channel):
+            is_ros1 = each.message_encoding == "ros1"
+            channels[each.id] = each.topic, kinds.get(each.schema_id, ""), is_ros1
+        elif isinstance(each, mcap.Message):
+            yield Record._make((*channels[each.channel_id], each.log_time / 1e9, each.data))
 
 
-def _compressed_file(path: Path) -> Iterator[Record]:
-    with tempfile.NamedTemporaryFile(prefix="kcf-") as copy, _zstd().open(path) as file:
-        with contextlib.suppress(EOFError):
-            shutil.copyfileobj(file, copy)
-        copy.flush()
-        yield from salvage(Path(copy.name))
+def _sqlite(path: Path, topic: str | None) -> Iterator[Record]:
+    query = """SELECT name, type, 0, timestamp / 1e9, data FROM messages m CROSS JOIN topics t
+        ON topic_id = t.id WHERE name = coalesce(?, name) ORDER BY m.id"""
+    return map(Record._make, _query(path, query, topic))
 
 
-def _sqlite(path: Path) -> Iterator[Record]:
-    address = path.absolute().as_uri() + "?mode=ro"
+def _query(path: Path, query: str, *values: Any) -> Iterator[Any]:
+    # Only a killed recorder leaves a log. Without one, SQLite must not make one beside the bag.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    address = f"{path.absolute().as_uri()}?{mode}"
     with contextlib.closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as base:
         # Without this, SQLite refuses a file that is shorter than its header says.
         base.execute("PRAGMA writable_schema = ON")
-        topics = {row[0]: row[1:] for row in base.execute("SELECT id, name, type FROM topics")}
-        for key, data in base.execute("SELECT topic_id, data FROM messages ORDER BY id"):
-            yield Record._make((*topics[key], False, data))
+        yield from (row for row in base.execute(query, values))
 
 
-def _inflate(data: bytes, compression: str) -> BinaryIO:
-    """As much as there is of a chunk. The two libraries come with `rosbags`."""
-    decompressor: Any = None
-    if compression == "zstd":
-        decompressor = _zstd().ZstdDecompressor()
-    elif compression == "lz4":
-        decompressor = importlib.import_module("lz4.frame").LZ4FrameDecompressor()
-    elif compression == "bz2":
-        decompressor = bz2.BZ2Decompressor()
-    return io.BytesIO(decompressor.decompress(data, _MAX_RECORD_BYTES) if decompressor else data)
-
-
-def _zstd() -> Any:
-    package = "compression" if sys.version_info >= (3, 14) else "backports"
-    return importlib.import_module(f"{package}.zstd")
+def _ros1(file: BinaryIO, connections: dict[bytes, Any]) -> Iterator[Record]:
+    while header := _fields(_sized(file)):
+        # The chunk that was being written still has a length of 0.
+        data = _sized(file) or file.read(_MAX_BYTES * (header[b"op"] == _ROS1_CHUNK))
+        if header[b"op"] == _ROS1_CHUNK:
+            yield from _ros1(
+                io.BytesIO(inflated(data, header[b"compression"].decode())), connections
+            )
+        elif header[b"op"] == _ROS1_CONNECTION:
+            kind = normalize_msgtype(_fields(data)[b"type"].decode())
+            connections[header[b"conn"]] = header[b"topic"].decode(), kind, True
+        elif header[b"op"] == _ROS1_MESSAGE:
+            seconds, nanoseconds = struct.unpack("<II", header[b"time"])
+            yield Record._make((*connections[header[b"conn"]], seconds + nanoseconds / 1e9, data))
 
 
 def _fields(header: bytes) -> dict[bytes, bytes]:
-    file, fields = io.BytesIO(header), {}
-    while file.tell() < len(header):
-        name, _, value = _sized(file).partition(b"=")
-        fields[name] = value
-    return fields
-
-
-def _ros2_name(kind: bytes) -> str:
-    return kind.decode().replace("/msg/", "/").replace("/", "/msg/")
+    file = io.BytesIO(header)
+    return dict(field.partition(b"=")[::2] for field in iter(lambda: _sized(file), b""))
 
 
 def _sized(file: BinaryIO) -> bytes:
-    return _exactly(file, *struct.unpack("<I", file.read(4)))
-
-
-def _exactly(file: BinaryIO, size: int) -> bytes:
-    data = file.read(min(size, _MAX_RECORD_BYTES))
-    if len(data) < size:
-        raise EOFError
-    return data
+    return file.read(min(int.from_bytes(file.read(4), "little"), _MAX_BYTES))

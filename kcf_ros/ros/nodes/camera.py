@@ -15,8 +15,9 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from ... import scene
+from ...addresses import shown
 from ...core.settings import check_fields, setting
-from ...offline.sources import Incomplete, open_source
+from ...offline.sources import Incomplete, Source, open_source
 from ...offline.sources.bag import TopicNeeded
 from ..messages import image_message
 from ..parameters import declare_fixed
@@ -24,19 +25,30 @@ from ..running import Finished, every, run
 
 # Like a real head, the simulated one stops when its commands do.
 _COMMAND_SECONDS = 0.5
+_RECONNECT_SECONDS = 1.0
 
 
 @dataclasses.dataclass(frozen=True)
-class CameraSettings:
+class SourceSettings:
+    """Anyone on the network can read a parameter, so `source` keeps only an address's host."""
+
     source: str = setting("scene", "A video, bag, folder, stream, webcam's number, or scene.")
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+        vars(self).update(_whole=self.source, source=shown(self.source))
+
+    def open(self, topic: str = "") -> Source:
+        return open_source(vars(self)["_whole"], topic)
+
+
+@dataclasses.dataclass(frozen=True)
+class CameraSettings(SourceSettings):
     topic: str = setting("", "A bag's image topic, if it has several.")
     rate_hz: float = setting(0.0, "Frames a second; 0 is the source's own rate.", 0, 1000)
     loop: bool = setting(True, "Start again at the end instead of exiting.")
     paused: bool = setting(False, "Send nothing until the ~/play service is called.")
     frame_id: str = setting("camera_optical_frame", "The images' frame.")
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 class CameraNode(Node):
@@ -44,10 +56,11 @@ class CameraNode(Node):
         super().__init__("kcf_camera")
         self._settings = declare_fixed(self, CameraSettings)
         try:
-            self._source = open_source(self._settings.source, self._settings.topic)
+            self._source = self._settings.open(self._settings.topic)
         except TopicNeeded as error:
             raise ValueError(str(error).replace("--topic", "the parameter topic")) from None
         self._frames = self._source.frames()
+        self._dropped = False
         self._playing = not self._settings.paused
         self._command, self._commanded = TwistStamped(), -math.inf
         self._image = self.create_publisher(Image, "image", 1)
@@ -69,6 +82,9 @@ class CameraNode(Node):
     def _send_frame(self) -> None:
         if not self._playing:
             return
+        if self._dropped:
+            self._reconnect()
+            return
         source = self._source
         if (
             isinstance(source, scene.Scene)
@@ -78,6 +94,8 @@ class CameraNode(Node):
             source.turn(rates.z * self._period, rates.y * self._period)
         due = self.get_clock().now()
         picture = self._next_picture()
+        if self._dropped:
+            return
         if picture is None and self._settings.loop and source.count:
             self._frames = source.frames()
             picture = self._next_picture()
@@ -96,7 +114,19 @@ class CameraNode(Node):
             self.get_logger().warning(str(note), once=True)
             return None
         except ValueError as error:
-            raise SystemExit(f"error: {error}") from None
+            self.get_logger().warning(f"{error}. Reconnecting.")
+            self._dropped = True
+            return None
+
+    def _reconnect(self) -> None:
+        time.sleep(_RECONNECT_SECONDS)
+        try:
+            self._source = self._settings.open()
+        except ValueError as error:
+            self.get_logger().warning(f"{error}. Still trying.", throttle_duration_sec=30)
+        else:
+            self.get_logger().info(f"Reconnected to {self._source.name}")
+            self._frames, self._dropped = self._source.frames(), False
 
 
 def _scene_info(header: Header) -> CameraInfo:
