@@ -1,0 +1,40 @@
+"""The camera and the gimbal on one link."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pymavlink.dialects.v20 import common as mav
+
+from .camera import Camera
+from .choices import Tracker
+from .gimbal import Gimbal
+from .link import Link
+from .notices import Notices
+from .settings import MavlinkSettings
+from .sight import Sight
+
+
+class Bridge:
+    """Keep `sight` up to date, and call `tick` as often as the gimbal is to be sent a rate."""
+
+    def __init__(
+        self, settings: MavlinkSettings, link: Link, tracker: Tracker, log: Callable[[str], None]
+    ) -> None:
+        sender = mav.MAVLink(link, settings.system_id, settings.component_id)
+        notices = Notices(sender, log)
+        self.sight = Sight(settings.video_delay)
+        self.gimbal = Gimbal(sender, self.sight, notices)
+        self._camera = Camera(sender, tracker, self.sight, notices, self.gimbal.reclaim)
+        self._link = link
+
+    def tick(self, now: float) -> None:
+        for message in self._link.receive(now):
+            self._camera.hear(message, now)
+            self.gimbal.hear(message, now)
+        self._camera.tick(now)
+        self.gimbal.tick(now)
+
+    def close(self) -> None:
+        self.gimbal.release()
+        self._link.close()
