@@ -22,8 +22,10 @@ _FORGET_UDP_PEER_SECONDS = 10
 class Link:
     """`receive` opens the connection, and opens it again. While it is down, `write` drops all."""
 
-    def __init__(self, address: str, log: Callable[[str], None]) -> None:
-        self._address, self._log = address, log
+    def __init__(
+        self, address: str, log: Callable[[str], None], warn: Callable[[str], None]
+    ) -> None:
+        self._address, self._log, self._warn = address, log, warn
         self._connection: Any = None
         self._parser = _parser()
         self._opened_at = self._heard_at = -math.inf
@@ -82,7 +84,7 @@ class Link:
             self.close()
             if str(error) != self._problem:
                 self._problem = str(error)
-                self._log(f"No link on {self._address}: {error}. Trying again each second")
+                self._warn(f"No link on {self._address}: {error}. Trying again each second")
 
 
 def _parser() -> Any:

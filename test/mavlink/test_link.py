@@ -59,7 +59,7 @@ def talk(link, peer):
 def test_a_peer_may_leave_and_come_back_from_another_port(scheme):
     kind = socket.SOCK_DGRAM if scheme == "udpin" else socket.SOCK_STREAM
     port = free_port(kind)
-    with contextlib.closing(Link(f"{scheme}:127.0.0.1:{port}", print)) as link:
+    with contextlib.closing(Link(f"{scheme}:127.0.0.1:{port}", print, print)) as link:
         link.receive(next(CLOCK))
         for _ in range(2):
             with socket.socket(type=kind) as peer:
@@ -69,7 +69,7 @@ def test_a_peer_may_leave_and_come_back_from_another_port(scheme):
 
 def test_a_server_may_start_late_and_restart():
     port, log = free_port(socket.SOCK_STREAM), []
-    with contextlib.closing(Link(f"tcp:127.0.0.1:{port}", log.append)) as link:
+    with contextlib.closing(Link(f"tcp:127.0.0.1:{port}", log.append, log.append)) as link:
         for outages in (1, 2):
             until(link, lambda _, count=outages: "".join(log).count("refused") == count)
             with socket.create_server(("127.0.0.1", port)) as server:
@@ -81,7 +81,7 @@ def test_a_server_may_start_late_and_restart():
 def test_a_serial_port_may_fill_up_be_unplugged_and_return(tmp_path):
     pytest.importorskip("serial")
     device, log = tmp_path / "tty", []
-    with contextlib.closing(Link(f"{device},921600", log.append)) as link:
+    with contextlib.closing(Link(f"{device},921600", log.append, log.append)) as link:
         for _ in range(2):
             until(link, lambda _: "No such file" in log[-1])
             far, near = os.openpty()
@@ -100,7 +100,7 @@ def udp_pair():
     with socket.socket(type=socket.SOCK_DGRAM) as peer:
         peer.bind(("127.0.0.1", 0))
         address = f"udpout:127.0.0.1:{peer.getsockname()[1]}"
-        with contextlib.closing(Link(address, print)) as link:
+        with contextlib.closing(Link(address, print, print)) as link:
             until(link, lambda _: readable(peer))
             peer.connect(peer.recvfrom(100)[1])
             yield link, peer

@@ -98,11 +98,11 @@ def test_mavsdk_finds_the_camera_and_the_gimbal_centres_what_it_chooses(rig):
 
 
 class Operator:
-    """Keeps the camera running while waiting for the node."""
+    """Keeps the camera running while waiting, but still has its first frame on screen."""
 
-    def __init__(self, rig, autopilot, **parameters):
+    def __init__(self, rig, autopilot):
         self.tracker, self._autopilot = Driven(rig), autopilot
-        self.node = start(rig, autopilot, **parameters)
+        self.node = start(rig, autopilot, video_delay=60)
         self.picture = Scene().render(0)
         wait(lambda: self.ask(wire.REQUEST, 259) or self.last("CAMERA_INFORMATION").resolution_h)
 
@@ -134,7 +134,7 @@ class Operator:
 def test_refusals_garbage_and_a_flood_leave_the_track_alone(rig):
     box = Scene().target_box(0)
     with Autopilot() as autopilot:
-        operator = Operator(rig, autopilot, video_delay=1.0)
+        operator = Operator(rig, autopilot)
         tracker = operator.tracker
         assert operator.ask(wire.INTERVAL, 275, 100_000) == wire.ACCEPTED
         assert operator.ask(wire.RECTANGLE, *shares(box)) == wire.ACCEPTED
@@ -153,6 +153,7 @@ def test_refusals_garbage_and_a_flood_leave_the_track_alone(rig):
 
         # Only the tracker knows that the operator's frame is gone.
         tracker.set(buffer_seconds=0)
+        tracker.step(operator.picture)
         assert operator.ask(wire.RECTANGLE, 0.5, 0.5, 0.7, 0.7) == wire.FAILED
         assert operator.ask(wire.POINT, 0.6, 0.6) == wire.FAILED
         assert [each.id for each in tracker.step(operator.picture)] == [chosen.id]
@@ -165,7 +166,7 @@ def test_refusals_garbage_and_a_flood_leave_the_track_alone(rig):
 def test_a_late_box_lands_on_what_the_operator_saw(rig):
     scene = Scene()
     with Autopilot() as autopilot:
-        operator = Operator(rig, autopilot, video_delay=60)
+        operator = Operator(rig, autopilot)
         for index in range(2, 61, 2):
             operator.picture = scene.render(index)
             operator.tracker.step(operator.picture)

@@ -70,10 +70,9 @@ class MavlinkNode(Node):
             from ...mavlink.bridge import Bridge
             from ...mavlink.link import Link
 
-            link = Link(settings.connection, lambda text: self.get_logger().info(text))
-            self._bridge = Bridge(
-                settings, link, tracker, lambda text: self.get_logger().warning(text)
-            )
+            log = self.get_logger()
+            link = Link(settings.connection, log.info, log.warning)
+            self._bridge = Bridge(settings, link, tracker, log.warning)
             self._tick()  # pymavlink imports pyserial only when it opens a port.
         except ModuleNotFoundError as error:
             raise ValueError(f"{error}. Run: python3 -m pip install pymavlink pyserial") from None
