@@ -46,6 +46,17 @@ def mavsdk_camera(port):
         yield Camera(sdk.first_autopilot(30))
 
 
+def insist(order):
+    """MAVSDK gives up sooner than a busy machine's nodes find each other."""
+    from mavsdk import MavsdkError
+
+    def is_accepted():
+        with contextlib.suppress(MavsdkError):
+            return order()
+
+    wait(is_accepted)
+
+
 def test_mavsdk_finds_the_camera_and_the_gimbal_centres_what_it_chooses(rig):
     pytest.importorskip("mavsdk")
     # At a third of the speed, a busy machine keeps up.
@@ -71,11 +82,12 @@ def test_mavsdk_finds_the_camera_and_the_gimbal_centres_what_it_chooses(rig):
         node = start(rig, autopilot, gimbal=True)
         (found,) = wait(lambda: camera.camera_list().cameras)
         assert (found.component_id, found.vendor_name) == (100, "kcf_ros")
+        insist(lambda: camera.track_stop(100))
         rig.call(Trigger, "kcf_camera/play")
         wait(lambda: len(tracker.arrays) > 3)
         assert not gimbal()
 
-        camera.track_rectangle(100, *shares(scene.target_box(len(infos))))
+        insist(lambda: camera.track_rectangle(100, *shares(scene.target_box(len(infos)))))
         wait(lambda: len(infos) > 72)
         found = {nanoseconds(each.header.stamp): each.detections for each in tracker.arrays}
         late = {index: found.get(nanoseconds(infos[index].header.stamp)) for index in range(55, 70)}
@@ -86,10 +98,10 @@ def test_mavsdk_finds_the_camera_and_the_gimbal_centres_what_it_chooses(rig):
         # The target starts on the left, and MAVLink's yaw is to the right.
         assert sum(each.angular_velocity_z for each in of_kind(wire.RATES, gimbal())[:10]) < 0
 
-        camera.track_stop(100)
+        insist(lambda: camera.track_stop(100))
         tracker.await_state("idle")
         assert_given_back()
-        camera.track_point(100, 0.2, 0.5, 0.0)
+        insist(lambda: camera.track_point(100, 0.2, 0.5, 0.0))
         wait(lambda: autopilot.holder == wire.CAMERA)
         node.send_signal(signal.SIGTERM)
         assert node.wait(30) == 0
@@ -104,7 +116,9 @@ class Operator:
         self.tracker, self._autopilot = Driven(rig), autopilot
         self.node = start(rig, autopilot, video_delay=60)
         self.picture = Scene().render(0)
-        wait(lambda: self.ask(wire.REQUEST, 259) or self.last("CAMERA_INFORMATION").resolution_h)
+        # These answers show that the two nodes have found each other, both ways.
+        assert self.ask(wire.RECTANGLE, 0, 0, 0, 0) == wire.DENIED
+        wait(lambda: self.ask(wire.STOP) == wire.ACCEPTED)
 
     def until(self, condition):
         def after_a_frame():
