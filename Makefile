@@ -9,6 +9,8 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH
 override VIDEO := $(value VIDEO)
 override SEQUENCES := $(value SEQUENCES)
 override DATA := $(value DATA)
+# ONNX Runtime would otherwise report to its maker.
+export ORT_DISABLE_TELEMETRY := 1
 export VIDEO ROI SEQUENCES DATA PYTHON
 
 .PHONY: setup demo test lint bench bench-node soak fit reference lock
@@ -16,7 +18,7 @@ export VIDEO ROI SEQUENCES DATA PYTHON
 setup: $(VENV)/.package
 
 $(VENV)/.ros: tools/make-venv.sh tools/ros/$(DISTRO).lock $(shell find tools/messages -type f)
-	@bash tools/make-venv.sh $(VENV) $(DISTRO)
+	@bash tools/make-venv.sh $(VENV) tools/ros/$(DISTRO).lock
 	@touch $@
 
 $(VENV)/.package: $(VENV)/.ros setup.py $(wildcard kcf_ros/core/native/*)

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Build a locked environment with a real ROS 2 in it: make-venv.sh FOLDER jazzy|kilted
+# Build a locked environment with a real ROS 2 in it: make-venv.sh FOLDER LOCK [VENV_OPTION]
 set -euo pipefail
 tools=$(cd "$(dirname "$0")" && pwd)
 python=${PYTHON:-python3}
 fail() { echo "error: $*" >&2; exit 1; }
 
 [ "$(uname -sm)" = "Linux x86_64" ] || fail "ROS's wheels exist only for x86-64 Linux, and this is" \
-  "$(uname -sm). Install ROS 2 and use colcon (see the README), or 'pip install .' for the kcf command."
+  "$(uname -sm). Install ROS 2 and use colcon (see the README), or 'pip install \".[opencv]\"' for the kcf command."
 for compiler in "${CC:-cc}" "${CXX:-c++}"; do
   command -v "$compiler" >/dev/null || fail "no compiler '$compiler'. Run: sudo apt install build-essential"
 done
@@ -15,11 +15,11 @@ done
 "$python" -c 'import ensurepip, os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' \
   2>/dev/null || fail "Python lacks venv or its headers. Run: sudo apt install python3-venv python3-dev"
 
-"$python" -m venv --clear "$1"
+"$python" -m venv --clear "${@:3}" "$1"
 venv=$(cd "$1" && pwd)
-echo "Installing ROS 2 $2 into $1"
+echo "Installing $2 into $1"
 "$venv/bin/pip" install --quiet uv==0.13.15
-"$venv/bin/uv" pip install --quiet --python "$venv/bin/python" --no-deps -r "$tools/ros/$2.lock"
+"$venv/bin/uv" pip install --quiet --python "$venv/bin/python" --no-deps -r "$2"
 
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from .sources.timing import Clock
+from .sources.timing import JUMP_SECONDS, Clock
 
 _H264 = "libx264", {"preset": "veryfast", "crf": "20"}
 _VP9 = "libvpx-vp9", {"deadline": "realtime", "cpu-used": "7", "crf": "28", "b": "0"}
@@ -18,7 +18,9 @@ CODECS = {**dict.fromkeys((".mp4", ".m4v", ".mov", ".mkv", ".avi"), _H264), ".we
 # Without B-frames, the order of a file's frames is the order of their times.
 _STREAM = {"colorspace": "smpte170m", "color_range": "tv", "bf": "0"}
 # Written a second at a time, a file still plays after a crash.
-_IN_PARTS = {"movflags": "empty_moov", "frag_duration": "1000000", "cluster_time_limit": "1000"}
+_MP4 = {"movflags": "empty_moov", "frag_duration": "1000000"}
+_MATROSKA = {"cluster_time_limit": "1000"}
+_IN_PARTS = {".avi": {}, ".mkv": _MATROSKA, ".webm": _MATROSKA}
 
 
 class PyAVEncoder:
@@ -26,12 +28,13 @@ class PyAVEncoder:
         import av
 
         self._av, self._rate = av, Fraction(rate).limit_denominator(1001)
-        self._container: Any = av.open(str(path), "w", options=_IN_PARTS | {"flush_packets": "1"})
+        in_parts = _IN_PARTS.get(path.suffix, _MP4) | {"flush_packets": "1"}
+        self._container: Any = av.open(str(path), "w", options=in_parts)
         codec, options = CODECS[path.suffix]
         size: Any = {"width": width, "height": height, "pix_fmt": "yuv420p"}
         self._stream: Any = self._container.add_stream(codec, self._rate, options | _STREAM, **size)
         # AVI has no times, only a rate.
-        self._steady, self._clock = path.suffix == ".avi", Clock(rate, steps=(0.001, 10))
+        self._steady, self._clock = path.suffix == ".avi", Clock(rate, steps=(0.001, JUMP_SECONDS))
         self._tick = 1 / self._rate if self._steady else Fraction(1, 90_000)
         self._stream.codec_context.time_base = self._tick
 

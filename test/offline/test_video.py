@@ -132,7 +132,7 @@ def test_text_is_no_video(track, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm"])
-def test_written_video_is_what_browsers_play(tmp_path, suffix):
+def test_written_video_is_what_browsers_play(tmp_path, suffix, caplog):
     path = tmp_path / f"out{suffix}"
     with VideoFile(path, 29.97) as file:
         for frame in FRAMES[:10]:
@@ -146,6 +146,7 @@ def test_written_video_is_what_browsers_play(tmp_path, suffix):
     )
     last = frames[9].to_ndarray(format="bgr24")[:239, :319]
     assert np.abs(last - FRAMES[9][:239, :319].astype(float)).mean() < 5
+    assert not caplog.text
     if suffix == ".mp4":
         assert path.read_bytes().index(b"moov") < path.read_bytes().index(b"mdat")
 
@@ -167,12 +168,15 @@ def joined(tmp_path, *parts):
 
 @pytest.mark.parametrize("second", [170, 100, 200, 900])
 @pytest.mark.parametrize("scale", [1, 0.5, 2])
-def test_joined_parts_of_other_times_and_sizes(track, tmp_path, second, scale):
+def test_joined_parts_of_other_times_and_sizes(track, tmp_path, second, scale, monkeypatch):
     path = joined(tmp_path, (200, 1, FRAMES[:20]), (second, scale, FRAMES[20:]))
     status, _, rows = track(path)
     assert status == 0 and on_the_walk(rows) and rows["visible"].all()
     assert rows["time"] == pytest.approx(np.arange(40) / 25)
     assert next(open_source(str(path)).read(30))[:2] == pytest.approx((30, 1.2))
+    monkeypatch.setattr("kcf_ros.offline.sources.has_pyav", lambda: False)
+    if scale == 1:
+        assert (np.diff(track(path)[2]["time"]) < 0.2).all()
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ class Capture(Source):
         return frames if self._length or self._webcam else timing.newest(frames)
 
     def _grabbed(self, capture: Any, start: int) -> Stored:
-        clock, number = timing.Clock(self.rate), 0
+        clock, number = timing.Clock(self.rate, steps=(0, timing.JUMP_SECONDS)), 0
         while capture.grab():
             stamp = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 if self._length else time.monotonic()
             seconds = clock.at(stamp)

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from typing import Any
 
 SILENCE_SECONDS = 5
+# A longer step between two stamps is a jump of the clock, as FFmpeg takes it.
+JUMP_SECONDS = 10
 
 
 class Clock:

@@ -32,7 +32,6 @@ _STREAM_OPTIONS = {
 _SLACK_SECONDS = 0.2
 # FFmpeg's flags of formats whose frames have no times, and whose times may jump, as in MPEG-TS.
 _UNTIMED, _MAY_JUMP = 0x80, 0x200
-_JUMP_SECONDS = 10
 
 
 class _Decoder(Source):
@@ -54,7 +53,7 @@ class _Decoder(Source):
         # AVI stores the order of decoding alone.
         reordered = kind.name == "avi" and stream.codec_context.has_b_frames
         self._timed = not (reordered or kind.flags & _UNTIMED)
-        self._steps = 0, _JUMP_SECONDS if kind.flags & _MAY_JUMP else math.inf
+        self._steps = 0, timing.JUMP_SECONDS if kind.flags & _MAY_JUMP else math.inf
         # The display matrix turns or mirrors the picture, as a phone's does.
         matrix = self._first.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5] if matrix else (1, 0, 0, 0, 1)
