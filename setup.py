@@ -38,7 +38,7 @@ setup(
     ],
     # No OpenCV: its packages overwrite each other. No Matplotlib: it may ask for a newer NumPy
     # than the user's OpenCV was built for.
-    install_requires=["av>=14.2", "numpy>=1.21", "pillow>=9.0", "pyyaml>=5.4", "tqdm>=4.57"],
+    install_requires=["av>=14.2", "numpy>=1.21", "pillow>=9.0", "pyyaml>=6.0", "tqdm>=4.57"],
     extras_require={
         "assisted": ["onnxruntime>=1.16"],
         "bags": ["mcap>=1.2", "rosbags>=0.11.7"],

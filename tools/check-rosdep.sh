@@ -32,7 +32,7 @@ line = f"import sys; sys.modules.update(dict.fromkeys({hidden}))\n"
 pathlib.Path(sysconfig.get_path("purelib"), "hidden.pth").write_text(line)
 PYTHON
 
-python -m colcon build
+python -m colcon build --event-handlers console_direct-
 set +u && source install/setup.bash && set -u
 ln -s "$work"/install/kcf_ros/lib/kcf_ros/* venv/bin/
 python src/kcf_ros/tools/demo.py
@@ -42,4 +42,5 @@ colcon_test() {
 }
 # Every test must load. Those that meet the libraries which differ on a robot are run as well.
 colcon_test --collect-only -qq
-colcon_test -q test/offline test/studio test/ros/test_images.py
+colcon_test -q test/offline test/studio test/ros/test_images.py \
+  test/ros/test_cameras.py::test_kcf_camera_reconnects_and_keeps_its_password

@@ -77,5 +77,6 @@ class OpenCVEncoder:
     def close(self, path: Path) -> None:
         self._writer.release()
         # OpenCV reports no failure to write.
-        if cv2.VideoCapture(str(path)).get(cv2.CAP_PROP_FRAME_COUNT) < self._count - 1:
+        written = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG)
+        if not all(written.grab() for _ in range(self._count)):
             raise OSError("frames are missing; the disk may be full")

@@ -113,6 +113,7 @@ def test_the_real_network(kcf, clip, tmp_path, name):
 def test_onnx_runtime_is_told_not_to_report_before_it_is_imported(tmp_path):
     (tmp_path / "onnxruntime.py").write_text("import os; exit(os.getenv('ORT_DISABLE_TELEMETRY'))")
     code = f"import sys; sys.path.insert(0, {str(tmp_path)!r})\n"
+    code += "sys.modules.pop('onnxruntime', None)\n"
     code += "from kcf_ros.network.nanotrack import NanoTrack; NanoTrack(b'', b'')"
     environment = {name: v for name, v in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
     ran = subprocess.run(
