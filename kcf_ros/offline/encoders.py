@@ -1,4 +1,4 @@
-"""Video as browsers play it: H.264 in 4:2:0, or VP9 in WebM. A failure is an OSError."""
+"""Video as browsers play it: H.264 in 4:2:0, or VP9 in WebM."""
 
 from __future__ import annotations
 
@@ -45,18 +45,14 @@ class PyAVEncoder:
         self._encode(frame)
 
     def close(self, path: Path) -> None:
-        self._encode(None)
+        with self._container:
+            self._encode(None)
 
     def _encode(self, frame: Any) -> None:
-        try:
-            self._container.start_encoding()
-            for packet in self._stream.encode(frame):
-                packet.duration = round(1 / self._rate / packet.time_base)
-                self._container.mux(packet)
-            if frame is None:
-                self._container.close()
-        except self._av.FFmpegError as error:
-            raise OSError(error.strerror) from None
+        self._container.start_encoding()
+        for packet in self._stream.encode(frame):
+            packet.duration = round(1 / self._rate / packet.time_base)
+            self._container.mux(packet)
 
 
 class OpenCVEncoder:

@@ -59,7 +59,7 @@ class Output:
 
     def discard(self) -> None:
         """Remove the draft, unless it has its name already."""
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(ValueError), self._writing():
             self._close()
         if self.draft != self.path:
             self.draft.unlink(missing_ok=True)
@@ -71,8 +71,9 @@ class Output:
     def _writing(self) -> Iterator[None]:
         try:
             yield
-        except OSError as error:
-            raise ValueError(f"{self.path} cannot be written: {error.strerror or error}") from None
+        except Exception as error:  # FFmpeg's errors are of many types, and each has `strerror`.
+            cause = getattr(error, "strerror", None) or error
+            raise ValueError(f"{self.path} cannot be written: {cause}") from None
 
     def __enter__(self: AnyOutput) -> AnyOutput:
         return self
