@@ -17,7 +17,7 @@ if [ "$form" != git ]; then
   "$uv" build --quiet "--$form" --python "$python" --out-dir built source
   package=file://$(echo "$work"/built/kcf_ros-*)
 fi
-"$uv" venv --quiet --seed --python "$python" venv
+"$("$uv" python find --system "$python")" -m venv venv
 install() { "$uv" pip install --quiet --python venv/bin/python "$@"; }
 track() { venv/bin/kcf track scene --roi 66,206,67,67 --csv track.csv --video track.mp4; }
 

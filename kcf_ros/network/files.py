@@ -42,20 +42,20 @@ def model_folder(model_dir: str = "") -> Path:
 
 
 def read_files(folder: Path) -> list[bytes]:
-    """The backbone and the head; ValueError, with the cure, unless both are the maker's."""
+    """The backbone and the head; ValueError, saying what to do, unless both are the maker's."""
     contents = []
     for file in FILES:
         path = folder / file.name
-        cure = "Run `kcf model download`, or set model_dir or KCF_MODEL_DIR to the model's folder"
+        advice = "Run `kcf model download`, or set model_dir or KCF_MODEL_DIR to the model's folder"
         try:
             with path.open("rb") as opened:
                 content = opened.read(file.size + 1)
         except OSError as error:
             raise ValueError(
-                f"cannot read the network's {path}: {error.strerror}. {cure}"
+                f"cannot read the network's {path}: {error.strerror}. {advice}"
             ) from None
         if not file.matches(content):
             fault = "is cut off" if len(content) < file.size else "is not NanoTrack v3's file"
-            raise ValueError(f"{path} {fault}. {cure}")
+            raise ValueError(f"{path} {fault}. {advice}")
         contents.append(content)
     return contents

@@ -55,7 +55,7 @@ class NanoTrack:
 
 
 def load_network(model_dir: str = "", view: int = NEAR_VIEW) -> NanoTrack:
-    """The one network of that folder; a ValueError of one line names the cure."""
+    """The one network of that folder; a ValueError of one line says what to do."""
     return _load(model_folder(model_dir), view)
 
 

@@ -27,7 +27,7 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise ValueError("two outputs have the same name")
     for output in filter(Path.exists, outputs):
-        for given in filter(os.path.exists, (path.expanduser() for path in inputs)):
+        for given in map(Path, filter(os.path.exists, map(os.path.expanduser, inputs))):
             is_part = output.suffix.lower() in IMAGE_SUFFIXES or is_bag(output)
             inside = given.is_dir() and (is_part or output.name == "metadata.yaml")
             if (output.resolve().parent if inside else output).samefile(given):

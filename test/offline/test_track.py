@@ -101,12 +101,14 @@ def test_a_failed_run_says_why_and_destroys_nothing(kcf, clip, tmp_path, keep, r
     assert not list(tmp_path.glob(".*"))
 
 
-def test_an_output_never_overwrites_its_input(kcf, clip, tmp_path):
+def test_an_output_never_overwrites_its_input(kcf, clip, tmp_path, monkeypatch):
     source, link = clip / "video.avi", tmp_path / "link.avi"
     before = source.read_bytes()
     link.symlink_to(source)
     for output in (source, link):
         assert "overwrite an input" in kcf("track", source, "--roi", ROI, "--video", output)[2]
+    monkeypatch.setenv("HOME", str(clip))
+    assert "overwrite an input" in kcf("track", "~/video.avi", "--roi", ROI, "--video", source)[2]
     assert "cannot be written" in kcf("track", source, "--roi", ROI, "--csv", tmp_path / "a/b")[2]
     assert source.read_bytes() == before
 

@@ -25,7 +25,7 @@ class _BuiltIn(Scene, Source):
 
 def open_source(name: str, topic: str = "") -> Source:
     """`topic` chooses among a bag's images. ValueError with the cause if there are no frames."""
-    name = os.path.expanduser(name if os.path.exists(name) else name.strip())
+    name = name.strip() if "://" in name else os.path.expanduser(name)
     path, exists = Path(name), os.path.exists(name)
     if not exists and not re.fullmatch(rf"\d{{1,3}}|{Scene.name}|\w+://.+", name):
         raise ValueError(

@@ -87,7 +87,7 @@ class _Decoder(Source):
 class Video(_Decoder):
     def __init__(self, name: str, address: str) -> None:
         super().__init__(name, address)
-        self._container.close()
+        del self._frames, self._container
         # From the packets, since a header's count is often a guess. Nothing is decoded.
         ticks, end = [], 0.0
         with self._open() as container, contextlib.suppress(av.FFmpegError):
