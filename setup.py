@@ -42,7 +42,7 @@ setup(
     extras_require={
         "assisted": ["onnxruntime>=1.16"],
         "bags": ["mcap>=1.2", "rosbags>=0.11.7"],
-        "mavlink": ["pymavlink"],
+        "mavlink": ["pymavlink", "pyserial"],
         "opencv": ["opencv-python-headless>=4.5.4"],
         "plot": ["matplotlib>=3.5"],
         "test": ["pytest", "hypothesis"],
