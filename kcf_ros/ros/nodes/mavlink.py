@@ -65,11 +65,11 @@ class MavlinkNode(Node):
     def __init__(self) -> None:
         super().__init__("kcf_mavlink")
         settings = declare_fixed(self, MavlinkSettings)
-        tracker = TrackerInputs(self, settings.image_transport)
         try:
             from ...mavlink.bridge import Bridge
             from ...mavlink.link import Link
 
+            tracker = TrackerInputs(self, settings.image_transport)
             log = self.get_logger()
             link = Link(settings.connection, log.info, log.warning)
             self._bridge = Bridge(settings, link, tracker, log.warning)
