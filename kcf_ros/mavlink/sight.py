@@ -26,7 +26,15 @@ class Sight:
         self._video_delay = video_delay
         self._answers: deque[Answer] = deque()
 
+    def set_state(self, state: str) -> None:
+        self.state = state
+        # With no_input comes an empty answer whose stamp is no frame's. Either may arrive first.
+        if state == "no_input" and self._answers and not self._answers[-1].boxes:
+            self._answers.pop()
+
     def add(self, answer: Answer) -> None:
+        if self.state == "no_input":
+            return
         self._answers.append(answer)
         while answer.arrival - self._answers[0].arrival > self._video_delay + _SILENCE_SECONDS:
             self._answers.popleft()

@@ -150,6 +150,26 @@ def test_a_box_goes_to_the_frame_on_screen_and_is_accepted_once_it_is_tracked(dr
     assert bench.results(seconds=5) == [ACCEPTED]
 
 
+@pytest.mark.parametrize("state_first", [True, False])
+def test_the_answer_that_ends_the_input_is_not_taken_for_a_frame(state_first):
+    bench = Bench(video_delay=0.6)
+    bench.see()
+    bench.run(2)
+    sight, no_frame = bench.bridge.sight, -1
+    news = [
+        lambda: sight.set_state("no_input"),
+        lambda: sight.add(Answer(bench.ticks / 50 + 0.02, no_frame, {})),
+    ]
+    for tell in news if state_first else news[::-1]:
+        tell()
+    last_frame, bench.has_frames = bench.ticks, False
+    bench.run(0.6)
+    sight.set_state("tracking")
+    bench.has_frames = True
+    bench.run(0.02, command(POINT, 0, 0))
+    assert bench.orders == [("click", 0, 0, last_frame)]
+
+
 def test_a_box_that_the_tracker_does_not_take_fails_and_is_withdrawn():
     bench = Bench()
     bench.see()

@@ -91,7 +91,7 @@ class MavlinkNode(Node):
         self._bridge.tick(time.monotonic())
 
     def _on_state(self, state: String) -> None:
-        self._bridge.sight.state = state.data
+        self._bridge.sight.set_state(state.data)
 
     def _on_answer(self, array: Detection2DArray) -> None:
         boxes = {each.id: box_of(each) for each in array.detections}
