@@ -1,4 +1,4 @@
-"""The follower beside a proportional law, on a simulated head. Draws docs/images/follower.png."""
+"""The follower beside a proportional law, on simulated robots. Draws docs/images/follower.png."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from kcf_ros.control.follower import Follower, FollowSettings
+from testbed.base import Chase, walk
 from testbed.head import Loop, ramp, step
 
 PLOT = Path(__file__).parents[1] / "docs/images/follower.png"
@@ -30,7 +31,7 @@ class Proportional:
         return self._rate, 0.0
 
 
-def main() -> None:
+def responses() -> None:
     figure = Figure(figsize=(9, 5.5), layout="tight")
     plots = figure.subplots(2, 2, sharex=True, sharey="row")
     print("| Law | Delay, ms | Overshoot | Settles in, s | Ramp error | Swing error |")
@@ -60,5 +61,49 @@ def main() -> None:
     figure.savefig(PLOT, dpi=100)
 
 
+def faults() -> None:
+    """Each figure is the worst for delays of 0, 150 and 300 ms."""
+
+    def runs(target, seconds=12.5, law=Follower, **fault):
+        loops = (Loop(delay, noise=0.0005, lag=0.05, **fault) for delay in (0, 0.15, 0.3))
+        return [loop.run(target, seconds, law(FollowSettings())) for loop in loops]
+
+    def times(strength):
+        return {"obey": lambda _, rate: strength * rate}
+
+    steps = step(math.radians(2)), step(STEP)
+    for name, fault in ("Frozen", {"frozen_at": 0}), ("Stuck", times(0)):
+        worst = max(trace.commanded() for target in steps for trace in runs(target, **fault))
+        print(f"{name}: {worst:.0f}° commanded")
+    for name, fault in ("Frozen", {"frozen_at": 5}), ("Jammed", {"obey": lambda t, r: r * (t < 5)}):
+        worst = max(trace.commanded(after=5) for trace in runs(ramp(0.3), **fault))
+        print(f"{name} while following at 0.3 rad/s: {worst:.0f}° commanded")
+    worst = max(abs(trace.head).max() for target in steps for trace in runs(target, **times(-1)))
+    print(f"Reversed: {math.degrees(worst):.0f}° turned")
+    for strength in (2, 0.5):
+        traces = [trace for target in steps for trace in runs(target, **times(strength))]
+        worst = max(trace.settled(math.radians(0.5)) for trace in traces)
+        print(f"{strength} times as fast: within 0.5° after {worst:.1f} s")
+    for fault in {"frame_rate": 4}, {"burst": 0.3}:
+        for law in Follower, Proportional:
+            errors = (trace.worst_error(3) for trace in runs(ramp(0.3), law=law, **fault))
+            print(f"{fault}, {law.__name__}: trails by", *(f"{each:.1f}°" for each in errors))
+    for delay in (1.2, 2, 3):
+        trace = Loop(delay, noise=0.0005, lag=0.05).run(step(STEP), 30)
+        last = trace.time[trace.command != 0].max()
+        print(f"Delay of {delay} s: {trace.commanded():.0f}° commanded, the last at {last:.1f} s")
+
+
+def base() -> None:
+    print("| Delay, ms | Walking | Starting | Halting |")
+    for delay in (0, 0.15, 0.3):
+        drive = Chase(delay, noise=0.02).run(walk(0.5, until=12), 16)
+        gap = drive.range - FollowSettings.distance
+        walking = abs(gap[(drive.time > 2.5) & (drive.time < 12)]).max()
+        print(f"| {delay * 1e3:.0f} | {walking:.2f} m | {gap.max():.2f} m | {-gap.min():.2f} m |")
+
+
 if __name__ == "__main__":
-    main()
+    responses()
+    faults()
+    base()

@@ -29,6 +29,10 @@ class Trace(NamedTuple):
         """In degrees."""
         return math.degrees(np.abs(self.target - self.head)[self.time >= after].max())
 
+    def commanded(self, after: float = 0) -> float:
+        """All the turning that was asked for, either way, in degrees."""
+        return math.degrees(np.abs(self.command[self.time >= after]).sum() * STEP)
+
     def settled(self, within: float) -> float:
         """The time from which the error stays within these radians."""
         return float(self.time[np.abs(self.target - self.head) > within].max(initial=0))
@@ -52,6 +56,8 @@ class Loop:
     obey: Callable[[float, float], float] = lambda time, rate: rate
     seen: Callable[[float], bool] = lambda time: True
     stamp: Callable[[float], float] = lambda time: 1000 + time
+    burst: float = 0.0  # bearings are held back, and come together this often
+    frozen_at: float = math.inf  # from then on the camera resends one picture with new stamps
 
     def run(self, target: Callable[[float], float], seconds: float = 8, law: Any = None) -> Trace:
         law = law or Follower(FollowSettings())
@@ -64,12 +70,14 @@ class Loop:
             if now >= next_frame:
                 next_frame += 1 / self.frame_rate
                 if self.seen(now):
-                    error = target(now) - head + random.normal(0, self.noise)
+                    if now <= self.frozen_at:
+                        error = target(now) - head + random.normal(0, self.noise)
                     arrival = now + self.delay + random.uniform(0, self.jitter)
+                    arrival += -arrival % self.burst if self.burst else 0
                     under_way.append((arrival, error, self.stamp(now)))
             while under_way and under_way[0][0] <= now:
-                _, error, stamp = under_way.popleft()
-                law.see(now, error, 0.0, stamp)
+                _, late_error, stamp = under_way.popleft()
+                law.see(now, late_error, 0.0, stamp)
                 command = law.command(now)[0]
             if now >= next_tick:
                 next_tick += TICK

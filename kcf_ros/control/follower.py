@@ -2,55 +2,93 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
+from collections.abc import Sequence
 
-from ..core.settings import check_fields, setting
-from .axis import STILL, Axis
+from .axis import Axis
+from .guard import Guard, Head
+from .models import LONGEST_DELAY
+from .settings import FollowSettings
 
+# Bounds on the rate of an axis.
+FREE, HELD = (-math.inf, math.inf), (0.0, 0.0)
 
-@dataclasses.dataclass(frozen=True)
-class FollowSettings:
-    gain: float = setting(4.0, "Rate for each radian still to be turned, in 1/s.", 0, 100)
-    max_rate: float = setting(1.0, "Limit on each rate, in rad/s.", 0, 100)
-    timeout: float = setting(0.25, "Seconds without a new bearing before it stops.", 0.02, 10)
-    frame_id: str = setting("camera_link", "The command's frame: x forward, y left, z up.")
-
-    def __post_init__(self) -> None:
-        check_fields(self)
+_STILL = 0.005  # radians; a bearing that changes less may be the same picture's
+_REMEMBER = 0.5  # seconds beyond the time-out for which the target's speed is kept
+_CAUSES = {
+    Head.REVERSED: "it turns the wrong way. Set reverse_{axis} to {other}",
+    Head.TOO_LATE: f"the bearings are more than {LONGEST_DELAY:g} s late, too late to steer by",
+    Head.STUCK: "turning has no effect. It is stuck or far slower than max_rate, the camera "
+    f"repeats one picture, or the bearings are more than {LONGEST_DELAY:g} s late",
+}
 
 
 class Follower:
     """Angles are radians of pan and tilt, and `now` is seconds on any steady clock."""
 
     def __init__(self, settings: FollowSettings) -> None:
-        self._timeout = settings.timeout
-        self._axes = [Axis(settings.gain, settings.max_rate) for _ in ("pan", "tilt")]
+        self.settings = settings
+        self.errors = 0.0, 0.0
+        self._axes = {"pan": Axis(), "tilt": Axis()}
         self._seen = -math.inf
         self._stamp: float | None = None
-        self._errors = 0.0, 0.0
+
+    @property
+    def problems(self) -> dict[str, str]:
+        """Why an axis has given up, by its name."""
+        return {
+            name: f"The {name} is stopped: "
+            + _CAUSES[fault].format(axis=name, other=str(self._sign(name) > 0).lower())
+            for name, axis in self._axes.items()
+            if (fault := axis.guard.fault)
+        }
+
+    def configure(self, settings: FollowSettings) -> None:
+        """An axis that has given up tries again."""
+        for name, axis in self._axes.items():
+            wiring = "drive", f"reverse_{name}", f"{name}_joint"
+            changed = any(getattr(settings, key) != getattr(self.settings, key) for key in wiring)
+            if changed or axis.guard.fault:
+                self._axes[name] = Axis()
+        self.settings = settings
+
+    def sees(self, now: float) -> bool:
+        return now - self._seen < self.settings.timeout
 
     def see(self, now: float, pan_error: float, tilt_error: float, stamp: float = 0) -> None:
         """The target is this far off centre. The stamp only tells one frame from another."""
         errors = pan_error, tilt_error
         # Some cameras never change their stamp, so a repeated frame must also look the same.
-        repeated = stamp == self._stamp and math.dist(errors, self._errors) <= STILL * bool(stamp)
+        repeated = stamp == self._stamp and math.dist(errors, self.errors) <= _STILL * bool(stamp)
         if repeated or not all(map(math.isfinite, errors)):
             return
-        if now - self._seen > self._timeout:
-            self.stop()
-        self._seen, self._stamp, self._errors = now, stamp, errors
-        for axis, error in zip(self._axes, errors, strict=True):
+        for axis, error in zip(self._axes.values(), errors, strict=True):
+            if now - self._seen > self.settings.timeout + _REMEMBER:
+                axis.forget()
             axis.see(now, error)
+        self._seen, self._stamp, self.errors = now, stamp, errors
 
     def stop(self) -> None:
         """Forget the target; the rates are zero until the next one is seen."""
-        for axis in self._axes:
-            axis.forget()
+        self._seen = -math.inf
+        for axis in self._axes.values():
+            if axis.guard.fault is Head.STUCK:
+                axis.guard = Guard()
 
-    def command(self, now: float) -> tuple[float, float]:
-        """The rates of pan and tilt. The head must be sent every one: the law counts on them."""
-        if now - self._seen >= self._timeout:
-            self.stop()
-        pan, tilt = self._axes
-        return pan.command(now), tilt.command(now)
+    def command(
+        self, now: float, bounds: Sequence[tuple[float, float]] = (FREE, FREE)
+    ) -> tuple[float, float]:
+        """The rates of pan and tilt, each within its lowest and highest, which enclose zero.
+
+        The head must be sent every one: the law counts on them.
+        """
+        limit, rates = self.settings.max_rate * self.sees(now), []
+        for (name, axis), ends in zip(self._axes.items(), bounds, strict=True):
+            sign = self._sign(name)
+            low, high = sorted(min(max(sign * end, -limit), limit) for end in ends)
+            # Adding zero keeps a negative zero off the wire.
+            rates.append(sign * axis.command(now, self.settings, low, high) + 0.0)
+        return rates[0], rates[1]
+
+    def _sign(self, name: str) -> int:
+        return -1 if getattr(self.settings, f"reverse_{name}") else 1

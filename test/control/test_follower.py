@@ -104,11 +104,11 @@ def test_a_live_camera_with_one_stamp_is_followed():
 
 
 @delays
-@pytest.mark.parametrize("freed", [2, 3.3, 12])
-def test_a_stuck_head_winds_nothing_up(delay, freed):
-    trace = Loop(delay, obey=lambda time, rate: rate * (time > freed)).run(step(0.2), freed + 3)
-    assert trace.command.max() < 1.05 * FollowSettings.gain * 0.2
-    assert trace.overshoot() < 0.2 and trace.worst_error(after=freed + 2.5) < 1
+def test_a_stuck_head_winds_nothing_up_and_is_tried_again_when_the_target_moves(delay):
+    loop = Loop(delay, obey=lambda time, rate: rate * (time > 4))
+    trace = loop.run(lambda time: 0.2 if time < 5 else 0.4, 9)
+    assert trace.command[trace.time < 5].max() < 1.05 * FollowSettings.gain * 0.2
+    assert trace.overshoot() < 0.2 and trace.worst_error(after=7.5) < 1
 
 
 @delays
@@ -118,10 +118,10 @@ def test_nor_does_a_target_that_sways_before_a_stuck_head(delay):
 
 
 @delays
-def test_a_head_that_jams_loses_its_speed_and_regains_it_when_freed(delay):
+def test_a_head_that_jams_stops_and_regains_its_speed_when_freed(delay):
     loop = Loop(delay, obey=lambda time, rate: rate * (not 3 < time < 10))
-    trace = loop.run(lambda time: 0.5 * (min(time, 3.2) + max(time - 10, 0)), 15)
-    assert trace.command[(trace.time > 8) & (trace.time < 10)].max() < FollowSettings.gain * 0.1
+    trace = loop.run(lambda time: 0.5 * (min(time, 3.2) + max(time - 10, 0)), 17)
+    assert not trace.command[(trace.time > 6) & (trace.time < 10)].any()
     assert trace.worst_error(after=14) < 2
 
 
@@ -134,6 +134,26 @@ def test_a_head_that_jams_loses_its_speed_and_regains_it_when_freed(delay):
 def test_a_head_that_obeys_badly_still_settles(delay, obey):
     trace = Loop(delay, obey=obey).run(step(0.4), 9)
     assert trace.overshoot() < 0.2 and trace.worst_error(after=8) < 1
+
+
+@pytest.mark.parametrize("strength", [0.5, 2])
+@pytest.mark.parametrize("target", [step(0.035), step(0.26), ramp(0.2)], ids=["2°", "15°", "ramp"])
+def test_a_head_of_another_speed_settles(strength, target):
+    loop = Loop(0.15, noise=0.0005, lag=0.05, obey=lambda _, rate: strength * rate)
+    assert loop.run(target, 12).worst_error(after=7) < 2
+
+
+@pytest.mark.parametrize("delay", [0, 0.15, 0.3])
+@pytest.mark.parametrize("frames", [{"frame_rate": 4}, {"burst": 0.3}], ids=["4 Hz", "bursts"])
+def test_scarce_bearings_do_better_than_a_proportional_law_can(delay, frames):
+    trace = Loop(delay, noise=0.0005, lag=0.05, **frames).run(ramp(0.3), 10)
+    assert trace.worst_error(after=3) < math.degrees(0.3 / FollowSettings.gain)
+
+
+def test_bounds_hold_for_a_reversed_axis():
+    follower = Follower(FollowSettings(reverse_pan=True, reverse_tilt=True))
+    follower.see(0, 0.2, -0.2)
+    assert follower.command(0, [(-0.3, 0.1), (-0.1, 0.5)]) == (-0.3, 0.5)
 
 
 def test_the_first_command_is_the_gain_times_the_error():

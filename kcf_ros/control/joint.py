@@ -1,0 +1,58 @@
+"""Rates as position goals that are never far from the joint, so that it halts without new ones."""
+
+from __future__ import annotations
+
+import math
+from xml.etree import ElementTree
+
+HORIZON = 0.1  # seconds of motion that a goal may hold
+_LEAD = 0.25  # radians by which the goal may run ahead of the joint
+_STALE = 0.5  # seconds
+
+
+class Joint:
+    def __init__(self) -> None:
+        self.goal = self.position = math.nan
+        self._measured = self._moved = -math.inf
+        self._rate = 0.0
+
+    def measure(self, now: float, position: float) -> None:
+        if math.isfinite(position):
+            self._measured, self.position = now, position
+
+    def is_known(self, now: float) -> bool:
+        return now - self._measured < _STALE
+
+    def advance(self, now: float, low: float, high: float) -> tuple[float, float]:
+        """Move the goal on. Returns the lowest and highest rate that keep it within the limits."""
+        if now - self._moved > _STALE:
+            # Something else may have moved the joint meanwhile.
+            self.goal, self._rate = self.position, 0.0
+        goal = self.goal + self._rate * min(now - self._moved, HORIZON)
+        self.goal = min(max(goal, self.position - _LEAD), self.position + _LEAD)
+        self._moved = now
+        # From outside the limits the way back is open, and there is no jump.
+        return min((low - self.goal) / HORIZON, 0), max((high - self.goal) / HORIZON, 0)
+
+    def turn(self, rate: float) -> float:
+        """Returns where that leads within HORIZON."""
+        self._rate = rate
+        return self.goal + rate * HORIZON
+
+    def relax(self) -> None:
+        """Stop pushing a joint that does not follow."""
+        if abs(self.goal - self.position) > _LEAD / 5:
+            self.goal = self.position
+
+
+def joint_limits(urdf: str) -> dict[str, tuple[float, float]]:
+    """Of each revolute joint; ValueError if the text is no URDF."""
+    try:
+        joints = ElementTree.fromstring(urdf).findall("joint[@type='revolute']")
+    except ElementTree.ParseError as error:
+        raise ValueError(error) from None
+    return {
+        joint.get("name", ""): (float(limit.get("lower", 0)), float(limit.get("upper", 0)))
+        for joint in joints
+        for limit in joint.findall("limit")
+    }
