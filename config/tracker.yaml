@@ -165,3 +165,89 @@
     # The primary target's TF frame; empty sends none.
     # Takes text.
     # target_frame: ""
+
+    # The rest are kcf_follow's.
+
+    # Rate for each radian still to be turned, in 1/s.
+    # Takes a number from 0 to 100.
+    # gain: 4.0
+
+    # Limit on each rate of turn, in rad/s.
+    # Takes a number from 0 to 100.
+    # max_rate: 1.0
+
+    # Seconds without a new bearing, or range, before it stops.
+    # Takes a number from 0.02 to 10.
+    # timeout: 0.25
+
+    # The frame of ~/command: x forward, y left, z up.
+    # Takes text.
+    # frame_id: camera_link
+
+    # What it commands: rates of pan and tilt, a mobile base, or a head's joints.
+    # Takes one of rates, base, joints.
+    # drive: rates
+
+    # A positive command turns the camera right, not left.
+    # Takes true or false.
+    # reverse_pan: false
+
+    # A positive command tilts the camera up, not down.
+    # Takes true or false.
+    # reverse_tilt: false
+
+    # Base: metres to keep from the camera to the target.
+    # Takes a number from 0.2 to 100.
+    # distance: 1.5
+
+    # Base: limit on the speed towards the target, in m/s.
+    # Takes a number from 0 to 20.
+    # max_speed: 0.8
+
+    # Base: limit on the speed away from a target that is too near, in m/s.
+    # Takes a number from 0 to 20.
+    # max_backup_speed: 0.0
+
+    # Base: limit on changes of speed, in m/s².
+    # Takes a number from 0.05 to 50.
+    # max_acceleration: 1.0
+
+    # Base: the camera faces backwards.
+    # Takes true or false.
+    # reverse_travel: false
+
+    # Base: cmd_vel is TwistStamped; false is Twist.
+    # Takes true or false.
+    # stamped: true
+
+    # Base: the frame of a stamped cmd_vel.
+    # Takes text.
+    # base_frame: base_link
+
+    # Joints: a joint trajectory controller, or a forward position controller.
+    # Takes one of trajectory, position.
+    # controller: trajectory
+
+    # Joints: the one that pans; empty if there is none.
+    # Takes text.
+    # pan_joint: pan_joint
+
+    # Joints: the one that tilts; empty if there is none.
+    # Takes text.
+    # tilt_joint: tilt_joint
+
+    # Joints: the lowest pan, in radians.
+    # Takes a number from -1000 to 1000.
+    # pan_min: -1.57
+
+    # Joints: the highest pan.
+    # Takes a number from -1000 to 1000.
+    # pan_max: 1.57
+
+    # Joints: the lowest tilt.
+    # Takes a number from -1000 to 1000.
+    # tilt_min: -0.78
+
+    # Joints: the highest tilt.
+    # Takes a number from -1000 to 1000.
+    # tilt_max: 0.78

@@ -9,9 +9,11 @@ from typing import Any
 
 import yaml
 
+from .control.settings import FOLLOW_SETTINGS
 from .core.config import PRESET, SETTINGS, TrackerConfig
-from .core.settings import Setting, nearest
+from .core.settings import Setting, nearest, settings_of
 from .engine.settings import NODE_SETTINGS, NodeSettings
+from .mavlink.settings import MavlinkSettings
 
 PARAMETERS: dict[str, Setting] = {"preset": PRESET, **SETTINGS, **NODE_SETTINGS}
 
@@ -28,10 +30,12 @@ def resolve(values: Mapping[str, Any]) -> tuple[TrackerConfig, NodeSettings]:
 
 
 def unknown_names(names: Iterable[str], known: Mapping[str, Setting]) -> list[str]:
+    """One file may hold the values of all the package's nodes."""
+    taken = {*known, *PARAMETERS, *FOLLOW_SETTINGS, *settings_of(MavlinkSettings)}
     return [
         f"There is no parameter '{name}'.{nearest(name, known)}"
         for name in names
-        if name not in known and name.partition(".")[0] not in _ROS_OWN
+        if name not in taken and name.partition(".")[0] not in _ROS_OWN
     ]
 
 

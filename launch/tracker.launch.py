@@ -1,14 +1,18 @@
-"""Start kcf_tracker, and with `video` or `driver` its camera too."""
+"""Start kcf_tracker, and on request its camera, the follower and the MAVLink node."""
 
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from kcf_ros.control.settings import FOLLOW_SETTINGS
+from kcf_ros.core.settings import Setting
+from kcf_ros.mavlink.settings import MavlinkSettings
 from kcf_ros.parameter_file import PARAMETERS
 from kcf_ros.ros.transport import large_frame_environment
 from launch import LaunchContext, LaunchDescription
@@ -20,6 +24,7 @@ TOPICS = {
     "depth": "Depth images aligned with the camera's (depth).",
     "detections": "A detector's boxes (detector/detections).",
     "click": "Clicks on the image (~/click).",
+    "command": "The follower's output (cmd_vel, head_controller/..., or kcf_follow/command).",
 }
 SETTINGS = (
     "preset",
@@ -29,16 +34,24 @@ SETTINGS = (
     "update_rate",
     "image_transport",
     "max_targets",
+    "horizontal_fov",
+    "target_height",
 )
+FOLLOWER = ("distance", "max_speed", "max_rate", "stamped", "controller", "pan_joint", "tilt_joint")
+COMMANDS = ("~/command", "cmd_vel", "head_controller/joint_trajectory", "head_controller/commands")
 OTHERS = {
     "namespace": "For every node started here.",
-    "params_file": "The tracker's parameter YAML (the package's config/tracker.yaml).",
+    "params_file": "The nodes' parameter YAML (the package's config/tracker.yaml).",
     "use_sim_time": "true to take the time from /clock.",
     "video": "Also play this video, folder of images, webcam number, or scene.",
     "driver": "Also start this camera driver, as PACKAGE/EXECUTABLE.",
     "driver_params": "The driver's parameter YAML.",
+    "follow": "Also start the follower, to drive a base, joints or rates.",
+    "mavlink": "Also start kcf_mavlink on this connection.",
+    "gimbal": "true to steer the autopilot's gimbal, with mavlink.",
 }
-ARGUMENTS = TOPICS | {name: PARAMETERS[name].meaning for name in SETTINGS} | OTHERS
+DECLARED = PARAMETERS | FOLLOW_SETTINGS
+ARGUMENTS = TOPICS | {name: DECLARED[name].meaning for name in SETTINGS + FOLLOWER} | OTHERS
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -53,11 +66,15 @@ def nodes(context: LaunchContext) -> list[Node]:
     given = {name: context.launch_configurations[name] for name in ARGUMENTS}
     if given["video"] and given["driver"]:
         raise ValueError("give either video or driver, not both")
-    if given["use_sim_time"].lower() not in ("", "true", "false"):
-        raise ValueError(f"use_sim_time must be true or false, not '{given['use_sim_time']}'")
-    clock = (
-        {"use_sim_time": given["use_sim_time"].lower() == "true"} if given["use_sim_time"] else {}
-    )
+    clock = checked(given, Setting("use_sim_time", False, ""))
+    gimbal = checked(given, Setting("gimbal", False, ""))
+    drive = checked(given, Setting("follow", "", "", choices=FOLLOW_SETTINGS["drive"].choices))
+    following = checked(given, *map(FOLLOW_SETTINGS.get, FOLLOWER))
+    if gimbal.get("gimbal"):
+        if not given["mavlink"] or drive.setdefault("follow", "rates") != "rates":
+            raise ValueError("gimbal needs mavlink:=CONNECTION, and takes the follower for itself")
+    elif not drive and (following or given["command"]):
+        raise ValueError(f"{next(iter(following), 'command')} needs follow:=base, joints or rates")
     common = {
         "namespace": given["namespace"],
         "additional_env": large_frame_environment(context.environment),
@@ -72,29 +89,53 @@ def nodes(context: LaunchContext) -> list[Node]:
     ]
     others = {"depth": "depth", "detections": "detector/detections", "click": "~/click"}
     default_file = Path(get_package_share_directory("kcf_ros"), "config", "tracker.yaml")
-    overrides = {
-        name: PARAMETERS[name].check(given[name]) for name in SETTINGS if given[name]
-    } | clock
+    file = existing(given["params_file"] or str(default_file))
     started = [
         Node(
             package="kcf_ros",
             executable="kcf_tracker",
             # With its full name known, launch puts the overrides above any section of the file.
             name="kcf_tracker",
-            parameters=[existing(given["params_file"] or str(default_file)), overrides],
+            parameters=[file, typed(checked(given, *map(PARAMETERS.get, SETTINGS)) | clock)],
             remappings=camera_topics
             + [(others[name], given[name]) for name in others if given[name]],
             **common,
         )
     ]
+    if drive:
+        following["drive"] = drive["follow"]
+        started.append(
+            Node(
+                package="kcf_ros",
+                executable="kcf_follow",
+                name="kcf_follow",
+                parameters=[file, typed(following | clock)],
+                remappings=[(topic, given["command"]) for topic in COMMANDS if given["command"]],
+                **common,
+            )
+        )
+    if given["mavlink"]:
+        link = {"connection": MavlinkSettings(given["mavlink"]).connection} | gimbal | clock
+        started.append(
+            Node(
+                package="kcf_ros",
+                executable="kcf_mavlink",
+                name="kcf_mavlink",
+                parameters=[file, typed(link | checked(given, PARAMETERS["image_transport"]))],
+                remappings=camera_topics
+                + [("kcf_tracker/click", given["click"])] * bool(given["click"])
+                + [("kcf_follow/command", given["command"])] * bool(given["command"]),
+                **common,
+            )
+        )
     if given["video"]:
-        source = {"source": ParameterValue(given["video"], value_type=str)}
         started.append(
             Node(
                 package="kcf_ros",
                 executable="kcf_camera",
-                parameters=[source | clock],
-                remappings=camera_topics,
+                parameters=[typed({"source": given["video"]} | clock)],
+                # The built-in scene has a head of its own.
+                remappings=[*camera_topics, ("head/command", "kcf_follow/command")],
                 **common,
             )
         )
@@ -111,6 +152,16 @@ def nodes(context: LaunchContext) -> list[Node]:
             0, Node(package=package, executable=executable, parameters=parameters, **own)
         )
     return started
+
+
+def checked(given: dict[str, str], *settings: Setting) -> dict[str, Any]:
+    """The values of those that were given."""
+    return {each.name: each.check(given[each.name]) for each in settings if given[each.name]}
+
+
+def typed(values: dict[str, Any]) -> dict[str, Any]:
+    """launch_ros would read text as YAML."""
+    return {name: ParameterValue(value, value_type=type(value)) for name, value in values.items()}
 
 
 def existing(name: str) -> Path:

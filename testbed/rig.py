@@ -17,6 +17,7 @@ from typing import Any
 import rclpy
 from rcl_interfaces.srv import GetParameters
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from kcf_ros.ros.demo import parameter_arguments
@@ -96,8 +97,9 @@ class Rig:
     def __exit__(self, *_: object) -> None:
         self._open = False
         self._thread.join()
+        for node in self._executor.get_nodes():
+            node.destroy_node()
         self._executor.shutdown()
-        self.node.destroy_node()
         self._context.try_shutdown()
         for process in self._processes:
             process.end()
@@ -109,6 +111,13 @@ class Rig:
     def start(self, module: str, *arguments: str, **parameters: Any) -> Process:
         ros = ["--ros-args", "-r", f"__ns:={self.namespace}", *arguments]
         return self.run(python_command(module) + ros + parameter_arguments(parameters))
+
+    def adopt(self, make: Callable[..., Any], **parameters: Any) -> Any:
+        """A node in this process, for a test that gives it a made-up clock."""
+        overrides = [Parameter(name, value=value) for name, value in parameters.items()]
+        node = make(namespace=self.namespace, context=self._context, parameter_overrides=overrides)
+        self._executor.add_node(node)
+        return node
 
     def listen(self, kind: type, topic: str, qos: Any = 1000) -> list[Any]:
         """A list that grows with each message. Returns once both sides know of each other."""

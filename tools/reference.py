@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from kcf_ros.control.settings import FOLLOW_SETTINGS
 from kcf_ros.core.config import PRESET, PRESETS, SETTINGS, TrackerConfig
 from kcf_ros.core.settings import Setting
 from kcf_ros.engine.settings import NODE_SETTINGS
@@ -25,7 +26,9 @@ def parameter_file() -> str:
         "/**:",
         "  ros__parameters:",
     ]
-    for each in (PRESET, *SETTINGS.values(), *NODE_SETTINGS.values()):
+    for each in (PRESET, *SETTINGS.values(), *NODE_SETTINGS.values(), *FOLLOW_SETTINGS.values()):
+        if each is FOLLOW_SETTINGS["gain"]:
+            lines += ["    # The rest are kcf_follow's.", ""]
         active = "" if each is PRESET else "# "
         lines += [
             f"    # {each.meaning}",
@@ -68,12 +71,19 @@ target visible; the target keeps its id.
 {table(["Setting", *(f"`{name}`" for name in PRESETS)], by_preset)}
 
 `assisted` needs [ONNX Runtime and the network's files](install.md#the-assisted-preset). If one is
-missing or wrong, the node exits at the start with a line that names the cure. A live change is
+missing or wrong, the node exits at the start with a line that says what to do. A live change is
 refused with that line, and the track goes on. All targets share one network.
 
 ## The node
 
 {described(NODE_SETTINGS.values())}
+
+## The follower
+
+These are `kcf_follow`'s, and may stand in the tracker's file.
+[Its own page](follower.md) shows their use.
+
+{described(FOLLOW_SETTINGS.values())}
 """
 
 

@@ -32,6 +32,24 @@ def declare_fixed(node: Node, declaring: type[Declared]) -> Declared:
     return values
 
 
+def declare_live(
+    node: Node, declaring: type[Declared], apply: Callable[[Declared], None]
+) -> Declared:
+    """The same, but a change is checked as a whole and then given to `apply`."""
+    settings = settings_of(declaring)
+    first = declaring(**_given(node, settings))
+    for name, declared in settings.items():
+        _declare(node, declared, getattr(first, name), read_only=False)
+
+    def on_set(parameters: list[Parameter]) -> SetParametersResult:
+        changes = {change.name: change.value for change in parameters if change.name in settings}
+        values = {name: node.get_parameter(name).value for name in settings}
+        return _attempt(node, lambda: apply(declaring(**values | changes)) if changes else None)
+
+    node.add_on_set_parameters_callback(on_set)
+    return first
+
+
 class LiveParameters:
     """The tracker's parameters. A value that the user gave stays when the preset changes.
 
@@ -67,15 +85,23 @@ class LiveParameters:
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         changes = {change.name: change.value for change in parameters if change.name in PARAMETERS}
-        if changes and not self._showing:
-            try:
+
+        def change() -> None:
+            if changes and not self._showing:
                 self._apply(*resolve({**self._chosen, **changes}))
-            except ValueError as error:
-                self._node.get_logger().warning(f"Parameter change refused: {error}")
-                return SetParametersResult(successful=False, reason=str(error))
-            self._chosen.update(changes)
-            self._stale = True
-        return SetParametersResult(successful=True)
+                self._chosen.update(changes)
+                self._stale = True
+
+        return _attempt(self._node, change)
+
+
+def _attempt(node: Node, change: Callable[[], None]) -> SetParametersResult:
+    try:
+        change()
+    except ValueError as error:
+        node.get_logger().warning(f"Parameter change refused: {error}")
+        return SetParametersResult(successful=False, reason=str(error))
+    return SetParametersResult(successful=True)
 
 
 def _given(node: Node, settings: Mapping[str, Setting]) -> dict[str, Any]:

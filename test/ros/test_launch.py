@@ -1,18 +1,25 @@
 """The launch files, with the real `ros2 launch`."""
 
+import importlib.util
 import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import cv2
 import pytest
+from geometry_msgs.msg import Twist
 from rcl_interfaces.srv import GetParameters
+from sensor_msgs.msg import RegionOfInterest
 from vision_msgs.msg import Detection2DArray
 
+from kcf_ros import Box
 from kcf_ros.ros.transport import large_frame_environment
+from testbed.driven import roi_of
 from testbed.rig import wait
 
 pytest.importorskip("launch_ros", reason="launch_ros is not installed")
@@ -72,6 +79,34 @@ def test_a_camera_and_the_readmes_roi(rig, launch, arguments):
     assert wait(lambda: [array for array in arrays if array.detections])[0].detections[0].id == "1"
 
 
+def test_follow_me_needs_one_launch_and_one_file(rig, launch, tmp_path):
+    file = tmp_path / "robot.yaml"
+    file.write_text("/**:\n  ros__parameters:\n    min_score: 0.3\n    max_speed: 0.05\n")
+    own = {"follow": "base", "stamped": "false", "command": "wheels", "target_height": 0.3}
+    process = launch(
+        "tracker.launch.py", namespace=rig.namespace, video="scene", params_file=file, **own
+    )
+    commands = rig.listen(Twist, "wheels")
+    rig.publisher(RegionOfInterest, "kcf_tracker/roi").publish(roi_of(Box(280, 20, 80, 80)))
+    wait(lambda: any(command.linear.x == 0.05 for command in commands))
+    assert "no parameter" not in process.log
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("pymavlink"), reason="pymavlink is not installed")
+def test_a_gimbal_gets_the_followers_rates_and_the_cameras_images(rig, launch):
+    with socket.socket(type=socket.SOCK_DGRAM) as station:
+        station.bind(("127.0.0.1", 0))
+        station.settimeout(30)
+        link = f"udpout:127.0.0.1:{station.getsockname()[1]}"
+        launch("tracker.launch.py", namespace=rig.namespace, image="eye", mavlink=link, gimbal=True)
+        assert station.recv(512)[0] == 0xFD  # how MAVLink 2 starts a packet
+    for topic, readers in ("kcf_follow/command", 1), ("eye", 2):
+        count = partial(rig.node.count_subscribers, f"{rig.namespace}/{topic}")
+        wait(lambda count=count, readers=readers: count() == readers)
+    (drive,) = rig.call(GetParameters, "kcf_follow/get_parameters", names=["drive"]).values
+    assert drive.string_value == "rates"
+
+
 def test_a_driver_keeps_the_namespace_that_it_gives_itself(rig, launch):
     process = launch("tracker.launch.py", driver="kcf_ros/kcf_camera", image="image")
     pid = wait(lambda: re.search(r"kcf_camera-\d.*pid \[(\d+)", process.log))[1]
@@ -85,6 +120,10 @@ def test_a_driver_keeps_the_namespace_that_it_gives_itself(rig, launch):
     "arguments, cause",
     [
         ({"kernel": "rbf"}, "kernel must be"),
+        ({"follow": "me"}, "follow must be one of rates, base, joints"),
+        ({"distance": 2}, "distance needs follow"),
+        ({"gimbal": "true"}, "gimbal needs mavlink"),
+        ({"mavlink": "radio"}, "connection must be"),
         ({"params_file": "no"}, "no such"),
         ({"driver": "no_camera/node"}, "'no_camera' not found"),
         ({"driver": "kcf_ros/no_camera"}, "'no_camera' not found"),

@@ -15,16 +15,16 @@ from vision_msgs.msg import Detection2D
 
 from ...core.box import checked_box
 from ...core.frame import frame_size
-from ...core.settings import check_fields, setting
+from ...core.settings import setting
 from ...imaging.images import read_image, whole
 from ...imaging.levels import Levels
 from ...offline.numbers import parse_box
 from ...offline.outputs import VideoFile, check_outputs
-from ...offline.sources import open_source
 from ...scene import Scene
 from ..messages import box_of, class_and_score
 from ..parameters import declare_fixed
 from ..running import LATCHED, Finished, every, run
+from .camera import SourceSettings
 
 _START_SECONDS = 30.0
 # Time for the tracker to discover this node and the camera, once this node has discovered both.
@@ -33,20 +33,16 @@ _PRINT_EVERY = 15
 
 
 @dataclasses.dataclass(frozen=True)
-class DemoSettings:
-    source: str = setting("scene", "What the camera plays.")
+class DemoSettings(SourceSettings):
     roi: str = setting("", "x,y,width,height on the first frame; the scene has its own.")
     output: str = setting("out/demo.mp4", "Where the debug images are saved.")
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 class DemoNode(Node):
     def __init__(self) -> None:
         super().__init__("kcf_demo")
         settings = declare_fixed(self, DemoSettings)
-        source = open_source(settings.source)
+        source = settings.open()
         if not settings.roi and not isinstance(source, Scene):
             raise ValueError("a video needs the target's box on its first frame: x,y,width,height")
         box = parse_box(settings.roi) if settings.roi else Scene().target_box(0)
