@@ -53,22 +53,26 @@ class Bag(Source):
         self.name, self._copies = str(path), list[Any]()
         self._files = [self._unpacked(file) for file in self._parts(path)]
         self._choose(topic, sum(map(self._counts, self._files), Counter()))
-        times, faults = [], list[ValueError]()
-        for record in itertools.islice(self._records(self._files, self.topic), _FRAMES_SAMPLED):
-            times.append((self._stamp(record), record.recorded))
-            try:
-                if len(faults) == len(times) - 1:
-                    self._frame(record, Levels())
-            except ValueError as error:
-                faults.append(error)
-        if len(faults) == len(times):
-            cause = faults[0] if faults else "the bag is damaged"
-            raise ValueError(f"{path}: no image on {self.topic} can be read: {cause}")
-        stamped, recorded = np.median(np.diff(times, axis=0), axis=0) if times[1:] else (1e-9, 0)
+        self._check_readable()
+        steps = np.diff([(self._stamp(each), each.recorded) for each in self._sample()], axis=0)
+        stamped, recorded = np.median(steps, axis=0) if len(steps) else (0, 0)
         # Some drivers leave their stamps at zero, or never move them.
-        self._stamped = stamped > 0
+        self._stamped = stamped > 0 or not len(steps)
         step = stamped if self._stamped else recorded
         self.rate = usable_rate(step and 1 / step)
+
+    def _sample(self) -> Iterator[Any]:
+        return itertools.islice(self._records(self._files, self.topic), _FRAMES_SAMPLED)
+
+    def _check_readable(self) -> None:
+        cause = "the bag is damaged"
+        for record in self._sample():
+            try:
+                self._frame(record, Levels())
+                return
+            except ValueError as error:
+                cause = str(error)
+        raise ValueError(f"{self.name}: no image on {self.topic} can be read: {cause}")
 
     def _stored(self, start: int) -> Stored:
         records = enumerate(self._records(self._files, self.topic))
