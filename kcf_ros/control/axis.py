@@ -60,7 +60,7 @@ class Axis:
         return self._odometer.speed
 
     def _advance(self, now: float) -> None:
-        self.guard.watchdog.spend(self._odometer.advance(now), self._odometer.speed)
+        self.guard.spend(self._odometer.advance(now), self._odometer.speed)
 
     def _learn(self, sighting: _Sighting, gain: float, max_rate: float) -> None:
         self._unlearned_since = math.inf
@@ -80,9 +80,8 @@ class Axis:
             change = (wanted - self._speed) * (1 - math.exp(-elapsed / _SMOOTHING))
             direction = math.copysign(1, change)
             urge = direction * gain * (6 * drifts.mean() + 2 * gain * error)
-            allowed = max(-direction * self._speed, 0) + max(urge, 0) * elapsed * (
-                not self.guard.suspicious
-            )
+            growth = 0 if self.guard.suspicious else max(urge, 0) * elapsed
+            allowed = max(-direction * self._speed, 0) + growth
             self._speed += direction * min(abs(change), allowed)
         self.guard.judge(elapsed, sighting.error, self._response)
 

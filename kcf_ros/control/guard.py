@@ -41,20 +41,40 @@ class Guard:
     def __init__(self) -> None:
         self.fault: Head | None = None
         self.watchdog = Watchdog(_FIRST_BUDGET)
-        self._paused = self._failures = self._failed_at = self._began_at = 0.0
-        self.suspicious = False
+        self._paused = self._failures = 0.0
+        # The error: when this budget began to be spent, at the last failure, and now.
+        self._began_at = self._failed_at = self._error = 0.0
+        # The bearings speak against an obedient head; and the present pause has had a bearing.
+        self.suspicious = self._testing = False
+        self._suspect = Head.STUCK
+
+    def spend(self, elapsed: float, rate: float) -> None:
+        """A pause ends without bearings too, since a reversed head may have lost the target."""
+        self.watchdog.spend(elapsed, rate)
+        self._paused = self._paused + elapsed if self.watchdog.exhausted else 0.0
+        if self._paused > _LONGEST_WAIT and not self.fault:
+            self.fault, self._failed_at = self._suspect, self._error
+            self._failures += 1
 
     def judge(self, elapsed: float, error: float, response: Response) -> None:
         watchdog, evidence, table = self.watchdog, response.evidence, response.evidence.costs
         costs = {head: table[models].min() for head, models in _MODELS.items()}
-        likeliest = min(costs, key=costs.__getitem__)
         # By how much an obedient head explains the bearings better than any other.
         lead = -costs.pop(Head.OBEYS) + min(costs.values())
+        # Noise can favour any fault a little. A stuck head is the one that gets another try.
+        grown = abs(error) > self._began_at + watchdog.budget / 2
+        handicaps = {Head.STUCK: 0, Head.REVERSED: 0 if grown else SURE, Head.TOO_LATE: UNUSUAL}
+        likeliest = min(costs, key=lambda head: costs[head] + handicaps[head])
         self.suspicious = lead < -_CLEAR_LEAD
 
         growth = watchdog.growth(elapsed, error, still=3 * evidence.noise)
         if abs(watchdog.spent) < _RETRY_BUDGET / 2:
             self._began_at = abs(error)
+        self._error = error
+        if not watchdog.exhausted:
+            self._suspect = Head.STUCK
+        elif self.suspicious or grown:
+            self._suspect = likeliest
         closing = growth < 0 and lead > _CLEAR_LEAD
         # A head that is far slower than it is told looks stuck, but it gets nearer.
         crawling = growth < 0 and costs[Head.STUCK] < _CLEAR_LEAD and abs(error) < self._began_at
@@ -63,6 +83,7 @@ class Guard:
             self._retry(error)
         elif not watchdog.exhausted:
             self._failures = max(self._failures - elapsed / _FORGIVING, 0)
+            # A reversed head would have added all its turning to the error.
             outrun = abs(watchdog.total) > _RETRY_BUDGET + abs(error) and not self._failures
             if (closing and outrun) or (response.sure and lead > SURE):
                 watchdog.budget = _BUDGET
@@ -73,14 +94,11 @@ class Guard:
                 watchdog.spent = 0.0
         elif (closing or crawling) and self._paused < _USUAL_WAIT:
             watchdog.spent = 0.0
-        elif not self._paused:
+        elif not self._testing:
             evidence.reconsider(~_MODELS[Head.OBEYS])
-        elif self._paused > _LONGEST_WAIT:
-            self.fault = likeliest if self.suspicious else Head.STUCK
-            self._failures, self._failed_at = self._failures + 1, error
         elif growth and lead > (_EARLY_LEAD if self._paused < _USUAL_WAIT else _CLEAR_LEAD):
             watchdog.spent, watchdog.budget = 0.0, _BUDGET
-        self._paused = self._paused + elapsed if watchdog.exhausted else 0.0
+        self._testing = watchdog.exhausted
 
     def _retry(self, error: float) -> None:
         """Once when the target has moved, and once more when it is on the other side."""

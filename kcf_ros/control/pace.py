@@ -9,12 +9,12 @@ from .odometer import Odometer
 from .settings import FollowSettings
 from .watchdog import Watchdog
 
-_GAIN = 1.5  # m/s for each metre that is to be closed
-# The loop is slow enough that any delay up to twice this one does no harm.
-_DELAY = 0.3  # seconds
-_RESPONSE = 0.2  # seconds; the time constant of the estimate of the target's motion
+_GAIN = 1.2  # m/s for each metre that is to be closed
+# The loop is slow enough that it need not learn the delay.
+_DELAY = 0.4  # seconds
+_RESPONSE = 0.25  # seconds; the time constant of the estimate of the target's motion
 _JUMP = 0.5  # metres; a larger step of the range is another surface, and no speed
-_CLOSED = 0.2  # metres past the distance, over which the target's speed ceases to count
+_CLOSED = 0.3  # metres past the distance, over which the target's speed ceases to count
 # Off centre by the first angle it starts to slow down, and at the second it only turns.
 _AHEAD, _ASIDE = math.radians(12), math.radians(35)
 _BUDGET, _STILL = 0.8, 0.01  # metres: driven while the range stands, and the least change of it

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kcf_ros.control.follower import Follower, FollowSettings
@@ -24,6 +24,7 @@ def backwards(_, rate):
 
 @few
 @given(delays, errors, st.booleans())
+@example(0, 0.094, False)
 def test_a_frozen_picture_or_a_stuck_head_gets_45_degrees_at_most(delay, error, frozen):
     loop = Loop(delay, frozen_at=0) if frozen else Loop(delay, noise=0.001, obey=lambda *_: 0)
     trace, follower = run(loop, step(error), 12.5)
@@ -53,6 +54,12 @@ def test_a_head_that_turns_the_wrong_way_stops_and_names_the_setting(delay, erro
     assert math.degrees(abs(trace.head).max()) < 25
     follower.stop()
     assert "Set reverse_pan to true" in follower.problems["pan"]
+
+
+@pytest.mark.parametrize("delay", [0, 0.15, 0.3])
+def test_it_is_named_although_the_target_leaves_the_picture(delay):
+    loop = Loop(delay, noise=0.0005, lag=0.05, obey=backwards, seen=lambda time: time < 0.6 + delay)
+    assert "reverse_pan" in run(loop, lambda time: 0.1 + 0.2 * time, 5)[1].problems["pan"]
 
 
 def test_that_setting_mends_it():
