@@ -1,61 +1,59 @@
-"""Logistic regression whose weights keep the signs that their inputs declare.
+"""Products of logistic regressions, whose weights keep the signs that their inputs declare.
 
-A few dozen sequences are few lessons, however many frames they have. A model with a hidden layer
-did worse than this one on sequences that it had not seen.
+A few dozen videos are few lessons, however many frames they have, so the model is kept this small.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 
-from kcf_ros.core.pursuit.cues import RESEMBLANCE
+_RIDGE = 1e-3
 
-_RIDGE = 2e-3
-_ROWS = 80_000
-
-Weights = dict[str, float]
+Signs = Mapping[str, int]
 
 
-def first_guess(signs: Mapping[str, int]) -> Weights:
-    """Good enough to gather the first rows with."""
-    weights = {f"{cue}_change": 14 * part for cue, part in RESEMBLANCE.items()}
-    weights |= {"distance_in_frame": -1.0, "was_seen": 1.0, "young": 3.0, "bias": 3.0}
-    return {name: weights.get(name, 0.0) for name in (*signs, "bias")}
+def solve(
+    loss: Callable[[np.ndarray], tuple[float, np.ndarray]], signs: Sequence[int], start: np.ndarray
+) -> np.ndarray:
+    """`loss` gives its gradient too."""
+    bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs]
+    options = {"ftol": 1e-7, "maxiter": 200}
+    return minimize(loss, start, method="L-BFGS-B", jac=True, bounds=bounds, options=options).x
 
 
 def fit(
-    inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray, signs: Mapping[str, int]
-) -> Weights:
-    rows = np.random.default_rng(0).choice(len(inputs), _ROWS, p=weights / weights.sum())
-    found = _fit_one(inputs[rows].astype(float), labels[rows], np.array([*signs.values(), 0]))
-    return {name: float(f"{x:.4g}") for name, x in zip((*signs, "bias"), found, strict=True)}
+    columns: Mapping[str, np.ndarray], labels: np.ndarray, factors: Mapping[str, Signs]
+) -> dict[str, dict[str, float]]:
+    """For each factor, the weights of its inputs and its `bias`."""
+    tables = [np.array([columns[name] for name in signs], float).T for signs in factors.values()]
+    scales = [(table.mean(axis=0), table.std(axis=0) + 1e-3) for table in tables]
+    tables = [
+        np.column_stack(((table - mean) / spread, np.ones(len(table))))
+        for table, (mean, spread) in zip(tables, scales, strict=True)
+    ]
+    cuts = np.cumsum([table.shape[1] for table in tables])
+    ridge = np.full(cuts[-1], _RIDGE)
+    ridge[cuts - 1] = 0
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        parts = [expit(x @ w) for x, w in zip(tables, np.split(weights, cuts), strict=False)]
+        chance = np.prod(parts, axis=0).clip(1e-12, 1 - 1e-12)
+        value = -np.mean(labels * np.log(chance) + (1 - labels) * np.log1p(-chance))
+        error = (chance - labels) / (1 - chance) / len(labels)
+        slopes = [(error * (1 - part)) @ x for x, part in zip(tables, parts, strict=True)]
+        return value + ridge @ weights**2 / 2, np.concatenate(slopes) + ridge * weights
+
+    signs = [sign for factor in factors.values() for sign in (*factor.values(), 0)]
+    found, fitted = np.split(solve(loss, signs, 1.0 * (ridge == 0)), cuts), {}
+    for (name, inputs), (mean, spread), weights in zip(factors.items(), scales, found, strict=False):
+        slopes = weights[:-1] / spread
+        fitted[name] = rounded((*inputs, "bias"), (*slopes, weights[-1] - slopes @ mean))
+    return fitted
 
 
-def calibrated(
-    model: Weights, inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray
-) -> Weights:
-    """The same ranking, with the slope and bias that suit these rows (Platt's scaling)."""
-    rows = np.random.default_rng(0).choice(len(inputs), _ROWS, p=weights / weights.sum())
-    log_odds = inputs[rows] @ np.array([*model.values()])[:-1]
-    slope, bias = _fit_one(log_odds[:, None], labels[rows], np.array((1, 0)))
-    return {name: float(f"{slope * x:.4g}") for name, x in model.items()} | {"bias": round(bias, 3)}
-
-
-def _fit_one(inputs: np.ndarray, labels: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """Newton's method, each step solved within the signs by coordinate descent."""
-    mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
-    x = np.column_stack(((inputs - mean) / spread, np.ones(len(inputs))))
-    ridge, weights = np.append(np.full(len(mean), _RIDGE), 0), np.zeros(len(signs))
-    for _ in range(8):
-        guesses = 0.5 + 0.5 * np.tanh(x @ weights / 2)
-        slope = x.T @ (guesses - labels) / len(x) + ridge * weights
-        curvature = (x.T * (guesses * (1 - guesses))) @ x / len(x) + np.diag(ridge)
-        for index in [*range(len(signs))] * 100:
-            wanted = weights[index] - slope[index] / curvature[index, index]
-            step = (wanted if wanted * signs[index] >= 0 else 0) - weights[index]
-            weights[index] += step
-            slope += step * curvature[index]
-    slopes = weights[:-1] / spread
-    return np.append(slopes, weights[-1] - slopes @ mean)
+def rounded(names: Sequence[str], values: Sequence[float]) -> dict[str, float]:
+    return {name: float(f"{value:.4g}") for name, value in zip(names, values, strict=True)}

@@ -6,15 +6,16 @@ import functools
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from .core.config import TrackerConfig
 from .core.frame import Frame
-from .core.pursuit.judge import inputs_of
-from .core.pursuit.score import ScoreModel
-from .core.tracker import CoreTracker, Models
+from .core.pursuit.score import Score
+from .core.pursuit.step import Parts
+from .core.tracker import CoreTracker
 from .network.nanotrack import load_network
 
-SCORE_FILE = Path(__file__).parent / "core" / "pursuit" / "score.json"
+WEIGHTS_FILE = Path(__file__).parent / "weights.json"
 
 
 class Tracker(CoreTracker):
@@ -29,13 +30,14 @@ class Tracker(CoreTracker):
         super().__init__(frame, box, TrackerConfig() if config is None else config, prepare)
 
 
-def prepare(config: TrackerConfig) -> Models:
-    """Load what these settings need, once; a ValueError of one line names the cure."""
+def prepare(config: TrackerConfig) -> Parts:
+    """Load what these settings need, once; a ValueError of one line says what to do."""
     if config.network:
-        return Models(_score_model("assisted"), load_network(config.model_dir))
-    return Models(_score_model("robust"), None)
+        return Parts(Score(fitted()["assisted"]), load_network(config.model_dir))
+    return Parts(Score(fitted()["robust"]))
 
 
 @functools.cache
-def _score_model(name: str) -> ScoreModel:
-    return ScoreModel(json.loads(SCORE_FILE.read_text())[name], list(inputs_of(name == "assisted")))
+def fitted() -> dict[str, Any]:
+    """What `make fit` wrote."""
+    return json.loads(WEIGHTS_FILE.read_text())

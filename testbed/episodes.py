@@ -167,6 +167,15 @@ class Episode:
         moves = places - self._truth[:, :2] - self._truth[:, 2:] / 2
         self._poses = [Pose(1, *move.round(), blur * (i > 0)) for i, move in enumerate(moves)]
 
+    def push_out(self, at: int, share: float, edge: int, over: int = 20) -> None:
+        """A pan that leaves this share of the target past the top, left, bottom or right."""
+        axis = 1 - edge % 2
+        for index in range(at, self.length):
+            start, side = self._truth[index, axis::2]
+            goal = -share * side if edge < 2 else self._shape[1 - axis] - (1 - share) * side
+            shift = round((goal - start) * min((index - at) / over, 1))
+            self._poses[index] = Pose(1, shift * (1 - axis), shift * axis)
+
     def cover(
         self, at: int, frames: int, scenery: np.ndarray, closing: int = 10, edge: int = 0,
         margin: float = 1.2, opening: int = 1, sliding: bool = False,

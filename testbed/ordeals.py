@@ -24,6 +24,7 @@ _EVENTS: dict[str, Callable[[Episode], None]] = {
     "haze": lambda episode: episode.relight(_EVENT_AT, Light((0.5,) * 3, offset=90)),
     "jolt": lambda episode: episode.jolt(_EVENT_AT, 3),
     "zoom": lambda episode: episode.zoom(_EVENT_AT, 2),
+    "edge": lambda episode: episode.push_out(_EVENT_AT, 0.4, 1),
 }
 
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from .frame import Frame
+import numpy as np
 
 SMALLEST_SIDE = 4.0
 
@@ -24,13 +23,6 @@ class Box(NamedTuple):
     def around(cls, x: float, y: float, width: float, height: float) -> Box:
         """The box of this size with its centre at (x, y)."""
         return cls(x - width / 2, y - height / 2, width, height)
-
-    @staticmethod
-    def at_point(frame: Frame, x: float, y: float) -> Box:
-        """The extent of the object at (x, y); ValueError if that is no point of the frame."""
-        from .click.choice import box_at_point  # It is built on Box.
-
-        return box_at_point(frame, x, y)
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -59,11 +51,35 @@ class Box(NamedTuple):
 
     def overlap(self, other: Box) -> float:
         """Intersection over union."""
-        part = self.intersection(other)
-        shared = part.width * part.height
-        if shared == 0:
+        (x, y, width, height), (left, top, across, down) = self, other
+        wide = min(x + width, left + across) - max(x, left)
+        high = min(y + height, top + down) - max(y, top)
+        if wide <= 0 or high <= 0:
             return 0.0
-        return shared / (self.width * self.height + other.width * other.height - shared)
+        return wide * high / (width * height + across * down - wide * high)
+
+    def share_in(self, other: Box) -> float:
+        """Of its own area."""
+        (x, y, width, height), (left, top, across, down) = self, other
+        wide = min(x + width, left + across) - max(x, left)
+        high = min(y + height, top + down) - max(y, top)
+        return wide * high / (width * height) if wide > 0 and high > 0 else 0.0
+
+    def change_to(self, other: Box) -> np.ndarray:
+        """A shift in its own sides, and the logarithms of two stretches."""
+        shift = np.subtract(other.centre, self.centre) / self[2:]
+        return np.concatenate((shift, np.log(np.divide(other[2:], self[2:]))))
+
+    def changed(self, change: np.ndarray) -> Box:
+        dx, dy, across, down = change.tolist()
+        moved = self.moved(dx * self.width, dy * self.height)
+        return moved.scaled(math.exp(across), math.exp(down))
+
+    def distance(self, other: Box) -> float:
+        """Between the centres, in sides of the other."""
+        (x, y, width, height), (left, top, across, down) = self, other
+        apart = math.hypot(x - left + (width - across) / 2, y - top + (height - down) / 2)
+        return apart / math.sqrt(across * down)
 
     def __str__(self) -> str:
         return "x {:.6g}, y {:.6g}, width {:.6g}, height {:.6g}".format(*self)

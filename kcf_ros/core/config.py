@@ -13,6 +13,14 @@ from .settings import Setting, check_fields, nearest, setting, settings_of
 PATCH_SIZES = (48, 64, 72, 80, 96, 120, 128, 144, 160, 192, 200, 216, 240, 256)
 
 
+class _Unset(float):
+    """A default that gives way to another setting's."""
+
+
+# With trust the score is a probability; without, it is the filter's peak.
+_LEAST_PROBABILITY, _LEAST_PEAK = _Unset(0.7), 0.2
+
+
 @dataclasses.dataclass(frozen=True)
 class TrackerConfig:
     """The defaults are the preset `robust`."""
@@ -23,7 +31,10 @@ class TrackerConfig:
         0.02, "The learning rate: higher follows change but drifts; 0 freezes the model.", 0, 1
     )
     min_score: float = setting(
-        0.8, "Lowest score of a visible target: higher is surer, and gives up sooner.", 0, 1
+        _LEAST_PROBABILITY,
+        "Lowest score of a visible target: higher is surer, and gives up sooner.",
+        0,
+        1,
     )
     filter: str = setting(
         "dual", "dual is KCF; primal is MOSSE's, and has no kernel.", choices=("dual", "primal")
@@ -50,7 +61,10 @@ class TrackerConfig:
     )
 
     def __post_init__(self) -> None:
+        unset = self.min_score is _LEAST_PROBABILITY
         check_fields(self)
+        if unset and not self.trust:
+            object.__setattr__(self, "min_score", _LEAST_PEAK)
         if self.patch_size not in PATCH_SIZES:
             sizes = ", ".join(map(str, PATCH_SIZES))
             raise ValueError(f"patch_size must be one of {sizes}, not {self.patch_size}")
@@ -74,7 +88,6 @@ _KCF = {
     "kernel": "gaussian",
     "features": "hog",
     "update_rate": 0.02,
-    "min_score": 0.2,
     "regularization": 1e-4,
     "window": 2.5,
     "even_margins": False,
@@ -90,7 +103,7 @@ _CSK = {**_KCF, "features": "gray", "update_rate": 0.075, "patch_size": 128}
 DEFAULT_PRESET = "robust"
 PRESETS: dict[str, dict[str, Any]] = {
     "robust": {},
-    "assisted": {"network": True, "min_score": 0.75},
+    "assisted": {"network": True},
     "kcf": _KCF,
     "dcf": {**_KCF, "kernel": "linear"},
     "csk": _CSK,

@@ -43,18 +43,15 @@ def frame_size(frame: Frame) -> tuple[int, int]:
     return frame.shape[1], frame.shape[0]
 
 
-def sample(frame: Frame, region: Box, width: int, height: int) -> np.ndarray:
-    """The region as a stack of one patch. A patch packs a pixel's B, G and R into a uint32."""
-    if not isinstance(frame, np.ndarray):
-        frame, left, top = cut_out(frame, region)
-        region = region.moved(-left, -top)
-    return sample_each(frame, np.array([region[:]], np.float64), width, height)
-
-
-def sample_each(pixels: np.ndarray, regions: np.ndarray, width: int, height: int) -> np.ndarray:
-    """A stack of patches, one for each row of x, y, width and height."""
+def sample(frame: Frame, regions: list[Box], width: int, height: int) -> np.ndarray:
+    """A stack of patches, one a region. A patch packs a pixel's B, G and R into a uint32."""
     patches = np.empty((len(regions), height, width), np.uint32)
-    _native.sample(pixels if pixels.ndim == 3 else pixels[:, :, None], regions, patches)
+    if isinstance(frame, np.ndarray):
+        _native.sample(frame, regions, patches)
+        return patches
+    for index, region in enumerate(regions):
+        pixels, left, top = cut_out(frame, region)
+        _native.sample(pixels, [region.moved(-left, -top)], patches[index : index + 1])
     return patches
 
 
@@ -75,7 +72,7 @@ def thumbnail(frame: Frame, width: int, height: int, block: int) -> tuple[np.nda
         pixels = cut_out(frame, Box(0, 0, frame.shape[1], frame.shape[0]))[0]
     brightness = np.empty((height, width), np.float32)
     colours = np.empty((height // block, width // block, 3), np.float32)
-    _native.thumbnail(pixels if pixels.ndim == 3 else pixels[:, :, None], brightness, colours)
+    _native.thumbnail(pixels, brightness, colours)
     return brightness, colours
 
 

@@ -90,9 +90,13 @@ def setting(
 def settings_of(declaring: Any) -> dict[str, Setting]:
     """The settings of a dataclass, by name."""
     return {
-        field.name: Setting(field.name, field.default, **field.metadata)
+        field.name: Setting(field.name, _plain(field.default), **field.metadata)
         for field in dataclasses.fields(declaring)
     }
+
+
+def _plain(default: Any) -> Any:
+    return float(default) if isinstance(default, float) else default
 
 
 def check_fields(instance: Any) -> None:

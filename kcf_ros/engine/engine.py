@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.box import Box
+from ..core.click.choice import box_at_point
 from ..core.config import TrackerConfig
 from ..core.frame import frame_size
 from ..imaging.depth import DepthImage
@@ -167,7 +168,7 @@ class Engine:
             return
         if isinstance(command, Click):
             x, y, side = command.x, command.y, self.settings.click_size
-            box = Box.around(x, y, side, side) if side else Box.at_point(held.read(), x, y)
+            box = Box.around(x, y, side, side) if side else box_at_point(held.read(), x, y)
             command = Choose(box, source="Click")
         target = self.targets.start(held, command.box, Chooser.PERSON, command.id, command.class_id)
         self.stopped = False

@@ -74,7 +74,7 @@ def _pixel(box: Box) -> float:
 def _crop(frame: Frame, box: Box, pixels: int) -> np.ndarray:
     pixel = _pixel(box)
     region = Box.around(*box.centre, pixel * pixels, pixel * pixels)
-    patch = as_pixels(sample(frame, region, pixels, pixels)[0])
+    patch = as_pixels(sample(frame, [region], pixels, pixels)[0])
     crop = patch.transpose(2, 0, 1).astype(np.float32, order="C")
     # It was trained on crops that are of one mean colour outside the frame.
     (left, top), (right, bottom) = (

@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
+from .. import _native
 from ..box import Box
-from .appearance import CELLS, Comparison
+from .appearance import CELLS, EDGES, FIRST, IMBALANCE, USUAL
 
 _SMALLEST_SIDE = 8.0
 # The say of the recent, the usual and the first appearance.
@@ -29,12 +30,21 @@ _SMALLEST_STEP, _SMALLEST_SHIFT = 0.004, 0.001
 _ANCHOR_FROM, _ANCHOR_FULL = 0.4, 0.85
 
 
-def refine(box: Box, comparison: Comparison, belief: float, frame_size: tuple[int, int]) -> Box:
-    """The box, moved by this share of the step."""
-    moments = _WEIGHTS.dot(comparison.moments).tolist()
-    _, usual, first = comparison.likeness[:, 0].tolist()
+def refine(
+    box: Box,
+    descriptor: np.ndarray,
+    templates: np.ndarray,
+    likeness: list[list[float]],
+    belief: float,
+    frame_size: tuple[int, int],
+) -> Box:
+    """The box, moved by this share of the step. `likeness` is its descriptor's to each template."""
+    each = np.empty((1, 3, 10), np.float32)
+    _native.moments(templates[:3], descriptor[None], each)
+    moments = _WEIGHTS.dot(each[0]).tolist()
+    usual, first = likeness[USUAL][EDGES], likeness[FIRST][EDGES]
     # A wrong size spoils all halves of the box alike. An occluder spoils one, and would shrink it.
-    even = min(max((_LOPSIDED - comparison.imbalance) / (_LOPSIDED - _BALANCED), 0), 1)
+    even = min(max((_LOPSIDED - likeness[USUAL][IMBALANCE]) / (_LOPSIDED - _BALANCED), 0), 1)
     trust = min(max(usual, 0) / _GOOD_LIKENESS, 1)
     across, down = (
         _notable(trust * _solve(*part)[1], _SMALLEST_STEP) for part in (moments[:5], moments[5:])
@@ -47,7 +57,7 @@ def refine(box: Box, comparison: Comparison, belief: float, frame_size: tuple[in
     )
     if first > _ANCHOR_FROM:
         share = belief * min((first - _ANCHOR_FROM) / (_ANCHOR_FULL - _ANCHOR_FROM), 1)
-        moments = comparison.moments[2].tolist()
+        moments = each[0, FIRST].tolist()
         dx, dy = (
             _notable(_solve(*part)[0] / CELLS, _SMALLEST_SHIFT)
             for part in (moments[:5], moments[5:])

@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 _DEFAULT_UPDATE_RATE = 0.02
 _FIRST_FRAME_WEIGHT = 4
+# The weight of a view that had to be pointed out from outside.
+TAUGHT = 10
 
 
-class Learning(NamedTuple):
-    """Every model keeps its ratio to `update_rate`, so that 0 freezes them all."""
+class Rates(NamedTuple):
+    """The defaults are those at the default `update_rate`."""
 
-    update_rate: float
-    # Frames learned before this one, and how many frames this one stands for.
-    age: float = float("inf")
-    frames: float = 1
+    filter: float = _DEFAULT_UPDATE_RATE
+    colours: float = 0.04
+    recent: float = 0.1
+    usual: float = 0.03
+    levels: float = 0.05
 
-    def rate(self, at_default: float) -> float:
-        """For a model that takes this share of a frame at the default update rate."""
-        # A young model is the plain mean of its frames.
-        share = max(at_default, 1 / (self.age + _FIRST_FRAME_WEIGHT + 1))
-        return min(share * self.frames * self.update_rate / _DEFAULT_UPDATE_RATE, 1.0)
 
-    @property
-    def filter_rate(self) -> float:
-        return self.rate(_DEFAULT_UPDATE_RATE)
+_DEFAULTS = Rates()
+
+
+def rates(update_rate: float, weight: float = 1.0, learned: float = math.inf) -> Rates:
+    """For a frame of this weight, after so many others. An `update_rate` of 0 freezes them all."""
+    # A young model is the plain mean of its frames.
+    least = 1 / (learned + _FIRST_FRAME_WEIGHT + 1)
+    scale = weight * update_rate / _DEFAULT_UPDATE_RATE
+    return Rates._make([min(max(rate, least) * scale, 1.0) for rate in _DEFAULTS])

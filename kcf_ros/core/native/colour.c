@@ -63,30 +63,27 @@ HOT void paint(const Pixel *patch, int rows, int columns, int stride, const floa
 }
 
 HELPER int inside(const int edges[4], int x, int y) {
-  return x >= edges[0] && y >= edges[1] && x < edges[2] && y < edges[3];
+  return (x >= edges[0]) & (y >= edges[1]) & (x < edges[2]) & (y < edges[3]);
 }
 
-/* The share of each bin inside `inner`, then outside `outer`: left, top, right and bottom. */
-HOT void colour_shares(const uint16_t *bins, int rows, int columns, const int inner[4],
-                       const int outer[4], float *shares) {
+/* Move two histograms by `rate` towards the bins inside `inner` and those outside `outer` (left,
+ * top, right and bottom). `table` becomes the first one's share of both and `rare`. */
+HOT void learn_colours(const uint16_t *bins, int rows, int columns, const int inner[4],
+                       const int outer[4], float rate, float rare, float *shares, float *table) {
   int totals[2] = {0, 0};
-  memset(shares, 0, 2 * BINS * sizeof(float));
+  for (int y = 0; y < rows; y++)
+    for (int x = 0; x < columns; x++) {
+      totals[0] += inside(inner, x, y) & inside(outer, x, y);
+      totals[1] += !inside(outer, x, y);
+    }
+  /* Processors are slow on the subnormal numbers that decay would reach. */
+  SIMD for (int i = 0; i < 2 * BINS; i++) shares[i] = (1 - rate) * shares[i] + 1e-14f;
+  float within = rate / (totals[0] + !totals[0]), without = rate / (totals[1] + !totals[1]);
   for (int y = 0; y < rows; y++)
     for (int x = 0; x < columns; x++) {
       int bin = bins[y * columns + x] % BINS;
-      if (!inside(outer, x, y)) shares[BINS + bin]++, totals[1]++;
-      else if (inside(inner, x, y)) shares[bin]++, totals[0]++;
+      if (!inside(outer, x, y)) shares[BINS + bin] += without;
+      else if (inside(inner, x, y)) shares[bin] += within;
     }
-  for (int part = 0; part < 2; part++, shares += BINS) {
-    float unit = 1.f / (totals[part] ? totals[part] : 1);
-    SIMD for (int i = 0; i < BINS; i++) shares[i] *= unit;
-  }
-}
-
-/* Bhattacharyya's coefficient. */
-HOT float shared_colour(const float *a, const float *b) {
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int i = 0; i < BINS; i++) sum += sqrtf(a[i] * b[i]);
-  return sum;
+  SIMD for (int i = 0; i < BINS; i++) table[i] = shares[i] / (shares[i] + shares[BINS + i] + rare);
 }

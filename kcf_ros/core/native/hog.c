@@ -84,7 +84,7 @@ HELPER float normalised(float votes, const float gain[4]) {
                  (clipped(votes * gain[2]) + clipped(votes * gain[3])));
 }
 
-HELPER void describe(const float *restrict cell, const float gain[4], float *restrict out) {
+HELPER void describe_cell(const float *restrict cell, const float gain[4], float *restrict out) {
   /* Whole vectors: the last of each group overlaps the one before it. */
   SIMD for (int k = 0; k < 2 * LANES; k++) out[k] = normalised(cell[k], gain);
   SIMD for (int k = SIGNED - 4; k < SIGNED; k++) out[k] = normalised(cell[k], gain);
@@ -126,7 +126,7 @@ HOT int hog(const Pixel *patch, int rows, int columns, float *features, int dept
     for (int x = 0; x < columns; x++) {
       const float *above = gains + y * (columns + 1) + x, *below = above + columns + 1;
       const float gain[4] = {above[0], above[1], below[0], below[1]};
-      describe(cells + (y * columns + x) * SIGNED, gain, features + (size_t)(y * columns + x) * depth);
+      describe_cell(cells + (y * columns + x) * SIGNED, gain, features + (size_t)(y * columns + x) * depth);
     }
   free(padded);
   return 1;

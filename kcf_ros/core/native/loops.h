@@ -19,8 +19,13 @@
 #define SIMD _Pragma("omp simd")
 
 enum { HOG_CELL = 4, HOG_CHANNELS = 31, MAX_NORMALISED = 64, BINS = 4096 };
-/* Of an appearance: channels a cell, groups of channels, and results of `cell_products` a cell. */
-enum { DEPTH = HOG_CHANNELS + 3, GROUPS = 3, PRODUCTS = 7 };
+/* A descriptor is a grid of cells with DEPTH channels, whose outer ring lies outside the box; a
+ * colour histogram for each band of the box; each cell's share in view; and the norms of the
+ * grid's three groups of channels: edges, brightness and chroma. */
+enum { GRID = 8, DEPTH = HOG_CHANNELS + 3, GROUPS = 3, BANDS = 4, BAND_BINS = 6 * 5 * 5 };
+enum { BANDS_AT = GRID * GRID * DEPTH, IN_VIEW_AT = BANDS_AT + BANDS * BAND_BINS };
+enum { NORMS_AT = IN_VIEW_AT + GRID * GRID, LENGTH = NORMS_AT + 8 };
+enum { LIKENESSES = 5, MOMENTS = 10 };
 
 /* A patch's pixel holds blue, green and red in its three low bytes. */
 typedef uint32_t Pixel;
@@ -43,9 +48,8 @@ int cell_colours(const Pixel *patch, int rows, int columns, int cell, float *fea
                  int count);
 void paint(const Pixel *patch, int rows, int columns, int stride, const float *table, int span,
            uint16_t *bins, float *cells);
-void colour_shares(const uint16_t *bins, int rows, int columns, const int inner[4],
-                   const int outer[4], float *shares);
-float shared_colour(const float *a, const float *b);
+void learn_colours(const uint16_t *bins, int rows, int columns, const int inner[4],
+                   const int outer[4], float rate, float rare, float *shares, float *table);
 
 /* Spectra are laid out as numpy.fft.rfft2(axes=(0, 1)) does, real and imaginary parts in turn. */
 int rfft2(const float *signal, const float *window, float *spectrum, int height, int width,
@@ -54,11 +58,30 @@ int irfft2(const float *spectrum, float *signal, int height, int width, int dept
 
 void correlate(const float *a, const float *b, float *out, int count, int depth);
 void blend(float *model, float keep, const float *added, const float *gain, int count, int depth);
+void absorb(float *model, const float *sample, int count, float rate);
+void whiten(float *spectrum, const float *band, int count, int depth);
 void additive_kernel(const float *x, const float *z, float *out, int height, int width, int depth,
                      int chi2);
 
 float normalise(float *features, int cells, int depth, int count, float length, float floor);
-void standardise(float *features, int side, const float floors[GROUPS], float norms[GROUPS]);
-void cell_products(const float *a, const float *b, int side, float *out);
 int match(const float *map, const float *bonus, int height, int width, const float *pattern,
           int side, int depth, float floor, float *out);
+
+int describe(const Image *image, const double box[4], const double view[4], float *descriptor);
+void compare(const float *known, const float *descriptor, float out[LIKENESSES]);
+void moments(const float *known, const float *descriptor, float out[MOMENTS]);
+
+/* Which features a window has. `table` is NULL without a colour model. */
+typedef struct {
+  int pixels, cells, hog, colours;
+  const float *taper, *table;
+  float chroma, fade;
+} Recipe;
+typedef struct {
+  double dx, dy, height, rms, inside, ring;
+} Peak;
+
+int transform_window(const Pixel *patch, const Recipe *recipe, uint16_t *bins, float *likelihood,
+                     float *spectrum);
+int find_peak(const float *response, int rows, int columns, const float *likelihood,
+              const float *means, const float weights[2], Peak *peak);

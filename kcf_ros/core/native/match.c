@@ -19,54 +19,6 @@ HOT float normalise(float *features, int cells, int depth, int count, float leng
   return sqrtf(total);
 }
 
-/* A cell's channels are edges, brightness and two colour axes. Remove each channel's mean over
- * the inner cells, and scale each of those three groups to unit norm there. */
-HOT void standardise(float *features, int side, const float floors[GROUPS], float norms[GROUPS]) {
-  float means[DEPTH] = {0}, squares[DEPTH] = {0}, gains[DEPTH];
-  int inner = (side - 2) * (side - 2);
-  for (int y = 1; y < side - 1; y++)
-    for (int x = 1; x < side - 1; x++) {
-      const float *cell = features + (y * side + x) * DEPTH;
-      SIMD for (int c = 0; c < DEPTH; c++) means[c] += cell[c], squares[c] += cell[c] * cell[c];
-    }
-  memset(norms, 0, GROUPS * sizeof(float));
-  for (int c = 0; c < DEPTH; c++) {
-    means[c] /= inner;
-    norms[clamp(c - HOG_CHANNELS + 1, 0, 2)] += fmaxf(squares[c] - inner * means[c] * means[c], 0);
-  }
-  for (int c = 0; c < DEPTH; c++) {
-    int group = clamp(c - HOG_CHANNELS + 1, 0, 2);
-    gains[c] = 1 / sqrtf(norms[group] + floors[group]);
-  }
-  for (int group = 0; group < GROUPS; group++) norms[group] = sqrtf(norms[group]);
-  for (int i = 0; i < side * side; i++, features += DEPTH)
-    SIMD for (int c = 0; c < DEPTH; c++) features[c] = (features[c] - means[c]) * gains[c];
-}
-
-HELPER float edge_product(const float *a, const float *b) {
-  typedef float Lanes __attribute__((vector_size(16), aligned(4)));
-  const Lanes *x = (const Lanes *)a, *z = (const Lanes *)b, no_brightness = {1, 1, 1, 0};
-  Lanes sum = ((x[0] * z[0] + x[1] * z[1]) + (x[2] * z[2] + x[3] * z[3])) +
-              ((x[4] * z[4] + x[5] * z[5]) + (x[6] * z[6] + x[7] * z[7] * no_brightness));
-  return (sum[0] + sum[2]) + (sum[1] + sum[3]);
-}
-
-/* For each cell, the products of a and b: in each group; then of the edges, with b and then a
- * taken from the next cell to the right, and likewise from the next cell down. */
-HOT void cell_products(const float *a, const float *b, int side, float *out) {
-  int row = side * DEPTH;
-  for (int y = 0; y < side; y++)
-    for (int x = 0; x < side; x++, a += DEPTH, b += DEPTH, out += PRODUCTS) {
-      out[1] = a[31] * b[31];
-      out[2] = a[32] * b[32] + a[33] * b[33];
-      out[0] = edge_product(a, b);
-      out[3] = x + 1 < side ? edge_product(a, b + DEPTH) : 0;
-      out[4] = x + 1 < side ? edge_product(a + DEPTH, b) : 0;
-      out[5] = y + 1 < side ? edge_product(a, b + row) : 0;
-      out[6] = y + 1 < side ? edge_product(a + row, b) : 0;
-    }
-}
-
 /* Sums over side x side squares. Those that run over a row's end are wrong, and never read. */
 HELPER void square_sums(const float *restrict in, int width, int side, int count,
                         float *restrict across, float *restrict out) {

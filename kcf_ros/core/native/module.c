@@ -6,6 +6,7 @@
 
 /* Keeps every index within an int. */
 #define MAX_ITEMS (1 << 26)
+#define MAX_BOXES 512
 
 enum { READ = PyBUF_C_CONTIGUOUS, WRITE = READ | PyBUF_WRITABLE, STRIDED = PyBUF_STRIDES };
 
@@ -22,7 +23,7 @@ enum { READ = PyBUF_C_CONTIGUOUS, WRITE = READ | PyBUF_WRITABLE, STRIDED = PyBUF
 static int take(PyObject *object, Py_buffer *view, const char *format, int ndim, int access) {
   if (PyObject_GetBuffer(object, view, access | PyBUF_FORMAT) < 0) return 0;
   int sound = view->ndim == ndim && !strcmp(view->format, format) && view->len > 0 &&
-              (access == STRIDED || view->len / view->itemsize <= MAX_ITEMS) &&
+              view->len / view->itemsize <= MAX_ITEMS &&
               (uintptr_t)view->buf % (view->itemsize < 4 ? 1 : 4) == 0;
   if (!sound)
     PyErr_Format(PyExc_ValueError, "expected an aligned array of %d axes and type '%s', "
@@ -30,12 +31,15 @@ static int take(PyObject *object, Py_buffer *view, const char *format, int ndim,
   return sound;
 }
 
+/* Gray or BGR bytes of any strides, or a patch. */
 static int take_image(PyObject *object, Py_buffer *view, Image *image) {
-  if (!take(object, view, "B", 3, STRIDED)) return 0;
+  if (PyObject_GetBuffer(object, view, STRIDED | PyBUF_FORMAT) < 0) return 0;
   const Py_ssize_t *shape = view->shape, *steps = view->strides;
-  *image = (Image){view->buf, shape[0], shape[1], shape[2], steps[0], steps[1], steps[2]};
-  int sound = (shape[2] == 1 || shape[2] == 3) && shape[0] <= MAX_ITEMS && shape[1] <= MAX_ITEMS;
+  int patch = view->ndim == 2 && !strcmp(view->format, "I"), deep = view->ndim == 3;
+  int sound = (patch || ((view->ndim == 2 || deep) && !strcmp(view->format, "B"))) && view->len > 0 &&
+              (!deep || shape[2] == 1 || shape[2] == 3) && shape[0] <= MAX_ITEMS && shape[1] <= MAX_ITEMS;
   if (!sound) PyErr_SetString(PyExc_ValueError, "expected an image of one or three channels");
+  else *image = (Image){view->buf, shape[0], shape[1], deep ? shape[2] : patch ? 3 : 1, steps[0], steps[1], deep ? steps[2] : 1};
   return sound;
 }
 
@@ -58,18 +62,133 @@ static int is_spectrum_of(const Py_buffer *spectrum, const Py_buffer *signal) {
          spectrum->shape[2] == signal->shape[2];
 }
 
+static int take_box(PyObject *object, double box[4]) {
+  if (!PyArg_Parse(object, "(dddd)", box, box + 1, box + 2, box + 3)) return 0;
+  for (int i = 0; i < 4; i++)
+    if (!(fabs(box[i]) < 1e9 && (i < 2 || box[i] > 0))) {
+      PyErr_SetString(PyExc_ValueError, "expected a region of finite place and positive size");
+      return 0;
+    }
+  return 1;
+}
+
+/* A list of boxes, one for each row of `rows`. */
+static int take_boxes(PyObject *list, const Py_buffer *rows, double boxes[MAX_BOXES][4]) {
+  int sound = PyList_GET_SIZE(list) == rows->shape[0] && rows->shape[0] <= MAX_BOXES;
+  if (!sound) PyErr_SetString(PyExc_ValueError, "expected one region for each row, and not too many");
+  for (int i = 0; sound && i < rows->shape[0]; i++) {
+    PyObject *item = PyList_GetItem(list, i);
+    sound = item && take_box(item, boxes[i]);
+  }
+  return sound;
+}
+
 static PyObject *py_sample(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c;
   Image image;
-  ARRAY(frame); ARRAY(regions); ARRAY(patches);
-  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take_image(a, &frame, &image) ||
-      !take(b, &regions, "d", 2, READ) || !take(c, &patches, "I", 3, WRITE)) return NULL;
-  REQUIRE(regions.shape[1] == 4 && agree(&regions, &patches, 1) && apart(&regions, &patches));
-  const double *region = regions.buf;
+  double regions[MAX_BOXES][4];
+  ARRAY(frame); ARRAY(patches);
+  if (!PyArg_ParseTuple(args, "OO!O", &a, &PyList_Type, &b, &c) || !take_image(a, &frame, &image) ||
+      !take(c, &patches, "I", 3, WRITE) || !take_boxes(b, &patches, regions)) return NULL;
   int count = patches.shape[0], height = patches.shape[1], width = patches.shape[2];
-  for (int i = 0; i < 4 * count; i++) REQUIRE(fabs(region[i]) < 1e9 && (i % 4 < 2 || region[i] > 0));
   RUN(for (int i = 0; i < count; i++)
-        ok &= sample(&image, region + 4 * i, (Pixel *)patches.buf + i * height * width, height, width));
+        ok &= sample(&image, regions[i], (Pixel *)patches.buf + i * height * width, height, width));
+}
+
+static PyObject *py_describe(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c, *d;
+  Image image;
+  double boxes[MAX_BOXES][4], view[4];
+  ARRAY(frame); ARRAY(out);
+  if (!PyArg_ParseTuple(args, "OO!OO", &a, &PyList_Type, &b, &c, &d) || !take_image(a, &frame, &image) ||
+      !take(d, &out, "f", 2, WRITE) || !take_boxes(b, &out, boxes) || !take_box(c, view)) return NULL;
+  REQUIRE(out.shape[1] == LENGTH);
+  RUN(for (int i = 0; i < out.shape[0]; i++) ok &= describe(&image, boxes[i], view, (float *)out.buf + i * LENGTH));
+}
+
+/* Each of some descriptors against each of those that are known. */
+static PyObject *pairwise(PyObject *args, int results, void (*loop)(const float *, const float *, float *)) {
+  PyObject *a, *b, *c;
+  ARRAY(known); ARRAY(some); ARRAY(out);
+  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take(a, &known, "f", 2, READ) ||
+      !take(b, &some, "f", 2, READ) || !take(c, &out, "f", 3, WRITE)) return NULL;
+  int count = known.shape[0];
+  REQUIRE(known.shape[1] == LENGTH && some.shape[1] == LENGTH);
+  REQUIRE(agree(&some, &out, 1) && out.shape[1] == count && out.shape[2] == results);
+  RUN(for (int i = 0; i < some.shape[0] * count; i++)
+        loop((float *)known.buf + i % count * LENGTH, (float *)some.buf + i / count * LENGTH,
+             (float *)out.buf + i * results));
+}
+
+static PyObject *py_compare(PyObject *self, PyObject *args) { return pairwise(args, LIKENESSES, compare); }
+static PyObject *py_moments(PyObject *self, PyObject *args) { return pairwise(args, MOMENTS, moments); }
+
+static PyObject *py_transform_windows(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c, *d, *e, *f;
+  Recipe recipe;
+  ARRAY(patches); ARRAY(taper); ARRAY(table); ARRAY(bins); ARRAY(likelihood); ARRAY(spectra);
+  if (!PyArg_ParseTuple(args, "OOOffOOO", &a, &b, &c, &recipe.chroma, &recipe.fade, &d, &e, &f) ||
+      !take(a, &patches, "I", 3, READ) || !take(b, &taper, "f", 2, READ) ||
+      (c != Py_None && !take(c, &table, "f", 1, READ)) || !take(d, &bins, "H", 3, WRITE) ||
+      !take(e, &likelihood, "f", 3, WRITE) || !take(f, &spectra, "Zf", 4, WRITE)) return NULL;
+  int pixels = patches.shape[1], cells = taper.shape[0], depth = spectra.shape[3];
+  int hog = depth >= HOG_CHANNELS, colours = depth - hog * HOG_CHANNELS, side = hog ? pixels / 2 : pixels;
+  REQUIRE(patches.shape[2] == pixels && pixels == (hog ? HOG_CELL : 1) * cells && smooth(cells));
+  REQUIRE(taper.shape[1] == cells && (colours < 2 || colours == 3) && (!table.buf || table.shape[0] == BINS));
+  REQUIRE(agree(&patches, &bins, 1) && bins.shape[1] == side && bins.shape[2] == side);
+  REQUIRE(agree(&patches, &likelihood, 1) && likelihood.shape[1] == cells && likelihood.shape[2] == cells);
+  REQUIRE(agree(&likelihood, &spectra, 2) && spectra.shape[2] == cells / 2 + 1);
+  recipe = (Recipe){pixels, cells, hog, colours, taper.buf, table.buf, recipe.chroma, recipe.fade};
+  RUN(for (int i = 0; i < patches.shape[0]; i++)
+        ok &= transform_window((Pixel *)patches.buf + i * pixels * pixels, &recipe,
+                               (uint16_t *)bins.buf + i * side * side, (float *)likelihood.buf + i * cells * cells,
+                               (float *)spectra.buf + 2 * i * cells * (cells / 2 + 1) * depth));
+}
+
+static PyObject *py_find_peak(PyObject *self, PyObject *args) {
+  PyObject *a, *b = NULL, *c = NULL;
+  float weights[2] = {0, 0};
+  Peak peak;
+  ARRAY(response); ARRAY(likelihood); ARRAY(means);
+  if (!PyArg_ParseTuple(args, "O|OOff", &a, &b, &c, weights, weights + 1) || !take(a, &response, "f", 2, READ) ||
+      (c && (!take(b, &likelihood, "f", 2, READ) || !take(c, &means, "f", 3, READ)))) return NULL;
+  int rows = response.shape[0], columns = response.shape[1];
+  REQUIRE(!c || (agree(&response, &likelihood, 2) && rows == columns));
+  REQUIRE(!c || (means.shape[0] == 4 && means.shape[1] == rows && means.shape[2] == rows));
+  if (!find_peak(response.buf, rows, columns, likelihood.buf, means.buf, weights, &peak)) return PyErr_NoMemory();
+  return Py_BuildValue("dddddd", peak.dx, peak.dy, peak.height, peak.rms, peak.inside, peak.ring);
+}
+
+static PyObject *py_learn_colours(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c;
+  int in[4], out[4];
+  float rate, rare;
+  ARRAY(bins); ARRAY(shares); ARRAY(table);
+  if (!PyArg_ParseTuple(args, "O(iiii)(iiii)ffOO", &a, in, in + 1, in + 2, in + 3, out, out + 1,
+                        out + 2, out + 3, &rate, &rare, &b, &c) ||
+      !take(a, &bins, "H", 2, READ) || !take(b, &shares, "f", 2, WRITE) || !take(c, &table, "f", 1, WRITE))
+    return NULL;
+  REQUIRE(shares.shape[0] == 2 && shares.shape[1] == BINS && table.shape[0] == BINS);
+  RUN(learn_colours(bins.buf, bins.shape[0], bins.shape[1], in, out, rate, rare, shares.buf, table.buf));
+}
+
+static PyObject *py_absorb(PyObject *self, PyObject *args) {
+  PyObject *a, *b;
+  float rate;
+  ARRAY(model); ARRAY(added);
+  if (!PyArg_ParseTuple(args, "OOf", &a, &b, &rate) || !take(a, &model, "f", 1, WRITE) ||
+      !take(b, &added, "f", 1, READ)) return NULL;
+  REQUIRE(agree(&model, &added, 1) && apart(&model, &added));
+  RUN(absorb(model.buf, added.buf, model.shape[0], rate));
+}
+
+static PyObject *py_whiten(PyObject *self, PyObject *args) {
+  PyObject *a, *b;
+  ARRAY(spectrum); ARRAY(band);
+  if (!PyArg_ParseTuple(args, "OO", &a, &b) || !take(a, &spectrum, "Zf", 3, WRITE) ||
+      !take(b, &band, "f", 2, READ)) return NULL;
+  REQUIRE(agree(&spectrum, &band, 2));
+  RUN(whiten(spectrum.buf, band.buf, band.shape[0] * band.shape[1], spectrum.shape[2]));
 }
 
 static PyObject *py_hog(PyObject *self, PyObject *args) {
@@ -125,26 +244,6 @@ static PyObject *py_paint(PyObject *self, PyObject *args) {
   RUN(paint(patch.buf, rows, columns, stride, table.buf, span, bins.buf, cells.buf));
 }
 
-static PyObject *py_colour_shares(PyObject *self, PyObject *args) {
-  PyObject *a, *b;
-  int in[4], out[4];
-  ARRAY(bins); ARRAY(shares);
-  if (!PyArg_ParseTuple(args, "O(iiii)(iiii)O", &a, in, in + 1, in + 2, in + 3, out, out + 1,
-                        out + 2, out + 3, &b) ||
-      !take(a, &bins, "H", 2, READ) || !take(b, &shares, "f", 2, WRITE)) return NULL;
-  REQUIRE(shares.shape[0] == 2 && shares.shape[1] == BINS);
-  RUN(colour_shares(bins.buf, bins.shape[0], bins.shape[1], in, out, shares.buf));
-}
-
-static PyObject *py_shared_colour(PyObject *self, PyObject *args) {
-  PyObject *a, *b;
-  ARRAY(x); ARRAY(z);
-  if (!PyArg_ParseTuple(args, "OO", &a, &b) || !take(a, &x, "f", 1, READ) ||
-      !take(b, &z, "f", 1, READ)) return NULL;
-  REQUIRE(x.shape[0] == BINS && z.shape[0] == BINS);
-  return PyFloat_FromDouble(shared_colour(x.buf, z.buf));
-}
-
 static PyObject *py_rfft2(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c;
   ARRAY(signal); ARRAY(window); ARRAY(spectrum);
@@ -196,47 +295,6 @@ static PyObject *py_additive_kernel(PyObject *self, PyObject *args) {
   RUN(additive_kernel(x.buf, z.buf, out.buf, x.shape[0], x.shape[1], x.shape[2], chi2));
 }
 
-static PyObject *py_normalise(PyObject *self, PyObject *args) {
-  PyObject *a;
-  int start, stop;
-  float length, floor, found;
-  ARRAY(features);
-  if (!PyArg_ParseTuple(args, "Oiiff", &a, &start, &stop, &length, &floor) ||
-      !take(a, &features, "f", 3, WRITE)) return NULL;
-  int cells = features.shape[0] * features.shape[1], depth = features.shape[2];
-  REQUIRE(0 <= start && start < stop && stop <= depth && stop - start <= MAX_NORMALISED && floor > 0);
-  Py_BEGIN_ALLOW_THREADS
-  found = normalise((float *)features.buf + start, cells, depth, stop - start, length, floor);
-  Py_END_ALLOW_THREADS
-  return PyFloat_FromDouble(found);
-}
-
-static PyObject *py_standardise(PyObject *self, PyObject *args) {
-  PyObject *a, *b;
-  float floors[GROUPS];
-  ARRAY(grids); ARRAY(norms);
-  if (!PyArg_ParseTuple(args, "O(fff)O", &a, floors, floors + 1, floors + 2, &b) ||
-      !take(a, &grids, "f", 4, WRITE) || !take(b, &norms, "f", 2, WRITE)) return NULL;
-  int side = grids.shape[1];
-  REQUIRE(side > 2 && grids.shape[2] == side && grids.shape[3] == DEPTH);
-  REQUIRE(agree(&grids, &norms, 1) && norms.shape[1] == GROUPS);
-  RUN(for (int i = 0; i < grids.shape[0]; i++)
-        standardise((float *)grids.buf + i * side * side * DEPTH, side, floors, (float *)norms.buf + i * GROUPS));
-}
-
-static PyObject *py_cell_products(PyObject *self, PyObject *args) {
-  PyObject *a, *b, *c;
-  ARRAY(grids); ARRAY(grid); ARRAY(out);
-  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take(a, &grids, "f", 4, READ) ||
-      !take(b, &grid, "f", 3, READ) || !take(c, &out, "f", 2, WRITE)) return NULL;
-  int side = grid.shape[0], cells = side * side;
-  REQUIRE(grid.shape[1] == side && grid.shape[2] == DEPTH);
-  REQUIRE(grids.shape[1] == side && grids.shape[2] == side && grids.shape[3] == DEPTH);
-  REQUIRE(agree(&grids, &out, 1) && out.shape[1] == cells * PRODUCTS);
-  RUN(for (int i = 0; i < grids.shape[0]; i++)
-        cell_products((float *)grids.buf + i * cells * DEPTH, grid.buf, side, (float *)out.buf + i * cells * PRODUCTS));
-}
-
 static PyObject *py_match(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c, *d;
   float floor;
@@ -254,9 +312,9 @@ static PyObject *py_match(PyObject *self, PyObject *args) {
 #define METHOD(name) {#name, py_##name, METH_VARARGS, NULL}
 static PyMethodDef methods[] = {
     METHOD(sample), METHOD(hog), METHOD(cell_colours), METHOD(thumbnail), METHOD(rfft2),
-    METHOD(irfft2), METHOD(correlate), METHOD(blend), METHOD(additive_kernel), METHOD(normalise),
-    METHOD(paint), METHOD(colour_shares), METHOD(shared_colour), METHOD(standardise),
-    METHOD(cell_products), METHOD(match), {0}};
+    METHOD(irfft2), METHOD(correlate), METHOD(blend), METHOD(additive_kernel), METHOD(absorb),
+    METHOD(whiten), METHOD(paint), METHOD(learn_colours), METHOD(describe), METHOD(compare),
+    METHOD(moments), METHOD(transform_windows), METHOD(find_peak), METHOD(match), {0}};
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_methods = methods};
 
 PyMODINIT_FUNC PyInit__native(void) { return PyModule_Create(&module); }

@@ -58,6 +58,21 @@ HOT void blend(float *model, float keep, const float *added, const float *gain, 
   }
 }
 
+/* model += rate * (sample - model) */
+HOT void absorb(float *model, const float *sample, int count, float rate) {
+  SIMD for (int i = 0; i < count; i++) model[i] = flushed(model[i] + rate * (sample[i] - model[i]));
+}
+
+/* Keep only each frequency's phase, and give it the length `band`. */
+HOT void whiten(float *spectrum, const float *band, int count, int depth) {
+  for (int c = 0; c < depth; c++)
+    SIMD for (int i = 0; i < count; i++) {
+      float *at = spectrum + 2 * (i * depth + c);
+      float gain = band[i] / (sqrtf(at[0] * at[0] + at[1] * at[1]) + 1);
+      at[0] *= gain, at[1] *= gain;
+    }
+}
+
 HELPER float shared(const float *a, const float *b, int count, int chi2) {
   float sum = 0;
 #pragma omp simd reduction(+ : sum)

@@ -1,16 +1,16 @@
-"""The camera's own shift and zoom between two frames, by phase correlation of thumbnails."""
+"""What changes the whole picture between two frames: the camera's shift and zoom, and the light."""
 
 from __future__ import annotations
 
 import math
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from .. import _native
 from ..box import Box
-from ..filter.fourier import irfft2, rfft2
-from ..filter.response import find_peak
+from ..filter.fourier import correlate, irfft2, rfft2
 from ..frame import Frame, frame_size, thumbnail
 
 _WIDTH, _HEIGHT, _BLOCK = 64, 48, 4
@@ -21,108 +21,91 @@ _MEAN = np.full(_WIDTH * _HEIGHT // _BLOCK**2, _BLOCK**2 / (_WIDTH * _HEIGHT), n
 _CHANCE, _POOR = 0.17, 0.35
 # The best of twenty zooms is luckier.
 _CHANCE_ZOOM = 0.23
+# A step in the picture's tones, as a share of them, under which the light is left to learning.
+_NOTABLE = 0.04
 
 
-class Motion(NamedTuple):
+class CameraChange(NamedTuple):
     """What was at (x, y) is now at (zoom x + dx, zoom y + dy)."""
 
-    zoom: float
-    dx: float
-    dy: float
-    match: float
+    zoom: float = 1.0
+    dx: float = 0.0
+    dy: float = 0.0
+    match: float = 0.0
+    # The step in the picture's tones, if it is the light's and not that of what is in view.
+    light: np.ndarray | None = None
 
-    def apply(self, box: Box) -> Box:
-        zoom = self.zoom
-        return Box(
-            zoom * box.x + self.dx, zoom * box.y + self.dy, zoom * box.width, zoom * box.height
-        )
-
-
-STILL = Motion(1.0, 0.0, 0.0, 0.0)
+    def carry(self, box: Box) -> Box:
+        (zoom, dx, dy, _, _), (x, y, width, height) = self, box
+        return Box(zoom * x + dx, zoom * y + dy, zoom * width, zoom * height)
 
 
-class View:
-    """What is kept of a whole frame."""
+class Thumbnail:
+    """What is kept of a whole frame. Trackers of the same camera may share it."""
 
     def __init__(self, frame: Frame) -> None:
-        self._size = frame_size(frame)
+        self.size = frame_size(frame)
         self._picture, self._colours = thumbnail(frame, _WIDTH, _HEIGHT, _BLOCK)
         axes = self._colours.reshape(-1, 3).dot(_AXES)
         means, squares = _MEAN.dot(axes).tolist(), _MEAN.dot(axes * axes).tolist()
         spreads = [max(square - mean**2, 0) for mean, square in zip(means, squares, strict=True)]
-        # Mean blue, green and red; the spread of brightness, and of colour.
-        self.tones = *means[:3], math.sqrt(spreads[1]), math.sqrt(spreads[3] + spreads[4])
+        self._picture -= 4 * means[1]
+        self._spectrum = _whitened(rfft2(self._picture[:, :, None], _taper()))
+        contrast, chroma = math.sqrt(spreads[1]), math.sqrt(spreads[3] + spreads[4])
+        self._tones = [math.log(tone + 10) for tone in (*means[:3], contrast, chroma)]
+        # The last answer of `change_since`, and the spectrum of the thumbnail that it was for.
+        self._change, self._since = CameraChange(match=1.0), self._spectrum
 
-    def aligned_colours(self, later: View) -> tuple[np.ndarray, np.ndarray]:
-        """The colours of the blocks that both show, in the same order."""
-        _, dx, dy, _ = later.motion_since(self, may_zoom=False)
-        rows, columns, _ = self._colours.shape
-        x, y = round(dx / self._size[0] * columns), round(dy / self._size[1] * rows)
-        old = self._colours[max(-y, 0) : rows - y, max(-x, 0) : columns - x]
-        new = later._colours[max(y, 0) : rows + y, max(x, 0) : columns + x]
-        return old.reshape(-1, 3), new.reshape(-1, 3)
+    def change_since(self, before: Thumbnail) -> CameraChange:
+        """None at all if the two cannot be matched."""
+        if self._since is not before._spectrum:
+            self._change, self._since = self._measure(before), before._spectrum
+        return self._change
 
-    def motion_since(self, before: View, may_zoom: bool) -> Motion:
-        """`STILL` if the two cannot be matched."""
-        best = self._motion(irfft2(before._spectrum.conj() * self._spectrum)[:, :, 0], 1, 1)
-        if may_zoom and best.match < _POOR:
+    def _measure(self, before: Thumbnail) -> CameraChange:
+        best = self._motion(irfft2(correlate(before._spectrum, self._spectrum))[:, :, 0], 1, 1)
+        # Where frames never match, no zoom would explain it.
+        if best.match < _POOR < before._change.match:
             # Whichever is the closer view is shrunk, to be found as a part of the other.
             closer = irfft2(before._spectrum.conj() * self._shrunk())
             wider = irfft2(before._shrunk().conj() * self._spectrum)
             for responses in closer, wider:
                 rung = int(responses.argmax()) % len(_ZOOMS)
                 zooms = (1, _ZOOMS.item(rung))[:: 1 if responses is closer else -1]
-                zoomed = self._motion(responses[:, :, rung], *zooms)
+                zoomed = self._motion(responses[:, :, rung].copy(), *zooms)
                 best = zoomed if zoomed.match > max(best.match, _CHANCE_ZOOM) else best
-        return best if best.match > _CHANCE else STILL
+        if best.match <= _CHANCE:
+            return CameraChange()
+        notable = best.zoom == 1 and math.dist(self._tones, before._tones) > _NOTABLE
+        if notable and self._is_relit(before, best):
+            return best._replace(light=np.subtract(self._tones, before._tones))
+        return best
 
-    @cached_property
-    def _spectrum(self) -> np.ndarray:
-        return _whitened(rfft2(self._centred()[:, :, None], _taper()))
+    def _is_relit(self, before: Thumbnail, motion: CameraChange) -> bool:
+        """Light changes most of the picture, and by a linear map of its colours."""
+        rows, columns, _ = self._colours.shape
+        x, y = round(motion.dx / self.size[0] * columns), round(motion.dy / self.size[1] * rows)
+        old = before._colours[max(-y, 0) : rows - y, max(-x, 0) : columns - x].reshape(-1, 3)
+        new = self._colours[max(y, 0) : rows + y, max(x, 0) : columns + x].reshape(-1, 3)
+        old, steps = np.column_stack((old, np.ones(len(old)))), new - old
+        left = steps - old @ np.linalg.solve(old.T @ old + np.eye(4), old.T @ steps)
+        return np.abs(left).sum() < 0.6 * np.abs(steps).sum()
 
     def _shrunk(self) -> np.ndarray:
-        pictures = _shrinkers(_HEIGHT) @ self._centred() @ _shrinkers(_WIDTH).transpose(0, 2, 1)
+        pictures = _shrinkers(_HEIGHT) @ self._picture @ _shrinkers(_WIDTH).transpose(0, 2, 1)
         return _whitened(rfft2(np.ascontiguousarray(pictures.transpose(1, 2, 0))))
 
-    def _centred(self) -> np.ndarray:
-        return self._picture - self._picture.sum() / np.float32(self._picture.size)
-
-    def _motion(self, response: np.ndarray, shrunk_before: float, shrunk_now: float) -> Motion:
-        dx, dy, match = find_peak(response)
-        zoom, (width, height) = shrunk_now / shrunk_before, self._size
-        dx, dy = shrunk_now * dx / _WIDTH, shrunk_now * dy / _HEIGHT
-        return Motion(zoom, width * (dx + (1 - zoom) / 2), height * (dy + (1 - zoom) / 2), match)
-
-
-class Camera:
-    """Takes each frame's view once, and only if it is asked for."""
-
-    def __init__(self, frame: Frame) -> None:
-        self._before = View(frame)
-        self._now: View | None = None
-        self._match = 1.0
-        self._measured = False
-
-    def view(self, frame: Frame) -> View:
-        self._now = self._now or View(frame)
-        return self._now
-
-    def motion(self, frame: Frame) -> Motion:
-        """Since the last `advance`. Where frames never match, no zoom would explain it."""
-        motion = self.view(frame).motion_since(self._before, may_zoom=self._match > _POOR)
-        self._match, self._measured = motion.match, True
-        return motion
-
-    def advance(self, frame: Frame) -> View:
-        """Be done with this frame."""
-        self._before, self._now = self.view(frame), None
-        self._match, self._measured = self._match if self._measured else 1.0, False
-        return self._before
+    def _motion(self, response: np.ndarray, shrunk_before: float, shrunk: float) -> CameraChange:
+        dx, dy, match, *_ = _native.find_peak(response)
+        zoom, (width, height) = shrunk / shrunk_before, self.size
+        dx, dy = shrunk * dx / _WIDTH + (1 - zoom) / 2, shrunk * dy / _HEIGHT + (1 - zoom) / 2
+        return CameraChange(zoom, width * dx, height * dy, match)
 
 
 def _whitened(spectrum: np.ndarray) -> np.ndarray:
     """Only the phase is kept, so a change of light counts for nothing."""
-    return spectrum * (_band() / (np.abs(spectrum) + np.float32(1)))
+    _native.whiten(spectrum, _band())
+    return spectrum
 
 
 @cache
@@ -130,7 +113,7 @@ def _band() -> np.ndarray:
     """Fine detail is mostly aliasing. Scaled so that a picture matches itself by 1."""
     down, across = np.fft.fftfreq(_HEIGHT)[:, None], np.fft.fftfreq(_WIDTH)
     power = np.exp(-(down**2 + across**2) / (2 * 0.2**2))
-    return np.sqrt(power / power.mean())[:, : _WIDTH // 2 + 1, None].astype(np.float32)
+    return np.sqrt(power / power.mean())[:, : _WIDTH // 2 + 1].astype(np.float32)
 
 
 def _fade(length: int) -> np.ndarray:

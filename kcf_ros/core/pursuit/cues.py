@@ -2,84 +2,134 @@
 
 from __future__ import annotations
 
-import math
-from typing import NamedTuple
+from math import exp, log, log1p, tanh
 
-import numpy as np
+from ..filter.appearance import BANDS, BRIGHTNESS, CHROMA, EDGES, NORMS, compare, describe_location
+from ..filter.locator import Location
+from .model import Model
+from .state import Candidate, Hypothesis, Levels, State
 
-from ..filter.appearance import Comparison, Memory, describe
-from ..filter.locator import Location, Locator
-
-# Each cue, and whether more of it speaks for the target (1), against it (-1), or may do either.
-CUES = {
+# The inputs of the score, in order, and whether more of each speaks for the target (1), against it
+# (-1), or may do either. docs/method.md says what they are.
+APPEARANCE = {
     "peak": 1,
-    "peak_sharpness": 1,
+    "sharpness": 1,
     "colour_contrast": 1,
-    "histogram": 1,
-    "old_histogram": 1,
-    "background_histogram": 0,
-    "surroundings": 0,
-    "recent_edges": 1,
-    "recent_brightness": 1,
-    "recent_colour": 1,
-    "usual_edges": 1,
-    "usual_brightness": 1,
-    "usual_colour": 1,
-    "first_edges": 1,
-    "first_brightness": 1,
-    "first_colour": 1,
-    "worst_half": 1,
-    "edge_strength": 0,
-    "brightness_strength": 0,
-    "colour_strength": 0,
+    "like_recent": 1,
+    "first_chroma": 1,
+    "first_bands": 1,
+    "usual_colours": -1,
+    "distractor_edges": -1,
+    "contrast": 1,
+    "edge_strength_change": -1,
+    "relit": -1,
+    "relit_unseen": -1,
+    "outside": -1,
+    "speed": 1,
+    "shift": 1,
+    "young": 1,
+    "lowest": 1,
+    "unseen": 0,
 }
-RESEMBLANCE = {
-    "peak": 0.25,
-    "colour_contrast": 0.1,
-    "histogram": 0.25,
-    "usual_edges": 0.25,
-    "usual_brightness": 0.1,
-    "usual_colour": 0.05,
+IDENTITY = {
+    "last_score": 1,
+    "distance": -1,
+    "distance_in_frame": -1,
+    "off_course": -1,
+    "left_the_picture": -1,
+    "like_distractor": -1,
+    "at_distractor": -1,
+    "rivalled_far": -1,
+    "lead_in_first": 1,
 }
-_PARTS = np.array([RESEMBLANCE.get(cue, 0) for cue in CUES], np.float32)
-# The share of its usual contrast under which a box begins to count as blank.
-_FAINT = 0.15
+NETWORK = {"asked": 0, "network": 1, "network_trend": 1}
+INPUTS = APPEARANCE | IDENTITY | NETWORK
+
+_SHARPNESS_RATE, _WAKE_RATE = 0.35, 0.15
 
 
-class Evidence(NamedTuple):
-    cues: np.ndarray
-    comparison: Comparison
-    colour_shares: np.ndarray
-    # From 1 to 0 as the box goes blank. No annotated video teaches what a covered lens is.
-    presence: float
+def measure(hypothesis: Hypothesis, location: Location, model: Model, state: State) -> Candidate:
+    box, view, relit = location.box, model.view, model.relit
+    descriptors = describe_location(location, box, view)
+    (likeness,) = compare(descriptors, model.templates).tolist()
+    to_recent, to_usual, to_first, *to_distractors = likeness
+    edges, brightness, _ = descriptors[0, NORMS].tolist()
+    edge_strength = log(edges + 0.03)
 
+    contrast = location.likelihood - location.likelihood_around
+    by_colour = [contrast, to_first[CHROMA], _closeness(to_first[BANDS]), _by_colour(to_usual)]
+    if relit and model.usual:
+        # In another light, colours count against a place only as far as they have been relearned.
+        pairs = zip(by_colour, model.usual[3:], strict=True)
+        by_colour = [now + relit * max(usual - now, 0) for now, usual in pairs]
+    contrast, first_chroma, first_bands, usual_colours = by_colour
+    like_usual = _by_shape(to_usual) + usual_colours
+    like_first = _by_shape(to_first) + 0.1 * first_chroma + 0.3 * first_bands
+    levels = Levels(like_usual, like_first, edge_strength, *by_colour)
+    usual = model.usual or levels
 
-def measure(location: Location, locator: Locator, memory: Memory) -> Evidence:
-    assert locator.colours
-    appearance = describe(location.window, location.box)
-    comparison = memory.compare(appearance)
-    shares = location.window.colour_shares(location.box)
-    recent, usual, first = comparison.likeness.tolist()
-    response = location.response.ravel()
-    spread = math.sqrt(response.dot(response) / response.size) + 1e-6
-    edges, brightness, colour = appearance.norms.tolist()
-    cues = [
-        min(location.peak / locator.perfect_peak, 1.5),
-        location.peak / spread / 10,
-        location.colour_contrast,
-        *locator.colours.compare(shares),
-        *recent[:3],
-        *usual[:3],
-        *first[:3],
-        2 * min(usual[3:]),
-        math.log(edges + 0.03) / 3,
-        math.log(brightness + 0.03) / 3,
-        math.log(colour + 0.03) / 3,
+    like_distractor = distractor_edges = at_distractor = rival = rival_in_first = 0.0
+    for known, to_other in zip(model.distractors, to_distractors, strict=True):
+        like_distractor = max(like_distractor, _by_shape(to_other) + _by_colour(to_other))
+        distractor_edges = max(distractor_edges, to_other[EDGES])
+        at_distractor = max(at_distractor, known.like_usual * (1 - box.distance(known.box)))
+        rival, rival_in_first = max(rival, known.like_usual), max(rival_in_first, known.like_first)
+
+    off_course, in_frame = box.distance(state.on_course), box.distance(state.last_in_frame)
+    distance = min(log1p(min(box.distance(state.last_in_scene), off_course, in_frame)), 1)
+    _, followed, age, streak, lowest, sharpness, wake, opinion, support = hypothesis
+    rate = _SHARPNESS_RATE if age else 1
+    sharpness += rate * (location.peak / (location.response_rms + 1e-6) - sharpness)
+    (x, y), (wake_x, wake_y) = box.centre, (wake or box).centre
+    wake = box.moved((1 - _WAKE_RATE) * (wake_x - x), (1 - _WAKE_RATE) * (wake_y - y))
+    inputs = [
+        min(location.peak / model.locator.perfect_peak, 1.5),
+        sharpness,
+        contrast,
+        _by_shape(to_recent) + max(_by_colour(to_recent), usual_colours) - usual.like_usual,
+        first_chroma,
+        first_bands,
+        usual.usual_colours,
+        distractor_edges,
+        log(brightness + 0.03),
+        abs(edge_strength - usual.edge_strength),
+        relit,
+        relit if state.unseen else 0.0,
+        1 - box.share_in(view),
+        log1p(3.5 * wake.distance(box)),
+        box.distance(location.window),
+        exp(-state.age / 12),
+        lowest,
+        log1p(min(state.unseen, 60)),
+        state.score if followed else 0.0,
+        distance,
+        log1p(in_frame),
+        min(off_course, 1),
+        1 - state.last_in_frame.share_in(view) if state.unseen else 0.0,
+        _exceeds(like_distractor, like_usual - 0.05),
+        at_distractor,
+        _exceeds(rival, like_usual - 0.1) * distance,
+        min(max(like_first - rival_in_first, -0.15), 0.25),
+        *((1.0, *opinion) if opinion else (0.0, 0.0, 0.0)),
     ]
-    presence = min((brightness + colour) / (_FAINT * sum(memory.norms.tolist()[1:]) + 0.01), 1.0)
-    return Evidence(np.array(cues, np.float32), comparison, shares, presence)
+    moved = Hypothesis(box, followed, age + 1, streak, lowest, sharpness, wake, opinion, support)
+    return Candidate(moved, location, descriptors[0], likeness, levels, inputs)
 
 
-def resemblance(cues: np.ndarray) -> float:
-    """One number by which places are compared with each other, and with the past."""
-    return float(cues.dot(_PARTS))
+def _closeness(cosine: float) -> float:
+    """From about 0 to 1. Histograms of different things have much in common."""
+    return -log(1.005 - cosine) / 4
+
+
+# These two add up to one likeness, from about 0 to 1.
+def _by_shape(likeness: list[float]) -> float:
+    return 0.45 * likeness[EDGES] + 0.15 * likeness[BRIGHTNESS]
+
+
+def _by_colour(likeness: list[float]) -> float:
+    return 0.1 * likeness[CHROMA] + 0.3 * _closeness(likeness[BANDS])
+
+
+def _exceeds(likeness: float, other: float) -> float:
+    """From 0 to 1, over a gap of a few tenths."""
+    return 0.5 + 0.5 * tanh(5 * (likeness - other))

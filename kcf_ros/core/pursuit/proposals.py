@@ -1,95 +1,81 @@
-"""Propose where else the target might be, in one tile of the frame."""
+"""Where the target may be on this frame. No source knows of another, or changes anything."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
-import numpy as np
+from ..box import Box, kept_in
+from ..filter.alignment import resized
+from .camera import CameraChange
+from .state import SAME_PLACE, Hypothesis, State
 
-from .. import _native
-from ..box import Box
-from ..filter.appearance import CELLS, GRID, PIXELS, Memory, describe_each
-from ..filter.colour import ColourModel
-from ..filter.features import Features
-from ..frame import Frame, cut_out, sample, sample_each
+Size = tuple[int, int]
+Source = Callable[[State, CameraChange, Size], Hypothesis | None]
 
-_COLOURS = Features("color")
-_TILE = 64  # cells a side
-# How far apart tiles lie, in boxes, so that every box is wholly in one.
-TILE_STEP = (_TILE - CELLS) / CELLS
-_MARGIN = GRID / CELLS
-_SHORTLIST = 5
-_LIKELIHOOD_WEIGHT = 1.3
-# The sum of squares that noise alone would reach.
-_COLOUR_FLOOR = 3e-3
+# The share of its move that a target is expected to repeat, and the growth that is only noise.
+_REPEATED, _STEADY_SIZE = 0.9, 0.003
+# The overlap at which the filter finds from one box what it would from the other.
+_WITHIN_REACH = 0.6
+# Under this score, the best guess is not worth following.
+_HOPELESS = 0.05
 
 
-class Proposal(NamedTuple):
-    box: Box
-    rank: float
+def predict(state: State, camera: CameraChange, size: Size) -> State:
+    """The state, with what stands in the scene moved along with it."""
+    followed, other, in_scene, in_frame, on_course, course = state[:6]
+    return State(
+        followed._replace(wake=camera.carry(followed.wake or followed.box)),
+        other and carried(other, camera, size)._replace(wake=camera.carry(other.wake or other.box)),
+        camera.carry(in_scene),
+        in_frame,
+        camera.carry(on_course).moved(*course),
+        *state[5:],
+    )
 
 
-def propose(
-    frame: Frame,
-    around: Box,
-    avoid: Iterable[Box],
-    memory: Memory,
-    colours: ColourModel,
-    zooms: tuple[float, ...] = (),
-) -> Proposal | None:
-    """The likeliest box in the tile round this one.
-
-    Colours rank all places, and edges the best few. The best of those is tried at these zooms too.
-    """
-    cell_width, cell_height = around.width / CELLS, around.height / CELLS
-    left, columns = _fit(around.centre[0], cell_width, frame.shape[1])
-    top, rows = _fit(around.centre[1], cell_height, frame.shape[0])
-    region = Box(left, top, columns * cell_width, rows * cell_height)
-    pixels, *corner = cut_out(frame, region.scaled(1.1, 1.1))
-    tile = sample(pixels, region.moved(-corner[0], -corner[1]), columns, rows)
-    bonus = colours.paint(tile[0], 1, 1)[1] * _LIKELIHOOD_WEIGHT
-    ranks = np.empty((rows - CELLS + 1, columns - CELLS + 1), np.float32)
-    _native.match(_COLOURS(tile)[0], bonus, memory.colour_pattern(), _COLOUR_FLOOR, ranks)
-
-    for box in avoid:
-        x, y = box.centre
-        row, column = (y - top) / cell_height, (x - left) / cell_width
-        _rule_out(ranks, round(row - CELLS / 2), round(column - CELLS / 2))
-    boxes, by_colour = [], []
-    for _ in range(_SHORTLIST):
-        row, column = divmod(int(ranks.argmax()), ranks.shape[1])
-        if ranks.item(row, column) == -math.inf:
-            break
-        boxes.append(Box(left + column * cell_width, top + row * cell_height, *around[2:]))
-        by_colour.append(ranks.item(row, column))
-        _rule_out(ranks, row, column)
-    if not boxes:
+def by_own_motion(state: State, camera: CameraChange, size: Size) -> Hypothesis | None:
+    followed, (dx, dy), growth = state.followed, state.move, state.growth
+    if state.score < _HOPELESS and followed.box.overlap(state.last_in_scene) < SAME_PLACE:
         return None
-
-    def by_edges(boxes: list[Box]) -> np.ndarray:
-        regions = [box.scaled(_MARGIN, _MARGIN).moved(-corner[0], -corner[1])[:] for box in boxes]
-        grids, _ = describe_each(sample_each(pixels, np.array(regions), PIXELS, PIXELS))
-        return memory.edge_likeness(grids)
-
-    edges = by_edges(boxes)
-    best = int((edges + by_colour).argmax())
-    if zooms:
-        sizes = [boxes[best].scaled(zoom, zoom) for zoom in zooms]
-        other = by_edges(sizes)
-        if other.max() > edges[best]:
-            return Proposal(sizes[int(other.argmax())], float(other.max()) + by_colour[best])
-    return Proposal(boxes[best], edges.item(best) + by_colour[best])
+    factor = math.exp(growth - min(max(growth, -_STEADY_SIZE), _STEADY_SIZE))
+    box = kept_in(followed.box.moved(_REPEATED * dx, _REPEATED * dy), *size)
+    return Hypothesis(box if factor == 1 else resized(box, factor, factor, size), *followed[1:])
 
 
-def _fit(centre: float, cell: float, size: int) -> tuple[float, int]:
-    """Start and cell count of a tile that overhangs the frame by no more than a cell."""
-    count = max(min(_TILE, math.ceil(size / cell) + 2), CELLS + 1)
-    return min(max(centre - count * cell / 2, -cell), size + cell - count * cell), count
+def by_camera_motion(state: State, camera: CameraChange, size: Size) -> Hypothesis | None:
+    box = state.followed.box
+    moved = camera.carry(box)
+    if camera.zoom == 1 and (
+        moved.overlap(box) > _WITHIN_REACH or moved.overlap(box.moved(*state.move)) > _WITHIN_REACH
+    ):
+        return None
+    return carried(state.followed, camera, size)
 
 
-def _rule_out(ranks: np.ndarray, row: int, column: int) -> None:
-    reach = CELLS // 2
-    rows = slice(max(row - reach, 0), max(row + reach + 1, 0))
-    ranks[rows, max(column - reach, 0) : max(column + reach + 1, 0)] = -np.inf
+def as_challenger(state: State, camera: CameraChange, size: Size) -> Hypothesis | None:
+    return state.challenger
+
+
+def at_last_place(state: State, camera: CameraChange, size: Size) -> Hypothesis | None:
+    if not state.unseen:
+        return None
+    box = Box.around(*state.last_in_scene.centre, *state.last_in_frame[2:])
+    return Hypothesis(kept_in(box, *size), support=state.support_elsewhere)
+
+
+SOURCES: tuple[Source, ...] = (by_own_motion, by_camera_motion, as_challenger, at_last_place)
+
+
+def distinct(proposals: Iterable[Hypothesis | None]) -> list[Hypothesis]:
+    """A place that is proposed twice keeps its first proposal, which has the longer past."""
+    kept: list[Hypothesis] = []
+    for new in proposals:
+        if new and (new.followed or all(new.box.overlap(old.box) < SAME_PLACE for old in kept)):
+            kept.append(new)
+    return kept
+
+
+def carried(place: Hypothesis, camera: CameraChange, size: Size) -> Hypothesis:
+    centred = Box.around(*camera.carry(place.box).centre, *place.box[2:])
+    return Hypothesis(kept_in(resized(centred, camera.zoom, camera.zoom, size), *size), *place[1:])

@@ -1,0 +1,110 @@
+"""Random episodes of one sequence. What the fit is not shown, the score cannot know."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kcf_ros import Box
+from testbed.episodes import Episode, Light
+
+Random = np.random.Generator
+
+# Each kind's share of the episodes, and its length in frames.
+_KINDS = {
+    "plain": (0.24, 200),
+    "cover": (0.26, 130),
+    "twin": (0.1, 110),
+    "light": (0.12, 60),
+    "edge": (0.09, 70),
+    "jolt": (0.04, 50),
+    "zoom": (0.05, 60),
+    "pan": (0.04, 60),
+    "away": (0.06, 130),
+}
+
+
+def staged(
+    pictures: Sequence[np.ndarray],
+    truth: np.ndarray,
+    sceneries: list[np.ndarray],
+    count: int,
+    random: Random,
+) -> Iterator[tuple[str, Episode, Box]]:
+    """The kind, the episode and a first box that is a little off."""
+    for kind in random.choice(list(_KINDS), count, p=[share for share, _ in _KINDS.values()]):
+        length = _KINDS[kind][1]
+        # Targets in data sets nearly always move, and a robot's often stand still.
+        speed = random.choice((1, 2, 0.1), p=(0.76, 0.12, 0.12))
+        order = np.arange(0, len(truth) - 0.5, speed).astype(int)[:: random.choice((1, -1))]
+        order = order[random.integers(max(len(order) - length, 0) + 1) :][:length]
+        boxes = truth[order]
+        if not (boxes[0, 2:] > 6).all() or (kind != "plain" and np.isnan(boxes).any()):
+            continue
+        episode = Episode([pictures[index] for index in order], boxes)
+        _stage(kind, episode, pictures[order[0]], sceneries[random.integers(len(sceneries))], random)
+        first, view = episode.box(0), Box(0, 0, *episode.frame(0).shape[::-1])
+        if first and first.intersection(view).side > 0.8 * first.side:
+            dx, dy, across, down = random.normal(0, 0.04, 4)
+            first = first.moved(dx * first.width, dy * first.height).scaled(1 + across, 1 + down)
+            yield kind, episode, first
+
+
+def _stage(
+    kind: str, episode: Episode, picture: np.ndarray, scenery: np.ndarray, random: Random
+) -> None:
+    def between(low: float, high: float) -> float:
+        return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+    length, (height, width) = episode.length, picture.shape[:2]
+    at = int(random.integers(5, length * 0.55))
+    if kind == "light" or random.random() < 0.08:
+        when = at if kind == "light" else random.integers(length)
+        episode.relight(when, _light(random), random.choice((1, 1, 4, 15)))
+    if kind == "twin":
+        angle, sides = random.uniform(0, 2 * np.pi), random.uniform(1.7, 4)
+        episode.twin(sides * np.cos(angle), sides * np.sin(angle), random.choice((0, 5)))
+    if kind in ("cover", "twin"):
+        # Now and then the cover is of the scene's own stuff, or blank.
+        blank = random.integers(8, size=scenery.shape, dtype=np.uint8) + int(random.integers(248))
+        scenery = (scenery, picture, blank)[random.choice(3, p=(0.75, 0.15, 0.1))]
+        scenery = np.roll(scenery[::-1], random.integers(400, size=2), (0, 1))
+        episode.cover(
+            at, random.integers(10, 50), scenery, random.integers(1, 16), random.integers(4),
+            between(1.1, 1.7), random.choice((1, 1, 8)), random.random() < 0.3,
+        )  # fmt: skip
+    elif kind == "edge":
+        episode.push_out(at // 2, random.uniform(0.15, 0.47), random.integers(4))
+    elif kind == "jolt":
+        episode.jolt(at, between(1.5, 5), random.integers(1, 4), random.normal(0, 0.2))
+    elif kind == "zoom":
+        sudden = random.random() < 0.7
+        factor = between(1.3, 2.5 if sudden else 3) ** random.choice((1, 1, -1))
+        episode.zoom(at, factor, 1 if sudden else random.integers(10, 40))
+    elif kind in ("pan", "away"):
+        size = min(width, 640), min(height, 480)
+        places = np.tile(np.divide(size, 2), (length, 1))
+        speed = between(0.04, 0.12) * size[0] if kind == "pan" else between(0.01, 0.05) * size[0]
+        way = speed * np.maximum(np.arange(length) - at // 2, 0)
+        if kind == "pan":
+            reach = 0.35 * size[0]
+            places[:, 0] += np.abs((way - reach) % (4 * reach) - 2 * reach) - reach
+        else:
+            lap = size[0] * between(1.4, 2.2)
+            places[:, 0] += random.choice((1, -1)) * (
+                (np.minimum(way, lap) + lap / 2) % lap - lap / 2
+            )
+        episode.film(size, places, int(speed / 3) * (kind == "pan"))
+
+
+def _light(random: Random) -> Light:
+    gain, contrast = np.exp(random.uniform(-1.1, 0.6)), random.uniform(0.5, 1.4)
+    lights = (
+        Light((gain,) * 3),
+        Light(tuple(np.exp(random.normal(0, 0.15, 3)))),
+        Light(gamma=np.exp(random.uniform(-0.6, 0.6))),
+        Light((contrast,) * 3, offset=128 * (1 - contrast)),
+        Light((gain**0.5,) * 3, saturation=random.choice((0, 0, 0.5))),
+    )
+    return lights[random.choice(len(lights), p=(0.35, 0.2, 0.12, 0.13, 0.2))]

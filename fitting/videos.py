@@ -1,0 +1,60 @@
+"""The annotated videos, and the one rule that parts them into folds."""
+
+from __future__ import annotations
+
+import multiprocessing
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import cv2
+import numpy as np
+
+from kcf_ros.offline.sequences import Sequence, find_sequences
+from testbed.crowds import Walk, read_detections, walks
+
+FOLDS = 5
+_Result = TypeVar("_Result")
+
+
+class Video(NamedTuple):
+    number: int
+    fold: int
+    folder: Path
+    # None for a crowd.
+    sequence: Sequence | None
+
+    def walks(self, random: np.random.Generator | None = None) -> Iterator[tuple[str, Walk]]:
+        """Each as its benchmark has it; with `random`, a crowd's people again from other frames."""
+        if self.sequence:
+            frames, truth = list(self.sequence.frames()), self.sequence.truth
+            rate = 10 if self.folder.name.startswith("uav_") else 30
+            detections = read_detections(self.folder, len(frames))
+            showing = np.isfinite(truth[:, 0]) * 1.0
+            yield "whole", Walk(self.sequence.name, rate, frames, truth, showing, detections)
+            return
+        capture = cv2.VideoCapture(str(self.folder / "video.mp4"))
+        frames = [capture.read()[1] for _ in range(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))]
+        rate = capture.get(cv2.CAP_PROP_FPS)
+        yield from (("crowd", walk) for walk in walks(self.folder, frames, rate))
+        if random:
+            yield from (("crowd, later", walk) for walk in walks(self.folder, frames, rate, random))
+
+
+def find_videos(folder: Path) -> list[Video]:
+    """In `crowds` and `sequences`. Names that differ only in a last digit share a fold."""
+    crowds = sorted(table.parent for table in folder.glob("crowds/*/people.csv"))
+    videos = [Video(number, number % FOLDS, path, None) for number, path in enumerate(crowds)]
+    sequences = find_sequences(folder / "sequences")
+    recordings = [re.sub(r"[-_]?\d$", "", sequence.name) for sequence in sequences]
+    for sequence, recording in zip(sequences, recordings, strict=True):
+        fold = sorted(set(recordings)).index(recording) % FOLDS
+        videos.append(Video(len(videos), fold, sequence.truth_path.parent, sequence))
+    return videos
+
+
+def in_parallel(work: Callable[..., _Result], jobs: Iterable[tuple[Any, ...]]) -> list[_Result]:
+    # A fork would hang on the threads of the video decoders.
+    with multiprocessing.get_context("spawn").Pool(None, cv2.setNumThreads, (1,)) as pool:
+        return pool.starmap(work, jobs, 1)
