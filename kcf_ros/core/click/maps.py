@@ -30,9 +30,9 @@ def views(frame: Frame, x: float, y: float, pitches: np.ndarray) -> np.ndarray:
     step = math.ceil(frame.shape[0] / _ROWS_READ)
     rows = _some_rows(frame, step) if pitches.max() * VIEW > _WIDEST_FULL_READ else frame
     patches = [
-        sample(frame, Box.around(x, y, side, side), VIEW, VIEW)
+        sample(frame, [Box.around(x, y, side, side)], VIEW, VIEW)
         if side <= _WIDEST_FULL_READ
-        else sample(rows, Box.around(x, y / step, side, side / step), VIEW, VIEW)
+        else sample(rows, [Box.around(x, y / step, side, side / step)], VIEW, VIEW)
         for side in pitches * VIEW
     ]
     return _LEVELS[np.stack([as_pixels(patch[0]) for patch in patches])] @ _OPPONENT
