@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kcf_ros import Box, Tracker
+from kcf_ros.core.click.candidates import candidates_in_steps
+from kcf_ros.core.click.choice import box_at_point_in_steps, finished
 from kcf_ros.scene import clutter
 
 
@@ -63,6 +65,27 @@ def test_a_lazy_8k_frame_is_read_in_part_and_gives_the_arrays_box():
     assert found.overlap(box) > 0.6
     assert found == pytest.approx(clicked(pixels, box), abs=0.5)
     assert lazy.read < 7680 * 4320 / 6
+
+
+def test_a_click_in_steps_reads_the_frame_bit_by_bit_and_gives_the_same_box():
+    lazy = Counting(with_object(Box(300, 200, 60, 80)))
+    steps = box_at_point_in_steps(lazy, 330, 240)
+    next(steps)
+    at_first = lazy.read
+    assert finished(steps) == Box.at_point(lazy.pixels, 330, 240)
+    assert 0 < at_first < lazy.read / 2
+
+
+def test_the_cues_do_not_depend_on_how_many_views_a_step_takes():
+    frame = with_object(Box(300, 200, 60, 80))
+    at_once, in_pairs = (finished(candidates_in_steps(frame, 330, 240, n))[1] for n in (13, 2))
+    np.testing.assert_allclose(in_pairs, at_once, atol=1e-2)
+
+
+def test_a_bad_point_is_refused_on_the_first_step():
+    steps = box_at_point_in_steps(np.zeros((48, 64), np.uint8), -1, 5)
+    with pytest.raises(ValueError, match="outside"):
+        next(steps)
 
 
 sides = st.integers(4, 90) | st.just(2000)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Generator
 
 import numpy as np
 
@@ -28,16 +29,27 @@ _LEFT, _TOP, _RIGHT, _BOTTOM = _EDGES = (
 )
 
 
-def candidates(frame: Frame, x: float, y: float) -> tuple[np.ndarray, np.ndarray]:
+def candidates_in_steps(
+    frame: Frame, x: float, y: float, views_a_step: int = _MOST_SCALES
+) -> Generator[None, None, tuple[np.ndarray, np.ndarray]]:
     """Rows of left, top, right and bottom, cut to the frame, and a row of cues for each."""
     height, width = frame.shape[:2]
     frame_side = Box(0, 0, width, height).side
     sides = 0.72 * frame_side * 2 ** (-np.arange(_MOST_SCALES) / 2)
     pitches = sides[sides >= min(_SMALLEST_SIDE, sides[0])] / _SIDE
+    colours, looks = [], []
+    for view in views(frame, x, y, pitches):
+        colours.append(view)
+        yield
+    for start in range(0, len(colours), views_a_step):
+        some = np.stack(colours[start : start + views_a_step])
+        looks.append(np.array(_look_cues(some), np.float32))
+        yield
     whole = (_EDGES.T[:, None] - VIEW / 2) * pitches[:, None] + (x, y, x, y)
     boxes = whole.clip(0, (width, height, width, height))
-    cues = _look_cues(views(frame, x, y, pitches)) + _shape_cues(whole, boxes, x, y, frame_side)
-    return boxes.reshape(-1, 4), np.array(cues, np.float32).reshape(len(cues), -1).T
+    shapes = np.array(_shape_cues(whole, boxes, x, y, frame_side), np.float32)
+    cues = np.concatenate([np.concatenate(looks, axis=2), shapes])
+    return boxes.reshape(-1, 4), cues.reshape(len(cues), -1).T
 
 
 def _shape_cues(

@@ -4,18 +4,30 @@ from __future__ import annotations
 
 import math
 import numbers
+from collections.abc import Generator
+from typing import TypeVar
 
 import numpy as np
 
 from ..box import SMALLEST_SIDE, Box
 from ..frame import Frame, frame_size
-from .candidates import candidates
+from .candidates import candidates_in_steps
 from .weights import WEIGHTS
 
 _SHORTLIST = 200
+# More at once are quicker in all, but make a longer step.
+_VIEWS_A_STEP = 2
+_Result = TypeVar("_Result")
 
 
 def box_at_point(frame: Frame, x: float, y: float, weights: np.ndarray = WEIGHTS) -> Box:
+    return finished(box_at_point_in_steps(frame, x, y, weights))
+
+
+def box_at_point_in_steps(
+    frame: Frame, x: float, y: float, weights: np.ndarray = WEIGHTS
+) -> Generator[None, None, Box]:
+    """Yields every few milliseconds, so that the caller can answer frames in between."""
     width, height = frame_size(frame)
     if not all(isinstance(value, numbers.Real) for value in (x, y)):
         raise ValueError(f"a point is two numbers (x, y), not ({x!r}, {y!r})")
@@ -25,10 +37,18 @@ def box_at_point(frame: Frame, x: float, y: float, weights: np.ndarray = WEIGHTS
         raise ValueError(f"the point ({x}, {y}) lies outside the {width} x {height} frame")
     if min(width, height) < SMALLEST_SIDE:
         raise ValueError(f"the {width} x {height} frame is too small to hold a target")
-    boxes, cues = candidates(frame, float(x), float(y))
+    boxes, cues = yield from candidates_in_steps(frame, float(x), float(y), _VIEWS_A_STEP)
     left, top, right, bottom = consensus(boxes, scores(cues, weights)).tolist()
     (left, across), (top, down) = _trackable(left, right, width), _trackable(top, bottom, height)
     return Box(left, top, across, down)
+
+
+def finished(steps: Generator[None, None, _Result]) -> _Result:
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
 
 
 def scores(cues: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -25,17 +26,14 @@ _TURNS = np.arange(PALETTE)
 _SPIRAL = (_TURNS * 1.6 * np.array([np.sin(2.4 * _TURNS), np.cos(2.4 * _TURNS)])).astype(int)
 
 
-def views(frame: Frame, x: float, y: float, pitches: np.ndarray) -> np.ndarray:
+def views(frame: Frame, x: float, y: float, pitches: np.ndarray) -> Iterator[np.ndarray]:
     """Opponent colours round the point, one view for each pitch in frame pixels a view pixel."""
     step = math.ceil(frame.shape[0] / _ROWS_READ)
     rows = _some_rows(frame, step) if pitches.max() * VIEW > _WIDEST_FULL_READ else frame
-    patches = [
-        sample(frame, [Box.around(x, y, side, side)], VIEW, VIEW)
-        if side <= _WIDEST_FULL_READ
-        else sample(rows, [Box.around(x, y / step, side, side / step)], VIEW, VIEW)
-        for side in pitches * VIEW
-    ]
-    return _LEVELS[np.stack([as_pixels(patch[0]) for patch in patches])] @ _OPPONENT
+    for side in pitches * VIEW:
+        source, squeeze = (frame, 1) if side <= _WIDEST_FULL_READ else (rows, step)
+        patch = sample(source, [Box.around(x, y / squeeze, side, side / squeeze)], VIEW, VIEW)[0]
+        yield _LEVELS[as_pixels(patch)] @ _OPPONENT
 
 
 def palette_shares(colours: np.ndarray) -> np.ndarray:
