@@ -78,8 +78,8 @@ def test_a_click_in_steps_reads_the_frame_bit_by_bit_and_gives_the_same_box():
 
 def test_the_cues_do_not_depend_on_how_many_views_a_step_takes():
     frame = with_object(Box(300, 200, 60, 80))
-    at_once, in_pairs = (finished(candidates_in_steps(frame, 330, 240, n))[1] for n in (13, 2))
-    np.testing.assert_allclose(in_pairs, at_once, atol=1e-2)
+    at_once, singly = (finished(candidates_in_steps(frame, 330, 240, n))[1] for n in (13, 1))
+    np.testing.assert_allclose(singly, at_once, atol=1e-2)
 
 
 def test_a_bad_point_is_refused_on_the_first_step():

@@ -37,13 +37,10 @@ def candidates_in_steps(
     frame_side = Box(0, 0, width, height).side
     sides = 0.72 * frame_side * 2 ** (-np.arange(_MOST_SCALES) / 2)
     pitches = sides[sides >= min(_SMALLEST_SIDE, sides[0])] / _SIDE
-    colours, looks = [], []
-    for view in views(frame, x, y, pitches):
-        colours.append(view)
-        yield
+    colours = yield from views(frame, x, y, pitches)
+    looks = []
     for start in range(0, len(colours), views_a_step):
-        some = np.stack(colours[start : start + views_a_step])
-        looks.append(np.array(_look_cues(some), np.float32))
+        looks.append(np.array(_look_cues(colours[start : start + views_a_step]), np.float32))
         yield
     whole = (_EDGES.T[:, None] - VIEW / 2) * pitches[:, None] + (x, y, x, y)
     boxes = whole.clip(0, (width, height, width, height))

@@ -16,7 +16,7 @@ from .weights import WEIGHTS
 
 _SHORTLIST = 200
 # More at once are quicker in all, but make a longer step.
-_VIEWS_A_STEP = 2
+_VIEWS_A_STEP = 1
 _Result = TypeVar("_Result")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator
 
 import numpy as np
 
@@ -14,7 +14,7 @@ VIEW = 56  # pixels a side
 PALETTE = 12  # colours a view
 
 # A view wider than this reads only some rows, so that a large frame is never converted whole.
-_WIDEST_FULL_READ, _ROWS_READ = 1024, 270
+_WIDEST_FULL_READ, _ROWS_READ, _ROWS_A_STEP = 1024, 270, 64
 _OFFSETS = np.arange(VIEW, dtype=np.float32) - (VIEW - 1) / 2
 _RADIUS = np.hypot(_OFFSETS[:, None], _OFFSETS)
 # B, G and R to lightness, red against green, and blue against yellow.
@@ -26,14 +26,21 @@ _TURNS = np.arange(PALETTE)
 _SPIRAL = (_TURNS * 1.6 * np.array([np.sin(2.4 * _TURNS), np.cos(2.4 * _TURNS)])).astype(int)
 
 
-def views(frame: Frame, x: float, y: float, pitches: np.ndarray) -> Iterator[np.ndarray]:
+def views(
+    frame: Frame, x: float, y: float, pitches: np.ndarray
+) -> Generator[None, None, np.ndarray]:
     """Opponent colours round the point, one view for each pitch in frame pixels a view pixel."""
     step = math.ceil(frame.shape[0] / _ROWS_READ)
-    rows = _some_rows(frame, step) if pitches.max() * VIEW > _WIDEST_FULL_READ else frame
+    rows = (
+        (yield from _some_rows(frame, step)) if pitches.max() * VIEW > _WIDEST_FULL_READ else frame
+    )
+    patches = []
     for side in pitches * VIEW:
         source, squeeze = (frame, 1) if side <= _WIDEST_FULL_READ else (rows, step)
         patch = sample(source, [Box.around(x, y / squeeze, side, side / squeeze)], VIEW, VIEW)[0]
-        yield _LEVELS[as_pixels(patch)] @ _OPPONENT
+        patches.append(as_pixels(patch))
+        yield
+    return _LEVELS[np.stack(patches)] @ _OPPONENT
 
 
 def palette_shares(colours: np.ndarray) -> np.ndarray:
@@ -75,11 +82,16 @@ def edge_maps(colours: np.ndarray) -> list[np.ndarray]:
     return [across + np.roll(across, -1, axis=2), down + np.roll(down, -1, axis=1)]
 
 
-def _some_rows(frame: Frame, step: int) -> np.ndarray:
+def _some_rows(frame: Frame, step: int) -> Generator[None, None, np.ndarray]:
     if isinstance(frame, np.ndarray):
         return frame[step // 2 :: step]
     height, width = frame.shape[:2]
-    return np.concatenate([frame.crop(0, y, width, y + 1) for y in range(step // 2, height, step)])
+    rows = []
+    for y in range(step // 2, height, step):
+        rows.append(frame.crop(0, y, width, y + 1))
+        if len(rows) % _ROWS_A_STEP == 0:
+            yield
+    return np.concatenate(rows)
 
 
 def _steps(colours: np.ndarray) -> list[np.ndarray]:
