@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
 
+from kcf_ros.addresses import shown
 from kcf_ros.ros.demo import LARGE_FRAMES, LEADER, demo_arguments
 from kcf_ros.ros.transport import large_frame_environment
 from launch import LaunchContext, LaunchDescription
@@ -26,12 +28,17 @@ def generate_launch_description() -> LaunchDescription:
 
 def nodes(context: LaunchContext) -> list[Node]:
     given = {name: context.launch_configurations[name] for name in ARGUMENTS}
+    # launch prints a dead node's command line. The whole address goes in a file, which wins.
+    source = given["video"] or "scene"
+    given["video"] = shown(source)
+    private = [{"source": ParameterValue(source, value_type=str)}]
     environment = large_frame_environment(context.environment)
     return [
         Node(
             package="kcf_ros",
             executable=executable,
             ros_arguments=arguments,
+            parameters=private if executable in (LEADER, "kcf_camera") else None,
             additional_env=environment if executable in LARGE_FRAMES else None,
             on_exit=Shutdown() if executable == LEADER else None,
             output="screen",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import re
 import signal
 import sys
 import threading
@@ -19,6 +20,8 @@ from rclpy.signals import SignalHandlerOptions
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# How rclpy's list of unknown arguments starts, or rcl's complaint about a -p or -r rule.
+_QUOTED_ARGUMENT = re.compile(r"(\[|.*? rule: )['\"](?P<name>(--?\w+ )?[\w./~]+(?=:?=))?")
 
 
 class Finished(Exception):
@@ -40,7 +43,7 @@ def run(make_node: Callable[[], Node]) -> None:
             signal.signal(number, lambda *_: stop.set())
     cv2.setNumThreads(1)
     try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        _init()
         node = make_node()
     except (ValueError, RuntimeError) as error:
         # No shutdown here: from Kilted on it would call the half-made node's destroy_node.
@@ -61,3 +64,16 @@ def run(make_node: Callable[[], Node]) -> None:
         executor.shutdown()
         node.destroy_node()
         rclpy.try_shutdown()
+
+
+def _init() -> None:
+    """rcl quotes an argument that it cannot parse, and a value may hold a camera's password."""
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        if not (quoted := _QUOTED_ARGUMENT.match(str(error))):
+            raise
+        raise ValueError(
+            f"ROS cannot parse {quoted['name'] or 'an argument'}. Write -r FROM:=TO, or "
+            "-p NAME:=VALUE with a YAML value, such as -p 'NAME:=\"any text\"'"
+        ) from None

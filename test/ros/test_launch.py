@@ -147,3 +147,14 @@ def test_the_demo_ends_by_itself_with_a_video(launch, tmp_path):
     process = launch("demo.launch.py", output=tmp_path / "demo: 1.mp4")
     assert process.wait(120) == 0 and "process has died" not in process.log
     assert cv2.VideoCapture(str(tmp_path / "demo: 1.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) > 200
+
+
+def test_the_demo_opens_the_whole_address_and_shows_only_its_host(launch):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        address = f"http://admin:hunter2@127.0.0.1:{server.getsockname()[1]}/hunter2"
+        process = launch("demo.launch.py", video=address)
+        with server.accept()[0] as connection:
+            assert b"GET /hunter2" in connection.recv(4096)
+    process.wait(60)
+    assert "process has died" in process.log and "hunter2" not in process.log

@@ -35,6 +35,8 @@ class SourceSettings:
     source: str = setting("scene", "A video, bag, folder, stream, webcam's number, or scene.")
 
     def __post_init__(self) -> None:
+        if isinstance(self.source, list):  # The usual complaint would quote it.
+            raise ValueError("source must be text, not a list")
         check_fields(self)
         vars(self).update(_whole=self.source, source=shown(self.source))
 
@@ -47,7 +49,7 @@ class CameraSettings(SourceSettings):
     topic: str = setting("", "A bag's image topic, if it has several.")
     rate_hz: float = setting(0.0, "Frames a second; 0 is the source's own rate.", 0, 1000)
     loop: bool = setting(True, "Start again at the end instead of exiting.")
-    paused: bool = setting(False, "Send nothing until the ~/play service is called.")
+    paused: bool = setting(False, "Wait for the ~/play service, and then for a subscriber.")
     frame_id: str = setting("camera_optical_frame", "The images' frame.")
 
 
@@ -61,7 +63,7 @@ class CameraNode(Node):
             raise ValueError(str(error).replace("--topic", "the parameter topic")) from None
         self._frames = self._source.frames()
         self._dropped = False
-        self._playing = not self._settings.paused
+        self._playing = self._started = not self._settings.paused
         self._command, self._commanded = TwistStamped(), -math.inf
         self._image = self.create_publisher(Image, "image", 1)
         self._info = self.create_publisher(CameraInfo, "camera_info", 1)
@@ -80,7 +82,10 @@ class CameraNode(Node):
         return response
 
     def _send_frame(self) -> None:
-        if not self._playing:
+        # A box that was drawn on the first frame is wrong for any other, so it must not be lost.
+        if self._playing and not self._started:
+            self._started = self._image.get_subscription_count() > 0
+        if not self._started:
             return
         if self._dropped:
             self._reconnect()

@@ -16,6 +16,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 from ...core.box import Box
 from ...core.frame import frame_size
 from ...engine.inputs import Image
+from ...extras import install_command
 from ...mavlink.settings import MavlinkSettings
 from ...mavlink.sight import Answer
 from ..camera_input import CameraInput
@@ -75,7 +76,8 @@ class MavlinkNode(Node):
             self._bridge = Bridge(settings, link, tracker, log.warning)
             self._tick()  # pymavlink imports pyserial only when it opens a port.
         except ModuleNotFoundError as error:
-            raise ValueError(f"{error}. Run: python3 -m pip install pymavlink pyserial") from None
+            command = install_command("pymavlink", "pyserial")
+            raise ValueError(f"{error}. Run: {command}") from None
         self.create_subscription(String, "kcf_tracker/state", self._on_state, LATCHED)
         self.create_subscription(Detection2DArray, "kcf_tracker/detections", self._on_answer, 1)
         self.create_subscription(Detection2D, "kcf_tracker/detection", self._on_primary, 1)
