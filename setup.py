@@ -15,12 +15,12 @@ NATIVE_FLAGS = [
 
 setup(
     name="kcf_ros",
-    version="0.2.0",
+    version="0.3.0",
     description="A fast correlation-filter tracker for ROS 2 and for video files",
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["kcf_ros*"]),
-    package_data={"kcf_ros": ["py.typed", "core/*.pyi", "core/pursuit/*.json", "ros/*.xml"]},
+    package_data={"kcf_ros": ["py.typed", "core/*.pyi", "weights.json", "ros/*.xml"]},
     ext_modules=[
         Extension(
             "kcf_ros.core._native",
