@@ -107,7 +107,7 @@ static PyObject *py_describe(PyObject *self, PyObject *args) {
 }
 
 /* Each of some descriptors against each of those that are known. */
-static PyObject *pairwise(PyObject *args, int results, void (*loop)(const float *, const float *, float *)) {
+static PyObject *py_pairwise(PyObject *args, int results, void (*loop)(const float *, const float *, float *)) {
   PyObject *a, *b, *c;
   ARRAY(known); ARRAY(some); ARRAY(out);
   if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take(a, &known, "f", 2, READ) ||
@@ -120,8 +120,8 @@ static PyObject *pairwise(PyObject *args, int results, void (*loop)(const float 
              (float *)out.buf + i * results));
 }
 
-static PyObject *py_compare(PyObject *self, PyObject *args) { return pairwise(args, LIKENESSES, compare); }
-static PyObject *py_moments(PyObject *self, PyObject *args) { return pairwise(args, MOMENTS, moments); }
+static PyObject *py_compare(PyObject *self, PyObject *args) { return py_pairwise(args, LIKENESSES, compare); }
+static PyObject *py_moments(PyObject *self, PyObject *args) { return py_pairwise(args, MOMENTS, moments); }
 
 static PyObject *py_transform_windows(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c, *d, *e, *f;
@@ -151,8 +151,9 @@ static PyObject *py_find_peak(PyObject *self, PyObject *args) {
   Peak peak;
   ARRAY(response); ARRAY(likelihood); ARRAY(means);
   if (!PyArg_ParseTuple(args, "O|OOff", &a, &b, &c, weights, weights + 1) || !take(a, &response, "f", 2, READ) ||
-      (c && (!take(b, &likelihood, "f", 2, READ) || !take(c, &means, "f", 3, READ)))) return NULL;
+      (b && !take(b, &likelihood, "f", 2, READ)) || (c && !take(c, &means, "f", 3, READ))) return NULL;
   int rows = response.shape[0], columns = response.shape[1];
+  REQUIRE(!likelihood.buf == !means.buf);
   REQUIRE(!c || (agree(&response, &likelihood, 2) && rows == columns));
   REQUIRE(!c || (means.shape[0] == 4 && means.shape[1] == rows && means.shape[2] == rows));
   if (!find_peak(response.buf, rows, columns, likelihood.buf, means.buf, weights, &peak)) return PyErr_NoMemory();
