@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from kcf_ros.core import _native
 from kcf_ros.core.filter.filters import KernelFilter, PrimalFilter
 from kcf_ros.core.filter.fourier import gaussian_label, irfft2, phase_ramp, rfft2
 from kcf_ros.core.filter.kernels import KERNELS, make_kernel
-from kcf_ros.core.filter.response import find_peak
 
 RIDGE = 0.01
 DIRECT = {
@@ -62,4 +62,5 @@ def test_the_primal_filter_is_least_squares_over_all_samples(random):
 def test_a_peak_is_found_between_cells(dx, dy):
     down, across = np.fft.fftfreq(12, 1 / 12)[:, None], np.fft.fftfreq(16, 1 / 16)
     response = 0.8 * np.exp(-((across - dx) ** 2 + (down - dy) ** 2) / 3)
-    assert find_peak(response) == pytest.approx((dx, dy, 0.8), abs=1e-3)
+    expected = dx, dy, 0.8, np.sqrt((response**2).mean()), 0, 0
+    assert _native.find_peak(response.astype(np.float32)) == pytest.approx(expected, abs=1e-3)

@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from kcf_ros.core import _native
+from kcf_ros.core.box import Box
 from kcf_ros.core.filter import fourier
-from kcf_ros.core.filter.features import Features
-from kcf_ros.core.frame import as_pixels, sample_each, thumbnail
+from kcf_ros.core.filter.features import FEATURES, Features
+from kcf_ros.core.frame import as_pixels, sample, thumbnail
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 rows = st.sampled_from([1, 2, 3, 4, 5, 6, 8, 9, 12, 15, 20, 25, 32])
@@ -56,27 +57,36 @@ def test_hog(random, down, across):
     assert_allclose(Features("hog")(packed(pixels)[None])[0], plain_hog(pixels), atol=1e-4)
 
 
+def plain_colours(pixels, cell):
+    cells = pixels.reshape(len(pixels) // cell, cell, -1, cell, 3)
+    blue, green, red = cells.mean((1, 3)).transpose(2, 0, 1) / 255
+    axes = np.dstack(((blue + 2 * green + red) / 4, red - green, blue - (red + green) / 2))
+    return axes - axes.mean((0, 1))
+
+
 @given(seeds, st.integers(1, 7), st.integers(1, 7), st.sampled_from(["color", "gray", "hog+color"]))
 def test_cell_colours(random, down, across, names):
     features = Features(names)
-    pixels = random.integers(0, 256, (down, features.cell, across, features.cell, 3))
-    blue, green, red = pixels.mean((1, 3)).transpose(2, 0, 1) / 255
-    axes = np.dstack(((blue + 2 * green + red) / 4, red - green, blue - (red + green) / 2))
-    found = features(packed(pixels).reshape(1, down * features.cell, -1))[0]
-    expected = (axes - axes.mean((0, 1)))[..., : features.colours]
+    pixels = random.integers(0, 256, (down * features.cell, across * features.cell, 3))
+    expected = plain_colours(pixels, features.cell)[..., : features.colours]
+    found = features(packed(pixels)[None])[0]
     assert_allclose(found[..., -features.colours :], expected, atol=1e-5)
 
 
-@given(seeds, st.integers(2, 12), st.integers(2, 12), st.integers(1, 2), st.integers(1, 2))
-def test_paint(random, down, across, stride, span):
-    pixels = random.integers(0, 256, (stride * span * down, stride * span * across, 3))
+def plain_bins(pixels, stride):
     blue, green, red = pixels[stride // 2 :: stride, stride // 2 :: stride].transpose(2, 0, 1)
     axes = (
         (blue + 2 * green + red) / 64,
         (red - green) / 16 + 8.5,
         (2 * blue - red - green) / 32 + 8.5,
     )
-    expected = np.ravel_multi_index(np.floor(axes).astype(int), (16, 16, 16), mode="clip")
+    return np.ravel_multi_index(np.floor(axes).astype(int), (16, 16, 16), mode="clip")
+
+
+@given(seeds, st.integers(2, 12), st.integers(2, 12), st.integers(1, 2), st.integers(1, 2))
+def test_paint(random, down, across, stride, span):
+    pixels = random.integers(0, 256, (stride * span * down, stride * span * across, 3))
+    expected = plain_bins(pixels, stride)
     table, bins = floats(random, 4096), np.empty(expected.shape, np.uint16)
     cells = np.empty((down, across), np.float32)
     _native.paint(packed(pixels), table, bins, cells)
@@ -84,49 +94,217 @@ def test_paint(random, down, across, stride, span):
     assert_allclose(cells, table[bins].reshape(down, span, across, span).mean((1, 3)), atol=1e-5)
 
 
-@given(seeds, st.integers(-3, 8), st.integers(-3, 8), st.integers(3, 20), st.integers(3, 20))
-def test_colour_shares(random, left, top, width, height):
+@given(seeds, st.integers(-8, 22), st.integers(-8, 22), st.integers(3, 30), st.floats(0, 1))
+def test_learn_colours(random, left, top, side, rate):
     bins = random.integers(4000, 4096, (17, 19)).astype(np.uint16)
     y, x = np.indices(bins.shape)
-    outer = left, top, left + width, top + height
-    inner = left + 1, top + 1, left + width - 1, top + height - 1
+    outer = left, top, left + side, top + side + 1
+    inner = left + 1, top + 1, left + side - 1, top + side
     within, without = ((x >= a) & (y >= b) & (x < c) & (y < d) for a, b, c, d in (inner, outer))
-    expected = [np.bincount(bins[m], minlength=4096) / max(m.sum(), 1) for m in (within, ~without)]
-    shares = np.empty((2, 4096), np.float32)
-    _native.colour_shares(bins, inner, outer, shares)
+    seen = [np.bincount(bins[m], minlength=4096) / max(m.sum(), 1) for m in (within, ~without)]
+    shares, table = np.abs(floats(random, 2, 4096)) / 100, np.empty(4096, np.float32)
+    expected = (1 - rate) * shares + rate * np.array(seen)
+    _native.learn_colours(bins, inner, outer, rate, 0.002, shares, table)
     assert_allclose(shares, expected, atol=1e-6)
-    assert _native.shared_colour(*shares) == pytest.approx(np.sqrt(shares.prod(0)).sum(), abs=1e-4)
+    assert_allclose(table, expected[0] / (expected.sum(0) + 0.002), atol=1e-4)
 
 
-GROUPS = slice(0, 31), slice(31, 32), slice(32, 34)
+@pytest.mark.parametrize("names", FEATURES)
+@given(seeds, st.sampled_from([2, 4, 6, 10]), st.sampled_from([None, 0.2, 1]), st.floats(0, 1))
+def test_transform_windows(names, random, cells, likeliest, fade):
+    features = Features(names)
+    side, stride = cells * features.cell, 2 if features.hog else 1
+    windows = random.integers(0, 256, (2, side, side, 3))
+    taper = floats(random, cells, cells)
+    table = likeliest and random.uniform(0, likeliest, 4096).astype(np.float32)
+    bins = np.empty((2, side // stride, side // stride), np.uint16)
+    likelihoods = np.empty((2, cells, cells), np.float32)
+    spectra = np.empty((2, cells, cells // 2 + 1, features.channels), np.complex64)
+    _native.transform_windows(packed(windows), taper, table, 0.22, fade, bins, likelihoods, spectra)
+    for at, pixels in enumerate(windows):
+        signal, weight = plain_colours(pixels, features.cell)[..., : features.colours], taper
+        if features.hog and features.colours == 3:
+            signal[..., 1:] *= 0.22 / np.sqrt((signal[..., 1:] ** 2).sum(2).mean() + 2e-3)
+        if features.hog:
+            signal = np.dstack((plain_hog(pixels), signal))
+        if likeliest:
+            assert_array_equal(bins[at], plain_bins(pixels, stride))
+            likely = table[bins[at]].reshape(cells, stride, cells, stride).mean((1, 3))
+            assert_allclose(likelihoods[at], likely, atol=1e-5)
+            weight = taper * (1 - fade * (likely.max() - likely) / max(likely.max(), 0.3))
+        expected = np.fft.rfft2(signal * weight[..., None], axes=(0, 1))
+        assert_allclose(spectra[at], expected, atol=1e-3)
 
 
-@given(seeds, st.integers(4, 9))
-def test_standardise(random, side):
-    grids, floors = floats(random, 2, side, side, 34), (0.3, 0.2, 0.1)
-    centred = grids - grids[:, 1:-1, 1:-1].mean((1, 2), keepdims=True)
-    norms = np.empty((2, 3), np.float32)
-    _native.standardise(grids, floors, norms)
-    for group, floor, norm in zip(GROUPS, floors, norms.T, strict=True):
-        squares = (centred[:, 1:-1, 1:-1, group] ** 2).sum((1, 2, 3), keepdims=True)
-        assert_allclose(norm, np.sqrt(squares.ravel()), atol=1e-3)
-        assert_allclose(
-            grids[..., group], centred[..., group] / np.sqrt(squares + floor), atol=1e-4
-        )
+def plain_peak(surface):
+    """The cell of the top, and dx, dy and the height of the Gaussian through its neighbours."""
+    cell = np.unravel_index(surface.argmax(), surface.shape)
+    place, height = [], surface[cell]
+    for line, at in ((surface[cell[0]], cell[1]), (surface[:, cell[1]], cell[0])):
+        three = line.take([at - 1, at, at + 1], mode="wrap") / line[at]
+        bend, slope, _ = np.polyfit([-1, 0, 1], np.log(three.clip(0.1)), 2)
+        offset = -slope / (2 * bend) if line[at] > 0 and abs(slope) >= 5e-4 else 0
+        place.append(offset + (at if at <= len(line) // 2 else at - len(line)))
+        height *= np.exp(bend * offset**2 + slope * offset)
+    return cell, (*place, height)
 
 
-@given(seeds, st.integers(3, 9))
-def test_cell_products(random, side):
-    a, b = floats(random, 3, side, side, 34), floats(random, side, side, 34)
-    found, expected = np.empty((3, side * side * 7), np.float32), np.zeros((3, side, side, 7))
-    _native.cell_products(a, b, found)
-    expected[..., :3] = np.stack([(a * b)[..., group].sum(3) for group in GROUPS], 3)
-    a, b = a[..., :31], b[..., :31]
-    expected[:, :, :-1, 3] = (a[:, :, :-1] * b[:, 1:]).sum(3)
-    expected[:, :, :-1, 4] = (a[:, :, 1:] * b[:, :-1]).sum(3)
-    expected[:, :-1, :, 5] = (a[:, :-1] * b[1:]).sum(3)
-    expected[:, :-1, :, 6] = (a[:, 1:] * b[:-1]).sum(3)
-    assert_allclose(found, expected.reshape(3, -1), atol=1e-4)
+@given(seeds, rows, rows, st.sampled_from([-9, 0, 3]))
+def test_find_peak(random, height, width, level):
+    response = floats(random, height, width) + np.float32(level)
+    expected = *plain_peak(response.astype(float))[1], np.sqrt((response**2).mean()), 0, 0
+    assert _native.find_peak(response) == pytest.approx(expected, abs=1e-3)
+
+
+@given(seeds, rows, st.floats(0, 1), st.floats(-1, 0))
+def test_find_peak_with_colour(random, side, inside, ring):
+    response, likelihood = floats(random, 2, side, side)
+    means = floats(random, 4, side, side).clip(0) / side
+    inner, outer = means[::2] @ likelihood.astype(float) @ means[1::2]
+    cell, (dx, dy, _) = plain_peak(response + inside * inner + ring * outer)
+    expected = dx, dy, response[cell], np.sqrt((response**2).mean()), inner[cell], outer[cell]
+    found = _native.find_peak(response, likelihood, means, inside, ring)
+    assert found == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("level", [0, 1, np.nan])
+def test_a_flat_response_moves_nothing(level):
+    assert _native.find_peak(np.full((6, 8), level, np.float32))[:2] == (0, 0)
+
+
+# Edges, brightness and chroma, each with the sum of squares that noise would reach.
+GROUPS = (slice(0, 31), 1e-2), (slice(31, 32), 1e-3), (slice(32, 34), 1.5e-3)
+LENGTH = 8 * 8 * 34 + 4 * 150 + 8 * 8 + 8
+VIEW = Box(2, 1, 56, 47)
+# Within the view, across its edges, and wholly outside it.
+boxes = st.builds(Box, st.floats(-20, 70), st.floats(-20, 60), st.floats(4, 50), st.floats(4, 50))
+INSIDE, ACROSS, OUTSIDE = Box(15, 12, 24, 20), Box(-9.5, 35, 24, 20), Box(90, -70, 24, 20)
+
+
+def picture(random):
+    """Blocks of colour under noise, so that cells differ in all three groups."""
+    blocks = random.integers(0, 200, (10, 12, 3)).repeat(5, 0).repeat(5, 1)
+    return (blocks + random.integers(0, 56, blocks.shape)).astype(np.uint8)
+
+
+def described(image, some):
+    descriptors = np.full((len(some), LENGTH), np.nan, np.float32)
+    _native.describe(image, some, VIEW, descriptors)
+    return descriptors
+
+
+def parts(descriptor):
+    """The grid, the bands' histograms, each cell's share in view, and the groups' norms."""
+    grid, bands, in_view, norms = np.split(descriptor.astype(float), np.cumsum([2176, 600, 64]))
+    return grid.reshape(8, 8, 34), bands.reshape(4, 150), in_view.reshape(8, 8), norms
+
+
+def plain_bands(pixels, in_view):
+    blue, green, red = pixels[4:-4, 4:-4].reshape(12, 2, 12, 2, 3).mean((1, 3)).transpose(2, 0, 1)
+    places = (
+        ((blue + 2 * green + red) / 4 / 51, 6),
+        ((red - green) / 24 + 2, 5),
+        ((blue - (red + green) / 2) / 24 + 2, 5),
+    )
+    nearness = [
+        (1 - np.abs(place.clip(0, count - 1.001)[..., None] - np.arange(count))).clip(0)
+        for place, count in places
+    ]
+    weights = in_view[1:-1, 1:-1].repeat(2, 0).repeat(2, 1) * (
+        1 - np.linspace(-11, 11, 12) ** 2 / 144
+    )
+    votes = np.einsum("yx,yxi,yxj,yxk->yijk", weights, *nearness).reshape(4, 3, 150).sum(1)
+    return votes / (votes.sum(1, keepdims=True) + 1e-6) / 4
+
+
+@given(seeds, boxes)
+@example(np.random.default_rng(0), INSIDE)
+@example(np.random.default_rng(0), ACROSS)
+@example(np.random.default_rng(0), OUTSIDE)
+def test_describe(random, box):
+    image, across, down = picture(random), box.width / 6, box.height / 6
+    grid, bands, in_view, norms = parts(described(image, [INSIDE, box])[1])
+    region = Box(box.x - across, box.y - down, 8 * across, 8 * down)
+    cells = [
+        Box(region.x + x * across, region.y + y * down, across, down) for y, x in np.ndindex(8, 8)
+    ]
+    assert_allclose(in_view.ravel(), [cell.share_in(VIEW) for cell in cells], atol=1e-6)
+
+    pixels = as_pixels(sample(image, [region], 32, 32)[0])
+    assert_allclose(bands**2, plain_bands(pixels, in_view), atol=1e-5)
+    raw, weights = np.dstack((plain_hog(pixels), plain_colours(pixels, 4))), in_view[..., None]
+    total = in_view[1:-1, 1:-1].sum() + 1e-6
+    centred = weights * (raw - (weights * raw)[1:-1, 1:-1].sum((0, 1)) / total)
+    for (group, floor), norm in zip(GROUPS, norms[:3], strict=True):
+        squares = (centred[1:-1, 1:-1, group] ** 2).sum()
+        assert_allclose(grid[..., group], centred[..., group] / np.sqrt(squares + floor), atol=1e-3)
+        assert norm == pytest.approx(np.sqrt(squares * 36 / total), abs=1e-3)
+    assert not norms[3:].any()
+
+
+def plain_compare(known, seen):
+    (a, their_bands, _, _), (b, own_bands, in_view, _) = parts(known), parts(seen)
+    # What is out of view now is left out of the known grid's norm too.
+    products, theirs, own = (v[1:-1, 1:-1] for v in (a * b, (a * in_view[..., None]) ** 2, b * b))
+    cosines = [
+        products[..., g].sum() / np.sqrt(theirs[..., g].sum() + floor) for g, floor in GROUPS
+    ]
+    present = (own_bands**2).sum(1)
+    squares = 4 * present @ (their_bands**2).sum(1) * present.sum()
+    left, right, top, bottom = (
+        (products[half].sum() + 0.05 * cosines[0])
+        / (np.sqrt(theirs[half].sum() * own[half].sum()) + 0.05)
+        for half in (np.s_[:, :3, :31], np.s_[:, 3:, :31], np.s_[:3, :, :31], np.s_[3:, :, :31])
+    )
+    bands = (their_bands * own_bands).sum() / np.sqrt(squares + 1e-6)
+    return [*cosines, bands, max(abs(left - right), abs(top - bottom))]
+
+
+def plain_moments(known, seen):
+    (a, _, _, _), (b, _, in_view, _) = parts(known), parts(seen)
+    a, b, places, found = a[..., :31], b[..., :31], np.arange(-3, 4), []
+    a = a / np.sqrt((a[1:-1, 1:-1] ** 2).sum() + GROUPS[0][1])
+    for axis in (1, 0):
+        x, z, share = (np.moveaxis(values, axis, 0) for values in (a, b, in_view))
+        whole = share[:-1] + share[1:] >= 1.99
+        pull = ((x[:-1] * z[1:] - x[1:] * z[:-1]).sum(2) * whole).sum(1)
+        stiffness = ((np.diff(x, axis=0) * np.diff(z, axis=0)).sum(2) * whole).sum(1)
+        found += [pull @ places**power for power in range(2)]
+        found += [stiffness @ places**power for power in range(3)]
+    return found
+
+
+@pytest.mark.parametrize(
+    "name, plain, results", [("compare", plain_compare, 5), ("moments", plain_moments, 10)]
+)
+@given(seeds, boxes, boxes)
+def test_each_descriptor_against_each_known(name, plain, results, random, first, second):
+    image = picture(random)
+    known = described(image, [INSIDE, first])
+    seen = described(image, [INSIDE.moved(1, -2), ACROSS, OUTSIDE, second])
+    found = np.empty((4, 2, results), np.float32)
+    getattr(_native, name)(known, seen, found)
+    assert_allclose(found, [[plain(a, b) for a in known] for b in seen], atol=1e-3)
+
+
+@given(seeds)
+def test_a_box_is_like_itself_and_one_out_of_view_is_like_nothing(random):
+    both = described(picture(random), [INSIDE, OUTSIDE])
+    likeness = np.empty((2, 1, 5), np.float32)
+    _native.compare(both[:1], both, likeness)
+    assert_allclose(likeness[:, 0], [[1, 1, 1, 1, 0], [0, 0, 0, 0, 0]], atol=0.02)
+
+
+@given(st.lists(st.floats(), min_size=4, max_size=4))
+@example([2.0, 1.0, 5e-324, 5e-324])
+@example([9e8, -9e8, 9e8, 1e-300])
+def test_any_box_is_refused_or_gives_a_finite_descriptor(box):
+    try:
+        descriptors = described(picture(np.random.default_rng(0)), [Box(*box)])
+    except ValueError as error:
+        assert "region" in str(error)
+    else:
+        assert np.isfinite(descriptors).all()
 
 
 def footprints(start, length, count, size):
@@ -154,7 +332,7 @@ LAYOUTS = {
 @given(seeds, st.floats(-30, 40), st.floats(-30, 40), st.floats(0.1, 2.9), st.floats(0.1, 2.9))
 def test_sample_is_the_mean_under_each_pixel(layout, random, x, y, step_x, step_y):
     image = LAYOUTS[layout](random.integers(0, 256, (*random.integers(1, 40, 2), 4), np.uint8))
-    patch = sample_each(image, np.array([[x, y, 12 * step_x, 7 * step_y]]), 12, 7)[0]
+    patch = sample(image, [Box(x, y, 12 * step_x, 7 * step_y)], 12, 7)[0]
     down = footprints(y, 7 * step_y, 7, image.shape[0])
     across = footprints(x, 12 * step_x, 12, image.shape[1])
     expected = np.einsum("iy,jx,yxc->ijc", down, across, image, optimize=True)
@@ -176,12 +354,19 @@ def test_thumbnail(layout, random):
     assert_allclose(colours, diagonal.reshape(2, 4, 3, 4, 3).mean((1, 3)), atol=1e-3)
 
 
+@given(seeds, st.lists(boxes, min_size=2, max_size=5))
+def test_sample_gives_each_region_its_own_patch(random, regions):
+    image = picture(random)
+    singly = [sample(image, [region], 9, 5)[0] for region in regions]
+    assert_array_equal(sample(image, regions, 9, 5), singly)
+
+
 @given(st.lists(st.floats(), min_size=4, max_size=4))
 def test_sample_reads_only_the_image_whatever_the_region(region):
     image = np.zeros((11, 11, 3), np.uint8)
     image[1:-1, 1:-1] = 77
     try:
-        patch = sample_each(image[1:-1, 1:-1], np.array([region]), 8, 8)[0]
+        patch = sample(image[1:-1, 1:-1], [Box(*region)], 8, 8)[0]
     except ValueError as error:
         assert "region" in str(error)
     else:
@@ -217,15 +402,27 @@ def test_additive_kernel(random, height, width, depth, chi2):
         assert sums[shift] == pytest.approx(terms.sum(), rel=1e-4)
 
 
-@given(seeds, st.integers(1, 9), st.integers(0, 5), st.integers(1, 31))
-def test_normalise(random, side, start, count):
-    features = floats(random, side, side, start + count + 1)
-    expected, part = features.copy(), slice(start, start + count)
-    centred = features[..., part] - features[..., part].mean((0, 1))
-    expected[..., part] = 3 * centred / np.sqrt((centred**2).sum() + 0.5)
-    norm = _native.normalise(features, start, start + count, 3, 0.5)
-    assert norm == pytest.approx(np.linalg.norm(centred), abs=1e-3)
-    assert_allclose(features, expected, atol=1e-4)
+@given(seeds, st.integers(1, 70), st.floats(0, 1))
+def test_absorb(random, count, rate):
+    model, added = floats(random, 2, count)
+    expected = (1 - rate) * model + rate * added
+    _native.absorb(model, added, rate)
+    assert_allclose(model, expected, atol=1e-5)
+
+
+def test_a_fading_model_stops_short_of_subnormal_numbers():
+    model = np.full(19, 1e-14, np.float32)
+    _native.absorb(model, np.zeros_like(model), 0.99)
+    assert not model.any()
+
+
+@given(seeds, rows, columns, depths)
+def test_whiten(random, height, width, depth):
+    spectrum, band = 5 * complexes(random, height, width, depth), floats(random, height, width)
+    spectrum[0, 0] = 0
+    expected = band[..., None] * spectrum / (np.abs(spectrum) + 1)
+    _native.whiten(spectrum, band)
+    assert_allclose(spectrum, expected, atol=1e-5)
 
 
 @given(seeds, st.integers(2, 6), st.integers(1, 9), st.integers(1, 9))
@@ -243,7 +440,7 @@ def test_match(random, side, down, across):
         assert found[y, x] == pytest.approx(correlation + bonus[under].mean(), abs=1e-3)
 
 
-ANY_SIZE = ("sample", 2), ("normalise", 0), ("colour_shares", 0)
+ANY_SIZE = ("sample", 2), ("learn_colours", 0), ("whiten", 0)
 
 
 def good_calls():
@@ -253,25 +450,55 @@ def good_calls():
     def spectrum(depth):
         return np.zeros((4, 3, depth), np.complex64)
 
-    patches = np.zeros((1, 8, 8), np.uint32)
+    patches, image = np.zeros((1, 8, 8), np.uint32), np.zeros((5, 5, 3), np.uint8)
+    bins, edges = np.zeros((1, 4, 4), np.uint16), (1, 1, 3, 3)
+    windows = bins, real(1, 2, 2), np.zeros((1, 2, 2, 34), np.complex64)
     return {
-        "sample": (np.zeros((5, 5, 3), np.uint8), np.ones((1, 4)), patches),
+        "sample": (image, [INSIDE], patches),
         "hog": (patches, real(1, 2, 2, 31)),
         "cell_colours": (patches, real(1, 2, 2, 3), 3),
-        "thumbnail": (np.zeros((5, 5, 3), np.uint8), real(8, 8), real(2, 2, 3)),
+        "thumbnail": (image, real(8, 8), real(2, 2, 3)),
         "paint": (patches[0], real(4096), np.zeros((4, 4), np.uint16), real(2, 2)),
-        "colour_shares": (np.zeros((4, 4), np.uint16), (1, 1, 3, 3), (0, 0, 3, 3), real(2, 4096)),
-        "shared_colour": (real(4096), real(4096)),
-        "standardise": (real(1, 4, 4, 34), (1, 1, 1), real(1, 3)),
-        "cell_products": (real(3, 4, 4, 34), real(4, 4, 34), real(3, 112)),
+        "learn_colours": (bins[0], edges, edges, 0.5, 0.1, real(2, 4096), real(4096)),
+        "describe": (image, [INSIDE], VIEW, real(1, LENGTH)),
+        "compare": (real(2, LENGTH), real(3, LENGTH), real(3, 2, 5)),
+        "moments": (real(2, LENGTH), real(3, LENGTH), real(3, 2, 10)),
+        "transform_windows": (patches, real(2, 2), real(4096), 0.2, 0.5, *windows),
+        "find_peak": (real(4, 4), real(4, 4), real(4, 4, 4), 1.0, 1.0),
+        "absorb": (real(5), real(5), 0.5),
+        "whiten": (spectrum(2), real(4, 3)),
         "rfft2": (real(4, 4, 2), real(4, 4), spectrum(2)),
         "irfft2": (spectrum(2), real(4, 4, 2)),
         "correlate": (spectrum(2), spectrum(2), spectrum(1)),
         "blend": (spectrum(2), 0.5, spectrum(2), spectrum(1)),
         "additive_kernel": (real(4, 4, 2), real(4, 4, 2), real(4, 4, 1), True),
-        "normalise": (real(4, 4, 2), 0, 2, 1.0, 1.0),
         "match": (real(4, 4, 2), real(4, 4), real(2, 2, 2), 1.0, real(3, 3)),
     }
+
+
+def test_every_function_has_a_good_call():
+    assert set(good_calls()) == {name for name in dir(_native) if not name.startswith("_")}
+
+
+@pytest.mark.parametrize("name", ["sample", "describe"])
+@pytest.mark.parametrize(
+    "regions",
+    [[], [INSIDE] * 2, (INSIDE,), [None], [INSIDE[:3]], [(0, 0, 0, 5)], [(np.nan, 0, 5, 5)]],
+)
+def test_wrong_regions_are_refused(name, regions):
+    image, _, *rest = good_calls()[name]
+    with pytest.raises((ValueError, TypeError)):
+        getattr(_native, name)(image, regions, *rest)
+
+
+def test_too_many_regions_are_refused():
+    with pytest.raises(ValueError, match="too many"):
+        sample(np.zeros((5, 5), np.uint8), [INSIDE] * 513, 2, 2)
+
+
+def test_a_likelihood_without_its_means_is_refused():
+    with pytest.raises((ValueError, TypeError)):
+        _native.find_peak(*good_calls()["find_peak"][:2])
 
 
 @pytest.mark.parametrize("name", good_calls())
