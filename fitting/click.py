@@ -1,32 +1,30 @@
-"""Fit the weights behind `Box.at_point`: python tools/fit_click.py FOLDER_OF_SEQUENCES
-
-Prints the overlap on recordings that were held out of a fit, then fits to all and writes
-kcf_ros/core/click/weights.py. Run it after any change to the candidates or their cues.
-"""
+"""Fit the weights behind `Box.at_point`, to annotated targets and to drawn objects."""
 
 from __future__ import annotations
 
-import argparse
 import itertools
-import re
 import textwrap
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.special import log_softmax, softmax
 
 from kcf_ros.core.click import weights as weights_module
-from kcf_ros.core.click.candidates import candidates
-from kcf_ros.core.click.choice import box_at_point, overlaps
-from kcf_ros.offline.sequences import Sequence, find_sequences
+from kcf_ros.core.click.candidates import candidates_in_steps
+from kcf_ros.core.click.choice import box_at_point, finished, overlaps
+from kcf_ros.offline.sequences import Sequence
+
+from .regression import solve
+from .videos import FOLDS, Video, in_parallel
 
 FRAMES, FIRST_FRAMES = 24, 600  # taken from each sequence, and from how far into it
-REAL_CLICKS, DRAWN_CLICKS = 2, 2  # on each frame
 CLICK_SPREAD = 0.12  # the standard deviation of a click, in sides of the box
-NEAREST, OTHERS = 48, 336  # candidates kept of each click
-UNITS, STEPS, BATCH, DECAY, FOLDS = 12, 2000, 24, 0.01, 4
+KEPT = 64  # candidates of each click
+# The gains in overlap that make a candidate e times as likely to be kept, and to be the answer.
+KEPT_SOFTNESS, WANTED_SOFTNESS = 0.2, 0.06
+UNITS, DECAY = 12, 0.01
 
 Random = np.random.Generator
 # A frame, and the left, top, right and bottom of its object.
@@ -137,60 +135,72 @@ def pattern(frame: np.ndarray, random: Random) -> np.ndarray:
     return panels + (detail - detail.mean(axis=(0, 1))) * random.uniform(0, 1.2)
 
 
-def examples(taken: list[Picture], random: Random) -> Iterator[Example]:
-    for picture in taken:
-        real = [varied(*picture, random) for _ in range(REAL_CLICKS)]
-        for frame, box in real + [drawn(picture[0], random) for _ in range(DRAWN_CLICKS)]:
-            boxes, cues = candidates(frame, *click_on(frame, box, random))
-            fits = overlaps(boxes, box)
-            order = np.argsort(-fits)
-            kept = np.r_[order[:NEAREST], random.choice(order[NEAREST:], OTHERS)]
-            counts = np.repeat([1, (len(order) - NEAREST) / OTHERS], [NEAREST, OTHERS])
-            yield Example(cues[kept].astype(np.float16), fits[kept], np.log(counts))
+def example(frame: np.ndarray, box: np.ndarray, random: Random) -> Example:
+    """A few of a click's candidates. Most are far off and alike, so near ones are kept more."""
+    x, y = click_on(frame, box, random)
+    boxes, cues = finished(candidates_in_steps(frame, x, y))
+    fits = overlaps(boxes, box)
+    order = np.argsort(fits)
+    chances = softmax(fits / KEPT_SOFTNESS)
+    # Evenly spaced draws cover every overlap, where independent ones would leave gaps.
+    draws = (np.arange(KEPT) + random.random()) / KEPT
+    kept = order[np.searchsorted(chances[order].cumsum()[:-1], draws)]
+    return Example(cues[kept], fits[kept], -np.log(KEPT * chances[kept]))
 
 
-def fit(data: list[Example]) -> np.ndarray:
-    """Adam on the cross-entropy between the scores' softmax and a sharp one of the overlaps."""
-    random = np.random.default_rng(0)
-    cues, fits, log_counts = zip(*data, strict=True)
-    fits, log_counts, some = (np.array(part, np.float32) for part in (fits, log_counts, cues[::7]))
-    mean, spread = some.mean(axis=(0, 1)), some.std(axis=(0, 1))
-    wanted = softmax(fits / 0.06 + log_counts)
-    weights = random.normal(0, 0.1, (len(mean) + 2, UNITS)).astype(np.float32)
-    drift, power = np.zeros_like(weights), np.zeros_like(weights)
-    for step in range(1, STEPS + 1):
-        batch = random.integers(len(cues), size=BATCH)
-        inputs = (np.vstack([cues[index] for index in batch]) - mean) / spread
-        hidden = np.maximum(inputs @ weights[:-2] + weights[-2], 0)
-        chances = softmax((hidden @ weights[-1]).reshape(BATCH, -1) + log_counts[batch])
-        error = (chances - wanted[batch]).ravel() / BATCH
-        back = (hidden > 0) * error[:, None] * weights[-1]
-        slope = np.vstack([inputs.T @ back, back.sum(axis=0), error @ hidden]) + DECAY * weights
-        drift += 0.1 * (slope - drift)
-        power += max(0.01, 1 / step) * (slope**2 - power)
-        weights -= 0.01 * (1 - step / STEPS) * drift / (np.sqrt(power) + 1e-8)
+def gather(video: Video, seed: int) -> tuple[list[Picture], list[Example]]:
+    """Pictures to judge by, and examples: for each picture, its target and a drawn object."""
+    assert video.sequence
+    random, taken = np.random.default_rng([seed, video.number]), pictures(video.sequence)
+    return taken[::2], [
+        example(*shown, random)
+        for frame, box in taken
+        for shown in (varied(frame, box, random), drawn(frame, random))
+    ]
+
+
+def fit(data: list[Example], seed: int) -> np.ndarray:
+    """Least cross-entropy between the scores' softmax and a sharp one of the overlaps."""
+    cues, fits, log_counts = (np.array(part, np.float32) for part in zip(*data, strict=True))
+    wanted = softmax(fits / WANTED_SOFTNESS + log_counts, axis=1)
+    cues = cues.reshape(fits.size, -1)
+    mean, spread = cues.mean(axis=0, dtype=float), cues.std(axis=0, dtype=float)
+    cues -= mean
+    cues /= spread
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = flat.reshape(-1, UNITS).astype(np.float32)
+        hidden = np.maximum(cues @ weights[:-2] + weights[-2], 0)
+        log_chances = log_softmax((hidden @ weights[-1]).reshape(fits.shape) + log_counts, axis=1)
+        # The floor keeps clear of the subnormal numbers that processors are slow on.
+        error = (np.exp(np.maximum(log_chances, -30)) - wanted).ravel() / len(fits)
+        back = (hidden > 0) * error[:, None]
+        slopes = np.vstack([cues.T @ back, back.sum(axis=0)]) * weights[-1]
+        value = -(wanted * log_chances).sum(dtype=float) / len(fits) + DECAY * flat @ flat / 2
+        return value, np.append(slopes, error @ hidden) + DECAY * flat
+
+    start = np.random.default_rng(seed).normal(0, 0.1, (len(mean) + 2) * UNITS)
+    weights = solve(loss, [0] * len(start), start).reshape(-1, UNITS)
     weights[:-2] /= spread[:, None]
     weights[-2] -= mean @ weights[:-2]
-    return weights
+    return weights.astype(np.float32)
 
 
-def softmax(values: np.ndarray) -> np.ndarray:
-    powers = np.exp(np.maximum(values - values.max(axis=1, keepdims=True), -30))
-    return powers / powers.sum(axis=1, keepdims=True)
-
-
-def judged(taken: list[Picture], weights: np.ndarray, random: Random) -> Iterator[list[float]]:
-    """The overlap with the truth of the box found, and of a 64 px square."""
+def judged(video: Video, taken: list[Picture], weights: np.ndarray, seed: int) -> np.ndarray:
+    """For each picture, the overlap with the truth of the box found, and of a 64 px square."""
+    random, rows = np.random.default_rng([seed, video.number, 1]), []
     for frame, box in taken:
         point = click_on(frame, box, random)
-        x, y, width, height = box_at_point(frame, *point, weights)
-        yield overlaps(np.array([[x, y, x + width, y + height], [*point - 32, *point + 32]]), box)
+        x, y, width, height = box_at_point(frame, point[0], point[1], weights)
+        found = np.array([[x, y, x + width, y + height], [*point - 32, *point + 32]])
+        rows.append(overlaps(found, box))
+    return np.array(rows)
 
 
 def write(weights: np.ndarray) -> None:
     units = (" ".join(f"{value:.4g}" for value in unit) for unit in weights.T)
     Path(weights_module.__file__).write_text(
-        '"""Written by tools/fit_click.py. A paragraph is a hidden unit: inputs, bias, output."""\n'
+        '"""Written by fitting/click.py. A paragraph is a hidden unit: inputs, bias, output."""\n'
         '\nimport numpy as np\n\n_UNITS = """\n'
         + "\n\n".join(textwrap.fill(unit, 100, break_on_hyphens=False) for unit in units)
         + '\n"""\n'
@@ -198,25 +208,18 @@ def write(weights: np.ndarray) -> None:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    random = np.random.default_rng(0)
-    # Sequences that differ only in a last number may share a recording, so they share a fold.
-    groups: dict[str, list[Picture]] = {}
-    for sequence in find_sequences(parser.parse_args().folder):
-        groups.setdefault(re.sub(r"[-_]?\d+$", "", sequence.name), []).extend(pictures(sequence))
-    data = {name: list(examples(taken, random)) for name, taken in groups.items()}
-
-    results = []
-    for fold in range(FOLDS):
-        held_out = list(groups)[fold::FOLDS]
-        weights = fit([example for name in data if name not in held_out for example in data[name]])
-        results += [row for name in held_out for row in judged(groups[name], weights, random)]
-    for name, column in zip(("Box.at_point", "64 px square"), np.array(results).T, strict=True):
+def fit_click(videos: list[Video], seed: int) -> None:
+    """Print the overlap on held-out sequences, then fit to all and write the weights."""
+    videos = [video for video in videos if video.sequence]
+    gathered = list(zip(videos, in_parallel(gather, ((v, seed) for v in videos)), strict=True))
+    # No video is in the fold after the last, so that fit sees them all.
+    lessons = (
+        [one for video, (_, examples) in gathered if video.fold != fold for one in examples]
+        for fold in range(FOLDS + 1)
+    )
+    by_fold = in_parallel(fit, ((data, seed) for data in lessons))
+    jobs = ((video, taken, by_fold[video.fold], seed) for video, (taken, _) in gathered)
+    results = np.vstack(in_parallel(judged, jobs))
+    for name, column in zip(("Box.at_point", "64 px square"), results.T, strict=True):
         print(f"{name}: mean overlap {column.mean():.3f}, over 0.5 on {(column > 0.5).mean():.0%}")
-    write(fit([example for group in data.values() for example in group]))
-
-
-if __name__ == "__main__":
-    main()
+    write(by_fold[-1])
