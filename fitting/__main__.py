@@ -15,6 +15,8 @@ from pathlib import Path
 
 from kcf_ros.tracker import WEIGHTS_FILE
 
+from .click import fit_click
+from .identity import fit_identity
 from .score import FIRST_GUESS, fit_score
 from .videos import FOLDS, find_videos
 
@@ -39,9 +41,15 @@ def main() -> None:
             start = [FIRST_GUESS] * FOLDS
             by_fold, done = fit_score(videos, part, start, options.rounds, options.episodes, seed)
             (work / "trials.pickle").write_bytes(pickle.dumps(done))
+        elif part == "click":
+            fit_click(videos, seed)
+            continue
         else:
             robust = json.loads((work / "robust.json").read_text())
-            by_fold, _ = fit_score(videos, part, robust, 2, options.episodes // 2, seed)
+            if part == "identity":
+                by_fold = fit_identity(videos, robust, 2, seed)
+            else:
+                by_fold, _ = fit_score(videos, part, robust, 2, options.episodes // 2, seed)
         (work / f"{part}.json").write_text(json.dumps(by_fold))
         stored = json.loads((options.out if options.out.exists() else WEIGHTS_FILE).read_text())
         options.out.write_text(json.dumps(stored | {part: by_fold[-1]}, indent=1) + "\n")

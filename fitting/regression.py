@@ -49,7 +49,9 @@ def fit(
 
     signs = [sign for factor in factors.values() for sign in (*factor.values(), 0)]
     found, fitted = np.split(solve(loss, signs, 1.0 * (ridge == 0)), cuts), {}
-    for (name, inputs), (mean, spread), weights in zip(factors.items(), scales, found, strict=False):
+    for (name, inputs), (mean, spread), weights in zip(
+        factors.items(), scales, found, strict=False
+    ):
         slopes = weights[:-1] / spread
         fitted[name] = rounded((*inputs, "bias"), (*slopes, weights[-1] - slopes @ mean))
     return fitted

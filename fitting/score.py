@@ -25,7 +25,7 @@ _ROWS = 150_000
 _LONGEST = 150
 # Weights: of real video against staged; of a place that was not the answer; of the frames that are
 # covered or soon after; and of those after a wrong thing was learned, when the cues vouch for it.
-_REAL, _NOT_BEST, _DECISIVE, _SPOILED = 2.0, 0.3, 3.0, 0.3
+_REAL, _NOT_BEST, _DECISIVE, _SPOILED = {"whole": 2, "crowd": 3, "crowd, later": 3}, 0.3, 3.0, 0.3
 
 
 def play_round(
@@ -66,7 +66,9 @@ def rows_of(done: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         decisive = np.convolve(trial.covered > 0.999, np.ones(30))[:count] > 0
         spoiled = np.cumsum(learned * (overlap <= 0.1)) > 4
         by_frame = np.where(decisive, _DECISIVE, 1) * np.where(spoiled, _SPOILED, 1)
-        by_trial = min(_LONGEST / count, 1) * (_REAL * max(100 / count, 1) if trial.figures else 1)
+        by_trial = min(_LONGEST / count, 1)
+        if trial.kind in _REAL:
+            by_trial *= _REAL[trial.kind] * max(100 / count, 1)
         weights.append(by_frame[trial.frames] * np.where(trial.best, 1, _NOT_BEST) * by_trial)
     # Evenly spaced draws add no noise of their own.
     total = np.cumsum(np.concatenate(weights))
@@ -85,7 +87,9 @@ def fit_score(
         history.append(play_round(videos, preset, by_fold, episodes, (seed, number)))
         report(f"{preset}, round {number + 1}", history[-1])
         # A first guess goes where no fitted score would.
-        done = [trial for some in history[start[0] is FIRST_GUESS and number > 0 :] for trial in some]
+        done = [
+            trial for some in history[start[0] is FIRST_GUESS and number > 0 :] for trial in some
+        ]
         by_fold = fit_folds(done, () if preset == "assisted" else NETWORK)
     judged = play_round(videos, preset, by_fold, 0, (seed, rounds))
     report(f"{preset}, left out of the fit", judged)

@@ -13,11 +13,11 @@ Random = np.random.Generator
 
 # Each kind's share of the episodes, and its length in frames.
 _KINDS = {
-    "plain": (0.24, 200),
+    "plain": (0.19, 200),
     "cover": (0.26, 130),
     "twin": (0.1, 110),
     "light": (0.12, 60),
-    "edge": (0.09, 70),
+    "edge": (0.14, 70),
     "jolt": (0.04, 50),
     "zoom": (0.05, 60),
     "pan": (0.04, 60),
@@ -43,7 +43,9 @@ def staged(
         if not (boxes[0, 2:] > 6).all() or (kind != "plain" and np.isnan(boxes).any()):
             continue
         episode = Episode([pictures[index] for index in order], boxes)
-        _stage(kind, episode, pictures[order[0]], sceneries[random.integers(len(sceneries))], random)
+        _stage(
+            kind, episode, pictures[order[0]], sceneries[random.integers(len(sceneries))], random
+        )
         first, view = episode.box(0), Box(0, 0, *episode.frame(0).shape[::-1])
         if first and first.intersection(view).side > 0.8 * first.side:
             dx, dy, across, down = random.normal(0, 0.04, 4)

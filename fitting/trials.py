@@ -48,13 +48,13 @@ def trials(
     for kind, walk in video.walks(random if episodes else None):
         truth = [Box(*row) if row[2] > 0 else None for row in walk.truth.tolist()]
         rows, run = _play(walk.frames.__getitem__, truth, truth[0], config, parts)
-        if video.sequence:
+        if not video.is_crowd:
             measured = measure(run, walk.truth)
             figures = {name: float(measured[name]) for name in ("auc", "held", "wrong")}
         else:
             figures = crowds.figures(run.reported, run.overlaps(walk.truth), walk)
         done.append(Trial(video.fold, kind, figures, *rows[:4], np.zeros(len(truth) - 1), rows[4]))
-    if video.sequence:
+    if not video.is_crowd:
         for kind, episode, first in staged(walk.frames, walk.truth, sceneries, episodes, random):
             truth = [episode.box(index) for index in range(episode.length)]
             rows, _ = _play(episode.frame, truth, first, config, parts)
@@ -71,7 +71,7 @@ def _play(
     parts: Parts,
 ) -> tuple[list[np.ndarray], Run]:
     tracker = CoreTracker(frame(0), first, config, lambda _: parts)
-    run, places, answers = Run([Estimate(first, 1.0, True)]), [], []
+    run, places, answers = Run([Estimate(first, 1.0, True)], [0.0] * (len(truth) - 1)), [], []
     for index, box in enumerate(truth[1:]):
         found = tracker.update(frame(index + 1))
         _, best, weight = tracker.loop.decision

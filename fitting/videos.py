@@ -22,17 +22,21 @@ class Video(NamedTuple):
     number: int
     fold: int
     folder: Path
-    # None for a crowd.
-    sequence: Sequence | None
+    is_crowd: bool
+
+    @property
+    def sequence(self) -> Sequence | None:
+        """Opened where it is used, since a decoder cannot be sent to another process."""
+        return None if self.is_crowd else find_sequences(self.folder)[0]
 
     def walks(self, random: np.random.Generator | None = None) -> Iterator[tuple[str, Walk]]:
         """Each as its benchmark has it; with `random`, a crowd's people again from other frames."""
-        if self.sequence:
-            frames, truth = list(self.sequence.frames()), self.sequence.truth
+        if sequence := self.sequence:
+            frames, truth = list(sequence.frames()), sequence.truth
             rate = 10 if self.folder.name.startswith("uav_") else 30
             detections = read_detections(self.folder, len(frames))
             showing = np.isfinite(truth[:, 0]) * 1.0
-            yield "whole", Walk(self.sequence.name, rate, frames, truth, showing, detections)
+            yield "whole", Walk(sequence.name, rate, frames, truth, showing, detections)
             return
         capture = cv2.VideoCapture(str(self.folder / "video.mp4"))
         frames = [capture.read()[1] for _ in range(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))]
@@ -45,12 +49,12 @@ class Video(NamedTuple):
 def find_videos(folder: Path) -> list[Video]:
     """In `crowds` and `sequences`. Names that differ only in a last digit share a fold."""
     crowds = sorted(table.parent for table in folder.glob("crowds/*/people.csv"))
-    videos = [Video(number, number % FOLDS, path, None) for number, path in enumerate(crowds)]
+    videos = [Video(number, number % FOLDS, path, True) for number, path in enumerate(crowds)]
     sequences = find_sequences(folder / "sequences")
     recordings = [re.sub(r"[-_]?\d$", "", sequence.name) for sequence in sequences]
     for sequence, recording in zip(sequences, recordings, strict=True):
         fold = sorted(set(recordings)).index(recording) % FOLDS
-        videos.append(Video(len(videos), fold, sequence.truth_path.parent, sequence))
+        videos.append(Video(len(videos), fold, sequence.truth_path.parent, False))
     return videos
 
 

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from .addresses import host
 from .core.box import Box
+from .core.click.choice import box_at_point
 from .core.config import DEFAULT_PRESET, PRESET, SETTINGS
 from .core.frame import Frame
 from .extras import install_command
@@ -55,7 +56,7 @@ def _track(arguments: argparse.Namespace) -> int:
     point = [] if box else parse_pixels(arguments.point, "the point", "x,y")
 
     def first_box(frame: Frame) -> Box:
-        return box or Box.at_point(frame, *point)
+        return box or box_at_point(frame, *point)
 
     config = resolve(_values(arguments))[0]
     prepare(config)

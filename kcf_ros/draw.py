@@ -21,6 +21,7 @@ _Place = tuple[int, int]  # a top-left corner
 _Edges = tuple[int, int, int, int]  # left, top, and just past the right and the bottom
 
 _SEEN, _UNSEEN, _LIGHT, _DARK = (110, 230, 70), (40, 170, 255), (245, 245, 245), (30, 26, 24)
+_BELIEVED = (255, 160, 30)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _LONGEST_NAME = 32
 
@@ -36,9 +37,16 @@ class Mark(NamedTuple):
 
 
 def overlay(
-    frame: np.ndarray, marks: Iterable[Mark], status: str = "", response: np.ndarray | None = None
+    frame: np.ndarray,
+    marks: Iterable[Mark],
+    status: str = "",
+    response: np.ndarray | None = None,
+    detector_boxes: Iterable[tuple[Box, bool]] = (),
 ) -> np.ndarray:
-    """A BGR copy of the frame. A seen target has a whole outline, a guess only its corners."""
+    """A BGR copy of the frame. A seen target has a whole outline, a guess only its corners.
+
+    A detector's box is thin: blue if it is believed to be a target, and else white.
+    """
     gray = frame.shape[2:] != (3,)
     canvas = _Canvas(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if gray else frame)
     marks = sorted(marks, key=lambda mark: (not mark.primary, not mark.visible))
@@ -54,6 +62,10 @@ def overlay(
     # The smallest comes last, so that no neighbour's outline crosses it.
     for mark in sorted(marks, key=lambda mark: -mark.box.side):
         _draw_outline(canvas, mark)
+    for box, believed in detector_boxes:
+        left, top, right, bottom = canvas.around(box, 0)
+        colour = _BELIEVED if believed else _LIGHT
+        cv2.rectangle(canvas.picture, (left, top), (right, bottom), colour, canvas.unit)
     return canvas.finished()
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kcf_ros import Box
+from kcf_ros.core.pursuit.step import Parts
 from kcf_ros.engine.engine import Engine
 from kcf_ros.engine.inputs import Choose, Command, Detection, Detections, Image
 from kcf_ros.engine.report import Report
@@ -15,11 +16,13 @@ from kcf_ros.parameter_file import resolve
 
 
 class Replay:
-    """A report's header is its image's stamp."""
+    """A report's header is its image's stamp. `parts` stand in for the shipped ones."""
 
-    def __init__(self, rate: float = 30, **parameters: Any) -> None:
+    def __init__(self, rate: float = 30, parts: Parts | None = None, **parameters: Any) -> None:
         self.now, self.period = 100.0, 1 / rate
         self.engine = Engine(self.now)
+        if parts:
+            self.engine.targets.parts_for = lambda _: parts
         self.engine.configure(*resolve(parameters))
         self.reports: list[Report] = []
 

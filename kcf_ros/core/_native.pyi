@@ -15,9 +15,35 @@ def match(
     features: ndarray, bonus: ndarray, pattern: ndarray, floor: float, out: ndarray, /
 ) -> None: ...
 def sample(frame: ndarray, regions: list[Box], patches: ndarray, /) -> None: ...
-def transform_windows(patches: ndarray, taper: ndarray, table: ndarray | None, chroma: float, fade: float, bins: ndarray, likelihoods: ndarray, spectra: ndarray, /) -> None: ...
-def find_peak(response: ndarray, likelihood: ndarray = ..., means: ndarray = ..., inside: float = ..., ring: float = ..., /) -> tuple[float, ...]: ...
-def learn_colours(bins: ndarray, inner: tuple[int, ...], outer: tuple[int, ...], rate: float, rare: float, shares: ndarray, table: ndarray, /) -> None: ...
+def transform_windows(
+    patches: ndarray,
+    taper: ndarray,
+    table: ndarray | None,
+    chroma: float,
+    fade: float,
+    bins: ndarray,
+    likelihoods: ndarray,
+    spectra: ndarray,
+    /,
+) -> None: ...
+def find_peak(
+    response: ndarray,
+    likelihood: ndarray = ...,
+    means: ndarray = ...,
+    inside: float = ...,
+    ring: float = ...,
+    /,
+) -> tuple[float, ...]: ...
+def learn_colours(
+    bins: ndarray,
+    inner: tuple[int, ...],
+    outer: tuple[int, ...],
+    rate: float,
+    rare: float,
+    shares: ndarray,
+    table: ndarray,
+    /,
+) -> None: ...
 def describe(frame: ndarray, boxes: list[Box], view: Box, descriptors: ndarray, /) -> None: ...
 def compare(known: ndarray, descriptors: ndarray, likeness: ndarray, /) -> None: ...
 def moments(known: ndarray, descriptors: ndarray, moments: ndarray, /) -> None: ...

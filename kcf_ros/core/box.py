@@ -58,6 +58,9 @@ class Box(NamedTuple):
             return 0.0
         return wide * high / (width * height + across * down - wide * high)
 
+    def contains(self, x: float, y: float) -> bool:
+        return 0 <= x - self.x <= self.width and 0 <= y - self.y <= self.height
+
     def share_in(self, other: Box) -> float:
         """Of its own area."""
         (x, y, width, height), (left, top, across, down) = self, other

@@ -3,33 +3,37 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ..core.box import Box
-from ..core.click.choice import box_at_point
+from ..core.click.choice import box_at_point_in_steps
 from ..core.config import TrackerConfig
 from ..core.frame import frame_size
 from ..imaging.depth import DepthImage
 from ..imaging.lens import Calibration
+from ..tracker import fitted
 from .detections import usable_detections
 from .geometry import Geometry
 from .history import HeldFrame, History
+from .identity import Identifier
 from .inbox import Inbox
 from .inputs import Choose, Click, Command, Detections, Drop, Image, Resume, Stamped, Stop
 from .log import Log
-from .matching import match
-from .report import Position, Report, SeenTarget
+from .report import Position, Report, SeenTarget, Status, TargetStatus
 from .settings import NodeSettings
-from .target import Chooser
+from .target import Chooser, Phase, Target
 from .targets import Targets
 from .timing import RateLimit, StreamClock
 
 TICK_SECONDS = 0.1
 # A detector whose boxes pass now and then is working.
 _FILTERED_SECONDS = 10.0
+# For so long, a detector's boxes are shown and can be clicked on.
+_FRESH_SECONDS = 1.0
 
 
 class Engine:
@@ -45,6 +49,12 @@ class Engine:
         self.stopped = False
         self._geometry = Geometry(self.targets, self.camera_clock, self.log)
         self._inbox = Inbox(self.history, self._act, self._refuse)
+        self.identifier = Identifier(self.targets, self.history, self.log, fitted()["identity"])
+        # Long work goes in steps between frames: the latest click, and the detector's messages.
+        self._clicking: Iterator[None] | None = None
+        self._identifying: deque[Iterator[None]] = deque()
+        # The newest frame at the last stop.
+        self._stopped_on = -1
         self._rate_limit = RateLimit()
         self._now = self._input_at = now
         self._has_input, self._new_frame = True, False
@@ -64,7 +74,7 @@ class Engine:
 
     @property
     def is_behind(self) -> bool:
-        return bool(self.targets.behind)
+        return bool(self.targets.behind or self._clicking or self._identifying)
 
     def configure(self, config: TrackerConfig, settings: NodeSettings) -> None:
         """ValueError if it cannot be done, and then nothing has changed."""
@@ -81,7 +91,7 @@ class Engine:
         if held is None:
             return self._report()
         self._input_at, self._has_input = now, True
-        self.camera_clock.advance(image.stamp, now)
+        held.seconds = self.camera_clock.advance(image.stamp, now)
         if self._inbox.retry(now, detections=False):
             self.targets.admit()
         if not held.answered:
@@ -104,16 +114,21 @@ class Engine:
     def command(self, command: Command, now: float) -> Report:
         self._now = now
         if isinstance(command, Stop):
-            self.stopped = True
+            self.stopped, self._clicking = True, None
+            self._stopped_on = self.history.newest.number if self.history.newest else -1
+            self._identifying.clear()
             self._inbox.clear()
             self.targets.clear()
             self.log.info("Stopped: the detector starts nothing until a choice or ~/resume")
         elif isinstance(command, Resume):
             self.stopped = False
+            self.targets.resume()
             self.log.info("Resumed: the detector may start targets")
+        elif isinstance(command, Choose) and command.id and command.box[2:] == (0, 0):
+            self._choose_by_id(command.id)
         elif not isinstance(command, Drop):
             self._inbox.submit(command, now, self._has_input)
-        elif self._inbox.cancel(command.id) | self.targets.drop(command.id):
+        elif self._inbox.cancel(command.id) | self.targets.drop(command.id, now):
             self.log.info(f"Dropped target '{command.id}'")
         else:
             self.log.warn(f"Drop refused: there is no target '{command.id}'")
@@ -138,9 +153,40 @@ class Engine:
         return self._report(None, [] if ended else None)
 
     def catch_up(self) -> Report:
-        """One frame's work for a track that started on an old frame."""
-        self.targets.catch_up()
+        """One short piece of the work that no answer waits for."""
+        if self._clicking:
+            self._clicking = self._clicking if _advance(self._clicking) else None
+        elif self.targets.behind:
+            self.targets.catch_up()
+        elif self._identifying and not _advance(self._identifying[0]):
+            self._identifying.popleft()
+        self.targets.admit()
         return self._report()
+
+    def status(self) -> Status:
+        primary = self.targets.primary
+        answered = (held for held in reversed(self.history.frames) if held.answered)
+        frame = next((held.read() for held in answered), None)
+        size = (0, 0) if frame is None else frame_size(frame)
+        targets = [
+            TargetStatus(
+                target.id,
+                target.phase.value,
+                target.chosen_by.value,
+                target is primary,
+                target.track.estimate,
+                target.track.size == size,
+                "refuted by the detector" if target.refuted else target.track.why_unseen(size),
+            )
+            for target in self.targets.placed.values()
+        ]
+        response = primary.track.tracker.response if primary and self.state != "lost" else None
+        latest = self.identifier.latest
+        boxes = latest[1] if latest and self._now - latest[0].arrival < _FRESH_SECONDS else []
+        counts = self.counts + Counter(missed=self.camera_clock.missed)
+        return Status(
+            self.state, self.stopped, frame, response, targets, boxes, counts, {**self.log.problems}
+        )
 
     def _hold(self, image: Image) -> HeldFrame | None:
         last, self._last_image = self._last_image, image
@@ -166,20 +212,63 @@ class Engine:
         if isinstance(command, Detections):
             self._take_detections(command, held)
             return
-        if isinstance(command, Click):
-            x, y, side = command.x, command.y, self.settings.click_size
-            box = Box.around(x, y, side, side) if side else box_at_point(held.read(), x, y)
-            command = Choose(box, source="Click")
-        target = self.targets.start(held, command.box, Chooser.PERSON, command.id, command.class_id)
-        self.stopped = False
+        if command.stamp and held.number <= self._stopped_on:
+            raise ValueError("its frame is from before the last stop")
+        if isinstance(command, Choose):
+            self._start(held, command)
+        elif target := self._target_at(held, command):
+            self._choose(target, "Click")
+        elif detected := self._detection_at(held, command):
+            self._start(*detected)
+        elif side := self.settings.click_size:
+            self._start(held, Choose(Box.around(command.x, command.y, side, side), source="Click"))
+        else:
+            work = self._find_extent(held, command)
+            # Its first step refuses a bad point, which must not cancel a good one.
+            self._clicking = work if _advance(work) else self._clicking
+
+    def _find_extent(self, held: HeldFrame, click: Click) -> Iterator[None]:
+        try:
+            box = yield from box_at_point_in_steps(held.read(), click.x, click.y)
+            self._start(held, Choose(box, source="Click"))
+        except ValueError as error:
+            self._refuse(click, str(error))
+
+    def _target_at(self, held: HeldFrame, click: Click) -> Target | None:
+        under = [pair for pair in self.targets.seen_at(held) if pair[1].contains(*click[:2])]
+        return min(under, key=lambda pair: pair[1].side)[0] if under else None
+
+    def _detection_at(self, held: HeldFrame, click: Click) -> tuple[HeldFrame, Choose] | None:
+        detected_on, boxes = self.identifier.latest or (held, [])
+        under = [each for each in boxes if each.box.contains(*click[:2])]
+        if not under or abs(held.seconds - detected_on.seconds) > _FRESH_SECONDS:
+            return None
+        box, class_id, _ = min(under, key=lambda each: each.box.side)
+        return detected_on, Choose(box, class_id=class_id, source="Click")
+
+    def _start(self, held: HeldFrame, choice: Choose) -> None:
+        target = self.targets.start(held, choice.box, Chooser.OPERATOR, choice.id, choice.class_id)
+        self.stopped, self._clicking = False, None
         box = target.track.tracker.box
-        self.log.info(f"{command.source} accepted as target '{target.id}': {box}")
+        self.log.info(f"{choice.source} accepted as target '{target.id}': {box}")
+
+    def _choose_by_id(self, id: str) -> None:
+        known = (t for t in self.targets.everyone if t.id == id and t.phase is not Phase.LOST)
+        if target := next(known, None):
+            self._choose(target, "Target")
+        else:
+            self.log.warn(f"Target refused: it has no box, and no target '{id}' is followed")
+
+    def _choose(self, target: Target, source: str) -> None:
+        self._clicking = None
+        self.log.info(f"{source} accepted as target '{target.id}': {target.track.estimate.box}")
+        self.targets.choose(target)
 
     def _take_detections(self, message: Detections, held: HeldFrame) -> None:
         # A detector that stamps with its own clock comes near a frame's stamp now and then.
         doubtful = self._detector_was_refused and held.stamp != message.stamp
         self._detector_was_refused = False
-        if doubtful or self.stopped:
+        if doubtful or self.stopped or held.number < self._stopped_on:
             return
         usable, reason = usable_detections(message.found, frame_size(held.read()), self.settings)
         if usable:
@@ -190,7 +279,10 @@ class Engine:
             )
         else:
             self.log.solved("detector")
-        match(self.targets, held, usable, self._now)
+        # Of the messages that wait, only the newest is worth the time.
+        while len(self._identifying) > 1:
+            self._identifying.pop()
+        self._identifying.append(self.identifier.take(held, usable, self._now))
 
     def _refuse(self, command: Stamped, reason: str) -> None:
         if isinstance(command, Detections):
@@ -207,6 +299,11 @@ class Engine:
         position: Position | None = None,
     ) -> Report:
         return Report(self.state, self.log.take(), header, seen, position)
+
+
+def _advance(work: Iterator[None]) -> bool:
+    """Whether there is more of it."""
+    return next(work, True) is None
 
 
 def _same_bytes(a: Any, b: Any) -> bool:

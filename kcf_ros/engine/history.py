@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 
 from ..core.frame import Frame
+from ..core.pursuit.camera import Thumbnail
 from ..imaging.shrinking import ShrunkFrame, halved, stored_bytes
 from .inputs import Image
 
@@ -20,6 +21,9 @@ class HeldFrame:
 
     def __init__(self, number: int, image: Image, arrival: float, answered: bool) -> None:
         self.number, self.arrival = number, arrival
+        # By the camera's clock, once that has been advanced to it.
+        self.seconds = 0.0
+        self._thumbnail: Thumbnail | None = None
         self.stamp, self.header = image.stamp, image.header
         # False for one that `max_rate_hz` skipped.
         self.answered = answered
@@ -42,6 +46,11 @@ class HeldFrame:
             self._content = self._content()
             self.bytes = stored_bytes(self._content)
         return self._content
+
+    def thumbnail(self) -> Thumbnail:
+        """One for all targets."""
+        self._thumbnail = self._thumbnail or Thumbnail(self.read())
+        return self._thumbnail
 
     def halve(self) -> None:
         self._content = halved(self.read())
@@ -78,6 +87,13 @@ class History:
         """The newest frame with this stamp, since a bag that loops repeats them."""
         near = (held for held in reversed(self.frames) if abs(held.stamp - stamp) <= _ROUNDING)
         return min(near, key=lambda held: abs(held.stamp - stamp), default=None)
+
+    def since(self, first: HeldFrame) -> list[HeldFrame]:
+        """That frame, and the answered ones after it."""
+        return [
+            first,
+            *(held for held in self.frames if held.answered and held.number > first.number),
+        ]
 
     def after(self, number: int) -> HeldFrame | None:
         """The next answered frame that is still held."""

@@ -20,7 +20,10 @@ class Image(NamedTuple):
 
 
 class Choose(NamedTuple):
-    """A person's box. A stamp of zero means the newest frame; `source` names it in the log."""
+    """The operator's box. With an id and no size, it chooses that target as it is.
+
+    A stamp of zero means the newest frame; `source` names it in the log.
+    """
 
     box: Box
     stamp: int = 0
@@ -53,11 +56,11 @@ class Drop(NamedTuple):
 
 
 class Stop(NamedTuple):
-    """Drop every target, and ignore the detector until a person chooses or resumes."""
+    """Drop every target, and ignore the detector until the operator chooses or resumes."""
 
 
 class Resume(NamedTuple):
-    """Heed the detector again."""
+    """Let the detector start targets, and make one primary, again."""
 
 
 Stamped = Choose | Click | Detections

@@ -13,6 +13,11 @@ class Line(NamedTuple):
     warning: bool
 
 
+def printable(text: str) -> str:
+    """Ids and classes come from the network, and must not start a line or steer a terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
 class Log:
     def __init__(self) -> None:
         # By subject, for the diagnostics.
@@ -21,14 +26,14 @@ class Log:
         self._said: dict[str, tuple[str, float]] = {}
 
     def info(self, text: str) -> None:
-        self._lines.append(Line(text, False))
+        self._lines.append(Line(printable(text), False))
 
     def warn(self, text: str) -> None:
-        self._lines.append(Line(text, True))
+        self._lines.append(Line(printable(text), True))
 
     def problem(self, subject: str, text: str, now: float) -> None:
         """May be called on every frame."""
-        self.problems[subject] = text
+        self.problems[subject] = printable(text)
         said, when = self._said.get(subject, ("", -math.inf))
         if now - when >= (_SECONDS_TO_SAME_TEXT if text == said else _SECONDS_TO_NEW_TEXT):
             self._said[subject] = (text, now)

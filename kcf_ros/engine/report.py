@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..core.box import Box
+from ..core.estimate import Estimate
+from ..core.frame import Frame
 from ..imaging.lens import Vector
 from .log import Line
 
@@ -32,6 +37,39 @@ class SeenTarget(NamedTuple):
     ray: Vector | None
     position: Position | None
     velocity: Velocity | None
+
+
+class DetectorBox(NamedTuple):
+    box: Box
+    class_id: str
+    # The target that it is believed to be, if any.
+    id: str
+
+
+class TargetStatus(NamedTuple):
+    id: str
+    phase: str
+    chosen_by: str
+    primary: bool
+    estimate: Estimate
+    # False while its box is of another size of frame.
+    on_frame: bool
+    why_unseen: str
+
+
+class Status(NamedTuple):
+    """All that the debug image and the diagnostics show."""
+
+    state: str
+    stopped: bool
+    # The newest, and the primary target's filter's response on it.
+    frame: Frame | None
+    response: np.ndarray | None
+    targets: list[TargetStatus]
+    detector_boxes: list[DetectorBox]
+    # Images by their fate: answered, skipped, repeated, broken or missed.
+    counts: Counter[str]
+    problems: dict[str, str]
 
 
 class Report(NamedTuple):

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import itertools
+from collections import deque
 
 from ..core.box import Box
 from ..core.config import TrackerConfig
+from ..core.filter.appearance import BAND_COLOURS, describe
 from ..tracker import prepare
+from .belief import Belief
 from .history import HeldFrame, History
 from .log import Log
-from .motion import Motion
 from .settings import NodeSettings
 from .target import Chooser, Phase, Target
 from .track import Track
 
-# A correction that ends up further than this from a seen target has followed something else.
-_SAME_OBJECT = 0.3
+_MOST_DROPPED = 20
 
 
 class Targets:
@@ -25,6 +26,11 @@ class Targets:
         self.placed: dict[str, Target] = {}
         self.starting: list[Target] = []
         self.primary: Target | None = None
+        # Their beliefs run on, so that the detector does not start them again.
+        self.dropped: deque[Target] = deque(maxlen=_MOST_DROPPED)
+        # From the operator's first choice until they resume, the detector makes nobody primary.
+        self._operator_leads = False
+        self.parts_for = prepare
         self._history, self._log = history, log
         self._numbers = itertools.count(1)
 
@@ -41,12 +47,11 @@ class Targets:
     @property
     def behind(self) -> list[Track]:
         """The tracks that have yet to reach the newest frame."""
-        corrections = (target.correction for target in self.placed.values())
-        return [*(target.track for target in self.starting), *filter(None, corrections)]
+        return [target.track for target in self.starting]
 
     def configure(self, config: TrackerConfig, settings: NodeSettings) -> None:
         # Also with no target: a missing network must show now, and not at the first box.
-        prepare(config)
+        self.parts_for(config)
         for track in (*(target.track for target in self.placed.values()), *self.behind):
             track.tracker.reconfigure(config)
         self.config, self.settings = config, settings
@@ -55,20 +60,44 @@ class Targets:
 
     def start(self, held: HeldFrame, box: Box, by: Chooser, id: str, class_id: str) -> Target:
         """A known id replaces that target. A bad box raises ValueError, and changes nothing."""
-        track = Track(held, box, self.config)
+        track = Track(held, box, self.config, self.parts_for)
         taken = {target.id for target in self.everyone}
         id = id or next(name for name in map(str, self._numbers) if name not in taken)
-        target = Target(id, class_id, by, track)
+        box = track.tracker.box
+        view = describe(held.read(), [box])[0, BAND_COLOURS]
+        belief = Belief(box, view, held.seconds, by is Chooser.DETECTOR)
+        target = Target(id, class_id, by, track, belief)
+        self._operator_leads |= by is Chooser.OPERATOR
         self.starting = [*(other for other in self.starting if other.id != id), target]
         # Boxes may come faster than they catch up, and only the last few could keep a place.
         del self.starting[: -self.settings.max_targets]
         return target
 
+    def choose(self, target: Target) -> None:
+        """One that is followed already becomes the operator's latest choice."""
+        target.chosen_by, self._operator_leads = Chooser.OPERATOR, True
+        if target in self.starting:
+            self.starting.append(self.starting.pop(self.starting.index(target)))
+        else:
+            self.starting = [each for each in self.starting if each.chosen_by is Chooser.DETECTOR]
+            self.placed[target.id] = self.placed.pop(target.id)
+            self._make_primary(target)
+
+    def resume(self) -> None:
+        self._operator_leads = False
+        self.dropped.clear()
+
+    def seen_at(self, held: HeldFrame) -> list[tuple[Target, Box]]:
+        """Those that were reported on that frame, with their boxes."""
+        live = (target for target in self.everyone if target.phase is not Phase.LOST)
+        then = ((target, target.track.estimate_at(held)) for target in live)
+        return [(target, estimate.box) for target, estimate in then if estimate.visible]
+
     def answer(self, held: HeldFrame) -> None:
         for target in self.placed.values():
             if target.phase is not Phase.LOST and target.track.number < held.number:
                 target.track.answer(held)
-                target.follow_track()
+                self._follow_track(target)
 
     def learn(self) -> None:
         for target in self.placed.values():
@@ -86,10 +115,7 @@ class Targets:
         """Put to use the tracks that have caught up, in order: the last choice ends up primary."""
         while self.starting and not self._history.after(self.starting[0].track.number):
             self._place(self.starting.pop(0))
-        for target in self.placed.values():
-            if target.correction and not self._history.after(target.correction.number):
-                self._take_correction(target, target.correction)
-        if self.primary is None or not self.primary.holds_place:
+        if not self._operator_leads and (self.primary is None or not self.primary.holds_place):
             for target in self.placed.values():
                 if target.chosen_by is Chooser.DETECTOR and target.holds_place:
                     self._make_primary(target)
@@ -97,60 +123,58 @@ class Targets:
 
     def expire(self, now: float) -> None:
         timeout = self.settings.lost_timeout
+        for target in self.dropped:
+            target.lost_at = max(target.lost_at, target.detected_at)
         for target in self.placed.values():
             if not timeout or target.phase is Phase.LOST:
                 continue
             # One that is seen on every frame of a slow camera is not lost between them.
             patience = self.settings.input_timeout if target.phase is Phase.TRACKING else 0
             if now - target.track.seen_at > max(timeout, patience):
-                self._lose(target, f"not seen for {timeout:g} s")
-            elif target.chosen_by is Chooser.DETECTOR and now - (target.detected_at or 0) > timeout:
+                self._lose(target, now, f"not seen for {timeout:g} s")
+            elif target.chosen_by is Chooser.DETECTOR and now - target.detected_at > timeout:
                 # The tracker would follow one false detection for ever.
-                self._lose(target, f"the detector has not seen it for {timeout:g} s")
+                self._lose(target, now, f"the detector has not seen it for {timeout:g} s")
 
-    def drop(self, id: str) -> bool:
+    def drop(self, id: str, now: float) -> bool:
         """Whether there was such a target."""
-        known = any(target.id == id for target in self.everyone)
+        leaving = [target for target in self.everyone if target.id == id]
+        for target in leaving:
+            target.phase, target.lost_at = Phase.LOST, now
+        self.dropped += leaving
         self.starting = [target for target in self.starting if target.id != id]
         if (dropped := self.placed.pop(id, None)) and dropped is self.primary:
             self.primary = None
-            live = [target for target in self.placed.values() if target.phase is not Phase.LOST]
-            chosen = [target for target in live if target.chosen_by is Chooser.PERSON]
-            if live:
-                self._make_primary(chosen[-1] if chosen else live[0])
-        return known
+            live = (target for target in self.placed.values() if target.phase is not Phase.LOST)
+            if chosen := [target for target in live if target.chosen_by is Chooser.OPERATOR]:
+                self._make_primary(chosen[-1])
+            elif self._operator_leads:
+                self._log.info("There is no primary target until a choice or ~/resume")
+        return bool(leaving)
 
     def clear(self) -> None:
         self.placed, self.starting, self.primary = {}, [], None
+        self.dropped.clear()
 
     def _place(self, target: Target) -> None:
-        by_person = target.chosen_by is Chooser.PERSON
-        if by_person:
+        by_operator = target.chosen_by is Chooser.OPERATOR
+        if by_operator:
             self.placed.pop(target.id, None)
         if len(self.placed) >= self.settings.max_targets:
-            yielding = [t for t in self.placed.values() if by_person or not t.holds_place]
+            yielding = [t for t in self.placed.values() if by_operator or not t.holds_place]
             if not yielding:
                 return
             self._evict(yielding)
         self.placed[target.id] = target
-        target.follow_track()
-        if by_person:
+        self._follow_track(target)
+        if by_operator:
             self._make_primary(target)
 
-    def _take_correction(self, target: Target, track: Track) -> None:
-        target.correction = None
-        box, _, believed = track.estimate
-        likeness = target.track.likeness
-        if target.phase is Phase.TRACKING:
-            believed &= box.overlap(target.track.estimate.box) >= _SAME_OBJECT
-            likeness = target.track.likeness_near
-        if believed and target.chosen_by is Chooser.PERSON:
-            # The look that the person chose must vouch for where the correction has got to.
-            reached = (held for held in self._history.frames if held.number == track.number)
-            believed = any(likeness(held, box) for held in reached)
-        if believed:
-            # The step from one box to the other is no motion.
-            target.track, target.motion, target.phase = track, Motion(), Phase.TRACKING
+    def _follow_track(self, target: Target) -> None:
+        track = target.track
+        if track.estimate.visible and target.phase is Phase.SEARCHING:
+            self._log.info(f"Target '{target.id}' is back: {track.estimate.box}")
+        target.phase = Phase.TRACKING if track.estimate.visible else Phase.SEARCHING
 
     def _evict(self, candidates: list[Target]) -> None:
         """A lost target, or else an unseen one, or else the oldest."""
@@ -160,8 +184,8 @@ class Targets:
         if leaving is self.primary:
             self.primary = None
 
-    def _lose(self, target: Target, reason: str) -> None:
-        target.phase = Phase.LOST
+    def _lose(self, target: Target, now: float, reason: str) -> None:
+        target.phase, target.lost_at = Phase.LOST, now
         self._log.info(f"Target '{target.id}' is lost: {reason}")
 
     def _make_primary(self, target: Target) -> None:

@@ -4,105 +4,111 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from ..core.box import Box
+from ..core.box import Box, kept_in
 from ..core.config import TrackerConfig
 from ..core.estimate import Estimate
-from ..core.frame import Frame, cut_out, frame_size
+from ..core.frame import Frame, frame_size
+from ..core.pursuit.step import Parts
+from ..core.tracker import CoreTracker
 from ..imaging.images import whole
-from ..tracker import Tracker
+from .belief import Filtered
 from .history import HeldFrame
 
 
-class _Scores(NamedTuple):
-    # Other objects stay under the first, and a half-covered target under the second.
-    alike: float
-    in_full_view: float
+# A late box is carried to the present through so many frames at most.
+_MOST_CARRIED = 10
 
 
-# With `trust` a score is a probability; without, it is the filter's peak.
-_PROBABILITIES, _PEAKS = _Scores(0.8, 0.97), _Scores(0.6, 0.8)
-# A target that keeps this share of its score when a box is blanked is not in that box.
-_STILL_THERE = 0.7
-
-
-class _Blanked:
-    """A `LazyFrame` with one box painted over in its mean colour."""
-
-    def __init__(self, frame: Frame, box: Box) -> None:
-        self.shape, self._frame, self._box = frame.shape, frame, box
-
-    def crop(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
-        pixels, x, y = cut_out(self._frame, Box(left, top, right - left, bottom - top))
-        part = pixels[top - y : bottom - y, left - x : right - x].copy()
-        x, y, width, height = map(round, self._box.moved(-left, -top))
-        inside = part[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
-        if inside.size:
-            inside[:] = inside[::4, ::4].mean(axis=(0, 1))
-        return part
+class _Step(NamedTuple):
+    number: int
+    estimate: Estimate
+    # The log-odds of its score without the detector's support, and the frames that its best guess
+    # had been followed for.
+    log_odds: float
+    age: float
 
 
 class Track:
-    """Remembers its recent estimates, by which a late detection is matched."""
+    """Remembers its recent estimates, with which a late detection is compared."""
 
-    def __init__(self, held: HeldFrame, box: Box, config: TrackerConfig) -> None:
-        self.tracker = Tracker(held.read(), box, config)
+    def __init__(
+        self,
+        held: HeldFrame,
+        box: Box,
+        config: TrackerConfig,
+        parts_for: Callable[[TrackerConfig], Parts],
+    ) -> None:
+        self._parts_for = parts_for
+        self.tracker = CoreTracker(held.read(), box, config, parts_for)
         self.size = frame_size(held.read())
         self.estimate = Estimate(self.tracker.box, 1.0, True)
-        self.first_number = self.number = held.number
+        self.number = self._asked = held.number
         self.seen_box, self.seen_at = self.tracker.box, held.arrival
         self._blurred = held.shrunk
-        self._trail = deque([(held.number, self.estimate)])
+        self._trail = deque([_Step(held.number, self.estimate, _log_odds(1), 0)])
+        # The first frame that was answered after the last move.
+        self._moved = held.number
 
     def answer(self, held: HeldFrame) -> None:
         frame = held.read()
         if frame_size(frame) != self.size:
             self.estimate = self._answer_at_new_size(frame)
         else:
-            self.estimate = self.tracker.answer(frame)
+            self.estimate = self.tracker.answer(
+                frame, held.thumbnail() if self.tracker.config.trust else None
+            )
             if self._blurred and not held.shrunk and self.estimate.visible:
                 # A model from a shrunk frame lacks the detail that the camera's frames have.
                 self._blurred = not self._restart(frame, self.estimate.box)
         if self.estimate.visible:
             self.seen_box, self.seen_at = self.estimate.box, held.arrival
         self.number = held.number
-        self._trail.append((held.number, self.estimate))
+        support, age = self.tracker.loop.standing
+        log_odds = _log_odds(self.estimate.score) - support
+        self._trail.append(_Step(held.number, self.estimate, log_odds, age))
 
     def learn(self, oldest_number: int) -> None:
         self.tracker.learn()
-        while len(self._trail) > 1 and self._trail[1][0] <= oldest_number:
+        while len(self._trail) > 1 and self._trail[1].number <= oldest_number:
             self._trail.popleft()
 
+    @property
+    def own_log_odds(self) -> float:
+        return self._trail[-1].log_odds
+
     def estimate_at(self, held: HeldFrame) -> Estimate:
-        earlier = (found for number, found in reversed(self._trail) if number <= held.number)
-        return next(earlier, self._trail[0][1])
+        return self._step_at(held).estimate
 
-    def likeness(self, held: HeldFrame, box: Box) -> float:
-        """The score that the target would get in this box; zero if it is likely another object."""
-        score = self.likeness_near(held, box)
-        is_beside = score and (
-            self.tracker.assess(_Blanked(held.read(), box), box) >= _STILL_THERE * score
-        )
-        return 0.0 if is_beside else score
+    def filtered_at(self, held: HeldFrame) -> Filtered | None:
+        """For each of the detector's messages in turn. None if the filter has since been moved."""
+        since, self._asked = self._asked, held.number
+        if held.number < self._moved:
+            return None
+        step = self._step_at(held)
+        frames = sum(since < each.number <= held.number for each in self._trail)
+        return Filtered(step.estimate.box, min(max(step.log_odds, -5), 5), step.age >= frames)
 
-    def likeness_near(self, held: HeldFrame, box: Box) -> float:
-        """The same for the best place within about a side of the box, so also for a neighbour."""
-        frame = held.read()
-        if frame_size(frame) != self.size:
-            return 0.0
+    def move(self, frames: list[HeldFrame], box: Box, teach: bool) -> None:
+        """To this box on the first of these frames, which run to the newest."""
+        step = math.ceil(len(frames) / _MOST_CARRIED)
+        pictures = [held.read() for held in (*frames[:-1:step], frames[-1])]
         try:
-            likeness = self.tracker.assess(frame, box)
+            self.tracker.move(pictures, kept_in(box, *self.size), teach)
         except ValueError:
-            return 0.0  # The box has left the frame.
-        least = max(self._scores.alike, self.tracker.config.min_score)
-        return likeness if likeness >= least else 0.0
+            return  # The frame's size has changed since.
+        self.number, self._moved = frames[-1].number, frames[-1].number + 1
+        self.seen_at = max(self.seen_at, frames[0].arrival)
 
-    def was_in_full_view(self, held: HeldFrame) -> bool:
-        return self.estimate_at(held).score >= self._scores.in_full_view
+    def vouch(self, held: HeldFrame, support: float, elsewhere: float) -> None:
+        """For what it followed on that frame, or has been moved to since."""
+        since = max(held.number, self._moved)
+        self.tracker.vouch(support, elsewhere, sum(step.number > since for step in self._trail))
 
     def why_unseen(self, size: tuple[int, int]) -> str:
         """In a few words, for a frame of this size."""
@@ -114,9 +120,9 @@ class Track:
         least = self.tracker.config.min_score
         return f"under min_score {least:g}" if self.estimate.score < least else "not yet sure"
 
-    @property
-    def _scores(self) -> _Scores:
-        return _PROBABILITIES if self.tracker.config.trust else _PEAKS
+    def _step_at(self, held: HeldFrame) -> _Step:
+        earlier = (step for step in reversed(self._trail) if step.number <= held.number)
+        return next(earlier, self._trail[0])
 
     def _answer_at_new_size(self, frame: Frame) -> Estimate:
         """Carry on only if the target is seen in the frame brought to the old size."""
@@ -133,7 +139,12 @@ class Track:
 
     def _restart(self, frame: Frame, box: Box) -> bool:
         try:
-            self.tracker, self.size = Tracker(frame, box, self.tracker.config), frame_size(frame)
+            self.tracker = CoreTracker(frame, box, self.tracker.config, self._parts_for)
+            self.size = frame_size(frame)
         except ValueError:
             return False
         return True
+
+
+def _log_odds(score: float) -> float:
+    return math.log((score + 1e-4) / (1.0001 - score))

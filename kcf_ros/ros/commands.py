@@ -11,7 +11,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import RegionOfInterest
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
-from vision_msgs.msg import Detection2D, Detection2DArray
+from vision_msgs.msg import Detection2D
 
 from ..core.box import Box
 from ..engine.inputs import Choose, Click, Command, Detection, Detections, Drop, Resume, Stop
@@ -19,6 +19,8 @@ from .debug_view import DebugView
 from .messages import box_of, class_and_score, nanoseconds
 
 _QUEUE = 100
+# Of yolo_ros and ultralytics_ros. Neither can be a dependency.
+DETECTOR_TYPES = "yolo_msgs/msg/DetectionArray", "ultralytics_ros/msg/YoloResult"
 
 
 def listen_for_commands(node: Node, debug: DebugView, obey: Callable[[Command], None]) -> None:
@@ -39,14 +41,25 @@ def listen_for_commands(node: Node, debug: DebugView, obey: Callable[[Command], 
         )
     listen(String, "~/drop", lambda id: Drop(id.data))
     node.create_service(Trigger, "~/stop", partial(serve, Stop(), "Dropped every target"))
-    node.create_service(Trigger, "~/resume", partial(serve, Resume(), "Heeding the detector"))
+    node.create_service(
+        Trigger, "~/resume", partial(serve, Resume(), "The detector may start targets")
+    )
 
 
-def detections_command(message: Detection2DArray) -> Detections:
-    """Some detectors stamp only the boxes, and not the array."""
-    found = [Detection(box_of(each), *class_and_score(each)) for each in message.detections]
-    stamps = (nanoseconds(part.header.stamp) for part in (message, *message.detections))
-    return Detections(found, next(filter(None, stamps), 0))
+def detections_command(message: Any) -> Detections:
+    """Of a Detection2DArray or one of `DETECTOR_TYPES`. Some stamp only the array, or the boxes."""
+    boxes = getattr(message.detections, "detections", message.detections)
+    headers = (part.header for part in (message, *boxes) if hasattr(part, "header"))
+    stamps = (nanoseconds(header.stamp) for header in headers)
+    return Detections([_detection(each) for each in boxes], next(filter(None, stamps), 0))
+
+
+def _detection(found: Any) -> Detection:
+    if hasattr(found, "results"):
+        return Detection(box_of(found), *class_and_score(found))
+    centre, size = found.bbox.center.position, found.bbox.size
+    box = Box.around(centre.x, centre.y, size.x, size.y)
+    return Detection(box, found.class_name or str(found.class_id), found.score)
 
 
 def _roi(roi: RegionOfInterest) -> Choose:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import importlib
+from collections.abc import Callable, Collection
 from typing import Any
 
 from rclpy.node import Node
@@ -13,6 +14,7 @@ class MatchingSubscription:
     """Reliable loses no large frame, but hears nothing from a best-effort publisher.
 
     The queue holds one message, so the newest wins. Call `match` a few times a second.
+    `other_types` are imported once a publisher has one.
     """
 
     def __init__(
@@ -23,19 +25,23 @@ class MatchingSubscription:
         callback: Callable[[Any], None],
         reliability: str = "auto",
         accept_latched: bool = False,
+        other_types: Collection[str] = (),
     ) -> None:
         self.topic = topic
         # Set while the topic's publishers all send another type, which DDS does not report.
         self.wrong_type = ""
         self._node, self._kind, self._callback = node, kind, callback
         self._reliability, self._accept_latched = reliability, accept_latched
+        self._wanted = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+        self._types, self._type = (self._wanted, *other_types), self._wanted
         self._mode = (reliability != "best_effort", False)
         self._subscription = self._subscribe()
         self.match()
 
     def match(self) -> None:
-        wanted = f"{self._kind.__module__.partition('.')[0]}/msg/{self._kind.__name__}"
         publishers = self._node.get_publishers_info_by_topic(self.topic)
+        offered = [info.topic_type for info in publishers]
+        wanted = next((name for name in self._types if name in offered), self._wanted)
         offers = [info.qos_profile for info in publishers if info.topic_type == wanted]
         self.wrong_type = ""
         if not offers:
@@ -51,8 +57,14 @@ class MatchingSubscription:
         latched = self._accept_latched and all(
             offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers
         )
-        if (reliable, latched) != self._mode:
-            self._mode = (reliable, latched)
+        if (reliable, latched) != self._mode or wanted != self._type:
+            package, _, name = wanted.split("/")
+            try:
+                self._kind = getattr(importlib.import_module(f"{package}.msg"), name)
+            except ImportError:
+                self.wrong_type = f"{self.topic} needs {package}: source its workspace, and restart"
+                return
+            self._mode, self._type = (reliable, latched), wanted
             self.close()
             self._subscription = self._subscribe()
 

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from ..core.box import Box
+from ..core.click.choice import box_at_point
 from ..draw import overlay
 from .style import MUTED, PANEL, STAGE, TEXT
 from .view import View
@@ -147,7 +148,7 @@ class Picture(tk.Canvas):
             # Whole pixels, so that the same box can be typed for `kcf track`.
             return Box(*map(round, box.intersection(whole)))
         x, y = box.centre
-        return Box.at_point(frame, x, y) if 0 <= x < whole.width and 0 <= y < whole.height else None
+        return box_at_point(frame, x, y) if 0 <= x < whole.width and 0 <= y < whole.height else None
 
 
 def _placed(start: float, length: float, room: float) -> float:

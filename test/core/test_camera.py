@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kcf_ros import Box, Tracker, TrackerConfig
-from kcf_ros.core.pursuit.camera import STILL, View
+from kcf_ros.core.pursuit.camera import CameraChange, Thumbnail
 from kcf_ros.scene import Scene
 from testbed.episodes import Episode, Light
 from testbed.ordeals import follow
@@ -41,7 +41,7 @@ def episode(frames):
 @given(st.floats(-200, 200), st.floats(-120, 120), st.floats(0.4, 1.4))
 def test_the_cameras_shift_is_measured_in_any_light(dx, dy, gain):
     moved = cv2.warpAffine(PICTURE, np.array([[1, 0, dx], [0, 1, dy]]), (640, 480))
-    found = View(cv2.convertScaleAbs(moved, alpha=gain)).motion_since(View(PICTURE), False)
+    found = Thumbnail(cv2.convertScaleAbs(moved, alpha=gain)).change_since(Thumbnail(PICTURE))
     assert (found.dx, found.dy) == pytest.approx((dx, dy), abs=5)
 
 
@@ -51,17 +51,18 @@ def test_the_cameras_zoom_is_measured(zoom, x, y):
     matrix = cv2.getRotationMatrix2D((x, y), 0, zoom)
     zoomed = cv2.warpAffine(PICTURE, matrix, (640, 480), borderMode=cv2.BORDER_REPLICATE)
     box = Box.around(x, y, 80, 80)
-    found = View(zoomed).motion_since(View(PICTURE), True)
-    assert found.apply(box).overlap(box.scaled(zoom, zoom)) > 0.7
+    found = Thumbnail(zoomed).change_since(Thumbnail(PICTURE))
+    assert found.carry(box).overlap(box.scaled(zoom, zoom)) > 0.7
 
 
 def test_a_cut_to_another_scene_is_no_zoom():
-    views = [View(Stage(320, 240, seed).background) for seed in range(20)]
-    assert {a.motion_since(b, True).zoom for a, b in itertools.permutations(views, 2)} == {1}
+    scenes = [Stage(320, 240, seed).background for seed in range(20)]
+    pairs = itertools.permutations(scenes, 2)
+    assert {Thumbnail(a).change_since(Thumbnail(b)).zoom for a, b in pairs} == {1}
 
 
 def test_a_blank_picture_shows_no_motion():
-    assert View(np.full_like(PICTURE, 90)).motion_since(View(PICTURE), True) == STILL
+    assert Thumbnail(np.full_like(PICTURE, 90)).change_since(Thumbnail(PICTURE)) == CameraChange()
 
 
 @pytest.mark.parametrize("light", LIGHTS)

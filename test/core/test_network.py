@@ -1,6 +1,5 @@
 """The second opinion, without NanoTrack's weights: on a tiny ONNX graph, and on a known answer."""
 
-import json
 import math
 
 import numpy as np
@@ -8,14 +7,14 @@ import pytest
 
 from kcf_ros import Box, TrackerConfig
 from kcf_ros.core.network import Guesses
-from kcf_ros.core.pursuit.judge import inputs_of
-from kcf_ros.core.pursuit.score import ScoreModel
-from kcf_ros.core.tracker import CoreTracker, Models
+from kcf_ros.core.pursuit.score import Score
+from kcf_ros.core.pursuit.step import Parts
+from kcf_ros.core.tracker import CoreTracker
 from kcf_ros.network.nanotrack import FULL_VIEW, NEAR_VIEW, NanoTrack
-from kcf_ros.tracker import SCORE_FILE
+from kcf_ros.tracker import fitted
 from testbed.stage import Stage, paste, texture, walk
 
-SCORE = ScoreModel(json.loads(SCORE_FILE.read_text())["assisted"], list(inputs_of(True)))
+SCORE = Score(fitted()["assisted"])
 
 # Its features are mean colours, and it likes the cells that have the template's middle one.
 BACKBONE = """
@@ -56,7 +55,7 @@ def tiny(request):
 
 def assisted(frame, box, network):
     config = TrackerConfig.from_preset("assisted")
-    return CoreTracker(frame, box, config, lambda _: Models(SCORE, network))
+    return CoreTracker(frame, box, config, lambda _: Parts(SCORE, network))
 
 
 def red_stage(seed):

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from kcf_ros import Box, Tracker, TrackerConfig
-from kcf_ros.core.pursuit.judge import Trail
+from kcf_ros.core.pursuit.search import best_in_tile
+from testbed.episodes import Episode
+from testbed.ordeals import follow
 from testbed.stage import PLAIN_PRESETS, Stage, noisy, paste, texture, walk
 
 HOME = Box(80, 90, 48, 40)
@@ -24,10 +26,10 @@ def settled(stage, *others, frames=40):
 
 def answer_to(tracker, frame):
     """What its models make of the target at home. The score has a history too."""
-    pursuit = tracker._pursuit
     if not tracker.config.trust:
-        return pursuit.assess(frame, HOME)
-    return pursuit._judge.near(frame, Trail(HOME), HOME).evidence.cues.tolist()
+        return tracker.assess(frame, HOME)
+    model = tracker.loop.model
+    return model.locator.locate(frame, [HOME])[0].response.tolist(), model.templates[:3].tolist()
 
 
 def reports(tracker, frame, count):
@@ -78,8 +80,8 @@ def test_a_twin_that_was_in_view_does_not_steal_the_track(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_row_of_twins_is_known_from_the_first_frame(seed):
     stage, twins = Stage(480, 360, seed=seed), [HOME.moved(80 * n, 60) for n in (0, 1, 2)]
-    known = Tracker(stage.frame(HOME, *twins), HOME)._pursuit._history.look_alikes
-    assert all(max(twin.overlap(box) for box, _ in known) > 0.6 for twin in twins)
+    known = Tracker(stage.frame(HOME, *twins), HOME).loop.model.distractors
+    assert all(max(twin.overlap(box) for box, *_ in known) > 0.6 for twin in twins)
 
 
 def test_a_passing_twin_does_not_steal_the_track(stage):
@@ -127,3 +129,54 @@ def test_an_update_rate_of_zero_freezes_the_model(preset):
     for box in walk(20, HOME):
         assert tracker.update(stage.frame(box)).visible
     assert answer_to(tracker, first) == before
+
+
+def test_a_target_that_returns_is_reported_on_the_second_frame(stage):
+    tracker = settled(stage)
+    reports(tracker, stage.frame(), 40)
+    assert reports(tracker, stage.frame(HOME), 3) == [False, True, True]
+
+
+@pytest.mark.parametrize("edge", range(4))
+def test_a_target_that_is_partly_out_of_the_picture_is_held(stage, edge):
+    episode = Episode(
+        [noisy(stage.frame(HOME), 2, seed) for seed in range(70)], np.array([HOME] * 70)
+    )
+    episode.push_out(10, 0.4, edge, over=40)
+    reported, overlaps, _ = follow(episode, TrackerConfig())
+    assert reported.all() and overlaps.min() > 0.7
+
+
+def test_a_twin_stays_one_distractor_through_a_pan():
+    wide, twin = Stage(900, 360), Box(450, 150, 48, 40)
+    picture, home = wide.frame(twin, twin.moved(-150, -60)), twin.moved(-150, -60)
+    tracker = Tracker(picture[:, :640], home)
+    for left in range(2, 240, 2):
+        assert tracker.update(picture[:, left : left + 640]).visible
+    twins = [box for box, like, _ in tracker.loop.model.distractors if like > 0.7]
+    assert len(twins) == 1 and twins[0].overlap(twin.moved(-left, 0)) > 0.5
+
+
+def test_the_first_view_outlasts_anything_that_is_taught(stage):
+    tracker, other = settled(stage), paste(stage.frame(), texture(50), HOME)
+    for _ in range(30):
+        tracker.move([other], HOME, teach=True)
+    back = HOME.moved(120, 70)
+    frame = paste(other.copy(), stage.target, back)
+    assert best_in_tile(frame, HOME, [HOME], tracker.loop.model).overlap(back) > 0.6
+
+
+def test_without_trust_min_score_is_a_peak():
+    boxes = walk(20)
+    frames, config = Stage().frames(boxes), TrackerConfig(trust=False)
+    tracker = Tracker(frames[0], boxes[0], config)
+    assert all(tracker.update(frame).visible for frame in frames[1:])
+    assert TrackerConfig.from_preset("kcf", trust=True).min_score == TrackerConfig().min_score
+    assert TrackerConfig(trust=False, min_score=0.7).min_score == 0.7
+
+
+def test_the_networks_folder_is_nothing_to_robust(stage):
+    changed, left = settled(stage), settled(stage)
+    changed.reconfigure(TrackerConfig(model_dir="elsewhere"))
+    for box in walk(5, HOME):
+        assert changed.update(stage.frame(box)) == left.update(stage.frame(box))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from .. import _native
@@ -46,6 +47,10 @@ class ClassicLoop:
             (descriptor,) = describe_location(self.location, self._box, self._view)
             _native.absorb(self._templates[RECENT], descriptor, rate.recent)
             _native.absorb(self._templates[USUAL], descriptor, rate.usual)
+
+    @property
+    def standing(self) -> tuple[float, float]:
+        return 0.0, math.inf
 
     def assess(self, frame: Frame, box: Box) -> float:
         return min(max(self._locator.locate(frame, [box])[0].peak, 0.0), 1.0)

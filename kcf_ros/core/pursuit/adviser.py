@@ -51,10 +51,16 @@ class Adviser:
         log_odds, sizes = log_odds.clip(-12, 16), np.maximum(boxes[:, 2:], SMALLEST_SIDE)
         distances = np.hypot(*((boxes[:, :2] + sizes / 2 - box.centre) / box.side).T)
         changes = np.abs(np.log(sizes / box[2:])).sum(axis=1)
-        costs = _CHANGE_COST * changes + _DISTANCE_COST * distances * bool(place.age or place.followed)
+        costs = _CHANGE_COST * changes + _DISTANCE_COST * distances * bool(
+            place.age or place.followed
+        )
         best = int((log_odds - costs).argmax())
         guess = Box(*boxes[best, :2].tolist(), *sizes[best].tolist()).changed(self._framing)
         here = float(log_odds.max(where=distances < 0.4, initial=-12))
         trend = place.opinion.trend if place.opinion else here
         opinion = Opinion(here, trend + _TREND_RATE * (here - trend))
-        return place._replace(opinion=opinion), kept_in(guess, *frame_size(frame)), log_odds.item(best)
+        return (
+            place._replace(opinion=opinion),
+            kept_in(guess, *frame_size(frame)),
+            log_odds.item(best),
+        )

@@ -24,7 +24,7 @@ APPEARANCE = {
     "edge_strength_change": -1,
     "relit": -1,
     "relit_unseen": -1,
-    "outside": -1,
+    "outside_unseen": -1,
     "speed": 1,
     "shift": 1,
     "young": 1,
@@ -45,6 +45,8 @@ IDENTITY = {
 NETWORK = {"asked": 0, "network": 1, "network_trend": 1}
 INPUTS = APPEARANCE | IDENTITY | NETWORK
 
+# Frames unseen that are no loss yet. A target may be held at the edge, but is seldom found there.
+_MOMENT = 3
 _SHARPNESS_RATE, _WAKE_RATE = 0.35, 0.15
 
 
@@ -59,9 +61,13 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
     contrast = location.likelihood - location.likelihood_around
     by_colour = [contrast, to_first[CHROMA], _closeness(to_first[BANDS]), _by_colour(to_usual)]
     if relit and model.usual:
-        # In another light, colours count against a place only as far as they have been relearned.
+        # Another light excuses other colours, as far as the shape is still the target's.
+        shape = max(_by_shape(to_recent), 0) / max(
+            model.usual.like_usual - model.usual.usual_colours, 0.1
+        )
+        excuse = relit * min(shape, 1) ** 2
         pairs = zip(by_colour, model.usual[3:], strict=True)
-        by_colour = [now + relit * max(usual - now, 0) for now, usual in pairs]
+        by_colour = [now + excuse * max(usual - now, 0) for now, usual in pairs]
     contrast, first_chroma, first_bands, usual_colours = by_colour
     like_usual = _by_shape(to_usual) + usual_colours
     like_first = _by_shape(to_first) + 0.1 * first_chroma + 0.3 * first_bands
@@ -95,7 +101,7 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
         abs(edge_strength - usual.edge_strength),
         relit,
         relit if state.unseen else 0.0,
-        1 - box.share_in(view),
+        1 - box.share_in(view) if state.unseen > _MOMENT else 0.0,
         log1p(3.5 * wake.distance(box)),
         box.distance(location.window),
         exp(-state.age / 12),
@@ -105,7 +111,7 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
         distance,
         log1p(in_frame),
         min(off_course, 1),
-        1 - state.last_in_frame.share_in(view) if state.unseen else 0.0,
+        1 - state.last_in_frame.share_in(view) if state.unseen > _MOMENT else 0.0,
         _exceeds(like_distractor, like_usual - 0.05),
         at_distractor,
         _exceeds(rival, like_usual - 0.1) * distance,

@@ -41,7 +41,8 @@ class Search:
     def propose(self, frame: Frame, state: State, model: Model) -> list[Hypothesis]:
         self._wait -= 1
         if state.unseen or state.score < _DOUBTFUL:
-            if state.challenger or (state.unseen > _LONG_AWAY and state.unseen % 2):
+            confirming = state.challenger and state.challenger.streak
+            if confirming or (state.unseen > _LONG_AWAY or state.challenger) and state.age % 2:
                 return []
             turn = self._turn
             self._turn += 1
@@ -109,7 +110,12 @@ def best_in_tile(
 def nearest_tile(box: Box, frame: Frame, rank: int, steps: list[float]) -> tuple[Box, int]:
     """The box moved to the middle of the tile of this rank in distance, and how many there are."""
     (x, y), (width, height), (across, down) = box.centre, frame_size(frame), steps
-    spans = round(x / across), round((width - x) / across), round(y / down), round((height - y) / down)
+    spans = (
+        round(x / across),
+        round((width - x) / across),
+        round(y / down),
+        round((height - y) / down),
+    )
     tiles = _by_distance(*spans, round(math.log2(down / across)))
     column, row = tiles[rank % len(tiles)]
     return box.moved(column * across, row * down), len(tiles)

@@ -54,7 +54,9 @@ class Pursuit:
         self._waiting: list[Hypothesis] = []
         # Where there is one distractor there may be a row of them.
         known = [box]
-        while config.search and len(known) <= 4 and (found := best_in_tile(frame, box, known, model)):
+        while (
+            config.search and len(known) <= 4 and (found := best_in_tile(frame, box, known, model))
+        ):
             known.append(found)
             self._note_distractors(self._measure(frame, [Hypothesis(found)], self.state), first)
 
@@ -84,6 +86,11 @@ class Pursuit:
         self._waiting = self._search.propose(frame, self.state, model) if config.search else []
         if self._adviser and (place := self._adviser.choose(frame, self.state)):
             self._consult(frame, self._adviser, place, config)
+
+    @property
+    def standing(self) -> tuple[float, float]:
+        """The support in the latest score, and for how many frames its place has been followed."""
+        return self.state.followed.support, self.state.followed.age
 
     def assess(self, frame: Frame, box: Box) -> float:
         followed = self.state.followed
@@ -117,7 +124,9 @@ class Pursuit:
             if location.box.distance(location.window) > _FAR_MOVE:
                 (location,) = locate(frame, [location.box], colour_say)
             # The filter may take two proposals to one place.
-            if place.followed or all(location.box.overlap(c.location.box) < 0.5 for c in candidates):
+            if place.followed or all(
+                location.box.overlap(c.location.box) < 0.5 for c in candidates
+            ):
                 candidates.append(measure(place, location, self.model, state))
         return candidates
 
@@ -129,11 +138,15 @@ class Pursuit:
         if score > 0.5:
             return box
         # On background the size would wander off, so it is drawn back to the last one seen.
-        return resized(box, (last.width / box.width) ** 0.1, (last.height / box.height) ** 0.1, size)
+        return resized(
+            box, (last.width / box.width) ** 0.1, (last.height / box.height) ** 0.1, size
+        )
 
     def _note_distractors(self, candidates: list[Candidate], target: Candidate) -> None:
         for other in candidates:
-            apart = other.hypothesis.age == 1 and other.location.box.overlap(target.location.box) < 0.1
+            apart = (
+                other.hypothesis.age == 1 and other.location.box.overlap(target.location.box) < 0.1
+            )
             if apart and other.levels.like_first < target.levels.like_first + _OVER_FOLLOWED:
                 self.model.note_distractor(other)
 
@@ -148,6 +161,8 @@ class Pursuit:
         overlap = guess.overlap(self.state.followed.box)
         if log_odds > SURE and overlap < SAME_PLACE:
             opinion = Opinion(log_odds, log_odds)
-            self._waiting.insert(0, Hypothesis(guess, opinion=opinion, support=self.state.support_elsewhere))
+            self._waiting.insert(
+                0, Hypothesis(guess, opinion=opinion, support=self.state.support_elsewhere)
+            )
         elif log_odds > SURE and overlap < _AGREES:
             self.move([frame], guess, _NT and not self.state.unseen, config)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from typing import Any
 
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
@@ -15,7 +16,7 @@ from ...engine.report import Report
 from ...imaging.depth import DepthImage
 from ...imaging.lens import Calibration
 from ..camera_input import CameraInput
-from ..commands import detections_command, listen_for_commands
+from ..commands import DETECTOR_TYPES, detections_command, listen_for_commands
 from ..debug_view import DebugView
 from ..diagnostics import Diagnostics
 from ..messages import nanoseconds
@@ -25,7 +26,7 @@ from ..running import every, run
 from ..subscription import MatchingSubscription
 
 # A frame that arrives during a spell of catching up waits no longer than this.
-_CATCH_UP_SECONDS = 0.003
+_CATCH_UP_SECONDS = 0.0005
 
 
 class TrackerNode(Node):
@@ -34,14 +35,20 @@ class TrackerNode(Node):
         self._engine = Engine(time.monotonic())
         self._live_parameters = LiveParameters(self, self._engine.configure)
         self._outputs = Outputs(self)
-        self._debug = DebugView(self, self._engine)
-        self._diagnostics = Diagnostics(self, self._engine)
+        self._debug = DebugView(self, self._engine.status)
+        self._diagnostics = Diagnostics(self)
 
         self._camera = CameraInput(self, "image", self._on_image)
         listen_for_commands(self, self._debug, self._obey)
         topics = map(self.resolve_topic_name, ("detector/detections", "depth", "camera_info"))
         self._other_inputs = (
-            MatchingSubscription(self, Detection2DArray, next(topics), self._on_detections),
+            MatchingSubscription(
+                self,
+                Detection2DArray,
+                next(topics),
+                self._on_detections,
+                other_types=DETECTOR_TYPES,
+            ),
             MatchingSubscription(self, Image, next(topics), self._on_depth),
             MatchingSubscription(
                 self, CameraInfo, next(topics), self._on_info, accept_latched=True
@@ -49,7 +56,7 @@ class TrackerNode(Node):
         )
         self._catching_up = self.create_guard_condition(self._catch_up)
         every(self, TICK_SECONDS, self._tick)
-        every(self, 1.0, self._diagnostics.publish)
+        every(self, 1.0, lambda: self._diagnostics.publish(self._engine.status()))
         self._tick()
 
     def destroy_node(self) -> None:
@@ -61,9 +68,11 @@ class TrackerNode(Node):
         self._publish(report)
         milliseconds = (time.monotonic() - arrival) * 1e3
         self._engine.learn()
+        if self._engine.is_behind:
+            self._catching_up.trigger()
         if report.seen is not None:
             self._diagnostics.milliseconds.append(milliseconds)
-            self._debug.offer(report, milliseconds)
+            self._debug.offer(report, milliseconds, arrival, self._engine.settings.debug_rate_hz)
 
     def _on_depth(self, message: Image) -> None:
         now, log = time.monotonic(), self._engine.log
@@ -77,7 +86,7 @@ class TrackerNode(Node):
     def _on_info(self, message: CameraInfo) -> None:
         self._engine.calibrate(Calibration.read(message))
 
-    def _on_detections(self, message: Detection2DArray) -> None:
+    def _on_detections(self, message: Any) -> None:
         self._obey(detections_command(message))
 
     def _obey(self, command: inputs.Command) -> None:
