@@ -1,65 +1,82 @@
-"""What each part of `robust` is worth, in accuracy and in time: ablation.py FOLDER"""
+"""What each source of proposals and each input is worth, on videos left out of the fit.
+
+Run `make fit DATA=FOLDER` first, and then: ablation.py FOLDER
+"""
 
 from __future__ import annotations
 
-import contextlib
+import json
+import pickle
 import sys
-import time
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
 
-import cv2
+import numpy as np
 
+from fitting.score import fit_folds, rows_of
+from fitting.trials import Trial
+from fitting.videos import FOLDS, Video, find_videos, in_parallel
 from kcf_ros import Box, TrackerConfig
-from kcf_ros.core.pursuit.camera import STILL
-from kcf_ros.offline.bench import run_together
-from kcf_ros.offline.contenders import ours
-from kcf_ros.offline.measures import measure
-from kcf_ros.offline.sequences import Sequence
-from testbed import ordeals
+from kcf_ros.core.pursuit.cues import INPUTS, NETWORK
+from kcf_ros.core.pursuit.proposals import SOURCES, by_own_motion
+from kcf_ros.core.pursuit.score import Score, Weights
+from kcf_ros.core.pursuit.step import Parts
+from kcf_ros.core.tracker import CoreTracker
+from kcf_ros.offline.measures import Run, measure
+from testbed import cases, ordeals
 
-from .events import over_sequences
-
-# A part is switched off by settings, or by replacing names in `kcf_ros.core.pursuit`.
-_WITHOUT: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
-    "Nothing": ({}, {}),
-    "Search": ({"search": False}, {}),
-    "Size": ({"scale": False}, {}),
-    "The camera's motion": ({}, {"camera.Camera.motion": lambda *_: STILL}),
-    "The light's change": ({}, {"light.Light.follow": lambda *_: False}),
-    "Easy frames": ({}, {"guarded._EASY_RUN": 0}),
-    "Passing over weak proposals": ({}, {"search._SLACK": 9}),
-    "Rare watching": ({}, {"search._WATCH_EVERY": 3}),
+_WORK = Path("out/fit")
+_FRAMES = 300
+_WITHOUT = {
+    "nothing": ({}, SOURCES),
+    "search": ({"search": False}, SOURCES),
+    **{
+        left.__name__: ({}, tuple(source for source in SOURCES if source is not left))
+        for left in SOURCES
+        if left is not by_own_motion
+    },
 }
-_COLUMNS = "auc", "held", "wrong", "ghost", "recovered", "dark", "jolt", "zoom", "ms"
 
 
-def study(sequence: Sequence, other: Sequence) -> dict[str, ordeals.Figures]:
-    cv2.setNumThreads(1)
-    frames, truth, scenery = list(sequence.frames()), sequence.truth, next(other.frames())
-    figures = {}
-    for part, (settings, names) in _WITHOUT.items():
-        config = TrackerConfig(**settings)
-        with contextlib.ExitStack() as stack:
-            for name, value in names.items():
-                stack.enter_context(patch(f"kcf_ros.core.pursuit.{name}", value))
-            began = time.process_time()
-            (run,) = run_together(frames, [(ours(config), Box(*truth[0]))])
-            spent = (time.process_time() - began) / len(frames) * 1e3
-            hidings = [ordeals.hiding(frames, truth, at, scenery, config) for at in (45, 90)]
-            events = ordeals.events(frames, truth, config, ("dark", "jolt", "zoom"))
-        whole = {name: float(measure(run, truth)[name]) for name in _COLUMNS[:3]}
-        figures[part] = events | ordeals.means(hidings) | whole | {"ms": spent}
+def without_sources(video: Video, other: Video, weights: Weights) -> dict[str, ordeals.Figures]:
+    frames, truth = cases.opening(video.sequence, _FRAMES)
+    scenery, figures = next(other.sequence.frames()), {}
+    for name, (settings, sources) in _WITHOUT.items():
+        config, parts = TrackerConfig(**settings), Parts(Score(weights), None, sources)
+        tracker = CoreTracker(frames[0], Box(*truth[0]), config, lambda _, parts=parts: parts)
+        whole = measure(Run([tracker.update(frame) for frame in frames]), truth)
+        figures[name] = {key: float(whole[key]) for key in ("auc", "held", "wrong")}
+        figures[name] |= ordeals.hiding(frames, truth, 45, scenery, config, parts)
+        events = ordeals.events(frames, truth, config, ("jolt", "zoom"), parts)
+        figures[name] |= {key: value for key, value in events.items() if key != "wrong"}
     return figures
 
 
+def log_loss(done: list[Trial], without: tuple[str, ...]) -> float:
+    inputs, labels, folds = rows_of(done)
+    scores = [Score(weights) for weights in fit_folds(done, (*NETWORK, *without))[:FOLDS]]
+    chances = np.clip(
+        [scores[f](row) for f, row in zip(folds, inputs.tolist(), strict=True)], 1e-4, 1 - 1e-4
+    )
+    return -np.mean(labels * np.log(chances) + (1 - labels) * np.log1p(-chances))
+
+
 def main() -> None:
-    results = over_sequences(study, Path(sys.argv[1]))
-    print(f"| Without | {' | '.join(_COLUMNS)} |")
-    for part in _WITHOUT:
-        mean = ordeals.means([figures[part] for figures in results])
-        print(f"| {part} | {' | '.join(f'{mean[name]:.3f}' for name in _COLUMNS)} |")
+    videos = [video for video in find_videos(Path(sys.argv[1])) if not video.is_crowd]
+    by_fold = json.loads((_WORK / "robust.json").read_text())
+    others = videos[7:] + videos[:7]
+    jobs = (
+        (video, other, by_fold[video.fold]) for video, other in zip(videos, others, strict=True)
+    )
+    results = in_parallel(without_sources, jobs)
+    for name in _WITHOUT:
+        mean = ordeals.means([figures[name] for figures in results])
+        print(
+            f"Without {name}:", ", ".join(f"{key} {x:.3f}" for key, x in mean.items()), flush=True
+        )
+    done = pickle.loads((_WORK / "trials.pickle").read_bytes())
+    print(f"Log loss with every input: {(whole := log_loss(done, ())):.4f}")
+    for name in (name for name in INPUTS if name not in (*NETWORK, "twin")):
+        print(f"Without {name}: {log_loss(done, (name,)) - whole:+.4f}", flush=True)
 
 
 if __name__ == "__main__":

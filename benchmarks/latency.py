@@ -5,8 +5,10 @@ from __future__ import annotations
 import argparse
 import itertools
 import os
+import random
 import sys
 import time
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,9 +30,10 @@ from testbed.stage import Stage, paste, texture
 _RATES = (60, 90, 120, 180, 240, 360, 480)
 _DELIVERED = 0.99
 _TURNS, _FRAMES_A_TURN = 5, 50
-# Size, encoding, targets, and the presets that are compared.
+# Size, encoding, targets, and the presets that are compared. One is also sent a detector's boxes.
+_DETECTED = "detected"
 _CASES = [
-    ((640, 480), "bgr8", 1, ["robust", "assisted"]),
+    ((640, 480), "bgr8", 1, ["robust", "assisted", _DETECTED]),
     ((640, 480), "yuyv", 1, ["robust"]),
     ((1920, 1080), "bgr8", 1, ["robust"]),
     ((1920, 1080), "yuyv", 1, ["robust"]),
@@ -48,6 +51,10 @@ class Line:
         self._seen = seen
         rig.node.create_subscription(Detection2DArray, f"{node}/detections", self._on_answer, 100)
         self._camera = rig.publisher(Image, image, 1)
+        self._detector = (
+            rig.publisher(Detection2DArray, f"{node}/boxes") if node == _DETECTED else None
+        )
+        self._steps, self._sent = itertools.cycle([*range(15), *range(14, -1, -1)]), deque(maxlen=5)
 
     def play(self, count: int, rate: float) -> np.ndarray:
         """Each frame's milliseconds; NaN where no answer came with every target in it."""
@@ -58,6 +65,14 @@ class Line:
             time.sleep(max(start + index / rate - time.perf_counter(), 0))
             sent[nanoseconds(image.header.stamp)] = time.perf_counter()
             self._camera.publish(image)
+            self._sent.append((image.header, next(self._steps)))
+            if self._detector and self._answered and index % 3 == 0:
+                # Ten boxes at 10 Hz, four frames late, at any moment of a frame's period.
+                header, step = self._sent[0]
+                boxes = (box.moved(2 * step, step) for box in _places(10))
+                found = [detection_message(header, box) for box in boxes]
+                time.sleep(random.uniform(0.1, 0.9) / rate)
+                self._detector.publish(Detection2DArray(header=header, detections=found))
         self.reached_rate = count / (time.perf_counter() - start)
         time.sleep(0.1)
         return np.array([self._answered.get(key, np.nan) - at for key, at in sent.items()]) * 1e3
@@ -71,11 +86,14 @@ class Line:
             self._answered[nanoseconds(answer.header.stamp)] = time.perf_counter()
 
 
+def _places(count: int) -> list[Box]:
+    return [Box(60 + 110 * (n % 5), 110 + 190 * (n // 5), 64, 64) for n in range(count)]
+
+
 def film(size: tuple[int, int], encoding: str, targets: int) -> tuple[list[Image], list[Box]]:
     """Moving targets, each a seventh of the frame's height, and their first boxes."""
     background, zoom = cv2.resize(Stage(640, 480).background, size), size[1] / 480
-    places = [Box(60 + 110 * (n % 5), 110 + 190 * (n // 5), 64, 64) for n in range(targets)]
-    boxes = [Box(*(zoom * value for value in place)) for place in places]
+    boxes = [Box(*(zoom * value for value in place)) for place in _places(targets)]
     images = []
     for step in range(15):
         frame = background.copy()
@@ -114,7 +132,14 @@ def tracking(rig: Rig, preset: str, images: list[Image], boxes: list[Box]) -> Li
     """A node of its own that follows these boxes."""
     names = ("-r", f"__node:={preset}", "-r", f"image:={preset}/image")
     patient = {"input_timeout": 600, "lost_timeout": 0}
-    process = rig.start(TRACKER, *names, preset=preset, max_targets=len(boxes), **patient)
+    names += "-r", f"detector/detections:={preset}/boxes"
+    process = rig.start(
+        TRACKER,
+        *names,
+        preset=preset.replace(_DETECTED, "robust"),
+        max_targets=len(boxes),
+        **patient,
+    )
     wait(lambda: process.poll() or rig.node.count_subscribers(f"{rig.namespace}/{preset}/image"))
     if process.poll():
         sys.exit(process.log)
@@ -130,7 +155,7 @@ def tracking(rig: Rig, preset: str, images: list[Image], boxes: list[Box]) -> Li
 
 def can_run(preset: str) -> bool:
     try:
-        prepare(TrackerConfig.from_preset(preset))
+        prepare(TrackerConfig.from_preset(preset.replace(_DETECTED, "robust")))
     except ValueError as error:
         print(f"No row for {preset}: {error}", file=sys.stderr)
         return False

@@ -1,30 +1,25 @@
-"""The core's speed beside OpenCV's trackers, by stage, and by frame size: speed.py [FOLDER]"""
+"""The core's speed beside OpenCV's trackers, in calls, and by frame size: speed.py [FOLDER]"""
 
 from __future__ import annotations
 
 import collections
-import contextlib
+import cProfile
+import itertools
 import os
 import sys
 import time
 import timeit
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import cv2
 import numpy as np
 import scipy.fft
 
-from kcf_ros import Box, TrackerConfig
+from kcf_ros import Box, Tracker, TrackerConfig
 from kcf_ros.core.filter.features import Features
 from kcf_ros.core.filter.fourier import rfft2
-from kcf_ros.core.filter.locator import Locator
 from kcf_ros.core.frame import sample
-from kcf_ros.core.pursuit.camera import Camera
-from kcf_ros.core.pursuit.guarded import GuardedPursuit
-from kcf_ros.core.pursuit.judge import Judge
-from kcf_ros.core.pursuit.search import Search
 from kcf_ros.offline.bench import bench, run_together
 from kcf_ros.offline.contenders import contender, ours
 from kcf_ros.offline.report import means, table
@@ -38,14 +33,6 @@ _RACES = [
     ("mosse", "opencv-mosse", "ms"),
     *([("assisted", "nanotrack", "mean_ms")] if "KCF_MODEL_DIR" in os.environ else []),
 ]
-_STAGES = {
-    "locate": [(Locator, "locate")],
-    "judge": [(Judge, "__call__")],
-    "camera": [(Camera, "motion"), (Camera, "view")],
-    "learn": [(GuardedPursuit, "_learn_from")],
-    "search": [(Search, "challenger")],
-    "watch": [(Search, "watch")],
-}
 
 
 def race(sequences: list[Sequence]) -> None:
@@ -57,43 +44,27 @@ def race(sequences: list[Sequence]) -> None:
     print(f"robust's p99 is {mean['robust']['p99_ms'] / mean['robust']['ms']:.1f} times its median")
 
 
-def stages(sequences: list[Sequence]) -> None:
-    seconds: dict[str, float] = collections.defaultdict(float)
-    running: list[str] = []
-
-    def timed(stage: str, method: Any) -> Any:
-        def call(*arguments: Any) -> Any:
-            running.append(stage)
-            began = time.perf_counter()
-            result = method(*arguments)
-            running.pop()
-            if not running:  # A stage inside another counts for the outer one.
-                seconds[stage] += time.perf_counter() - began
-            return result
-
-        return call
-
-    def whole(part: str, method: Any) -> Any:
-        def call(*arguments: Any) -> Any:
-            began = time.perf_counter()
-            result = method(*arguments)
-            parts[part] += time.perf_counter() - began
-            return result
-
-        return call
-
-    parts: dict[str, float] = collections.defaultdict(float)
-    with contextlib.ExitStack() as stack:
-        for stage, methods in _STAGES.items():
-            for owner, name in methods:
-                stack.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
-        for name in "answer", "learn":
-            method = whole(name, getattr(GuardedPursuit, name))
-            stack.enter_context(patch.object(GuardedPursuit, name, method))
-        bench(sequences, {"robust": contender("robust")}, 0, 1)
-    total = sum(parts.values())
-    print(", ".join(f"{stage} {seconds[stage] / total:.0%}" for stage in _STAGES))
-    print(f"The answer takes {parts['answer'] / total:.0%} of a frame's time")
+def calls(sequences: list[Sequence]) -> None:
+    """Counted under the profiler. The time in C is then set against a run without it."""
+    profile, plain, count = cProfile.Profile(), 0.0, 0
+    for sequence in sequences:
+        first, *frames = itertools.islice(sequence.frames(), 300)
+        timed, counted = (Tracker(first, sequence.truth[0]) for _ in range(2))
+        began = time.perf_counter()
+        for frame in frames:
+            timed.update(frame)
+        plain, count = plain + time.perf_counter() - began, count + len(frames)
+        with profile:
+            for frame in frames:
+                counted.update(frame)
+    entries = profile.getstats()
+    native = [entry for entry in entries if "_native" in str(entry.code)]
+    print(
+        f"robust takes {plain / count * 1e6:.0f} µs and makes "
+        f"{sum(entry.callcount for entry in entries) / count:.0f} calls a frame, "
+        f"{sum(entry.callcount for entry in native) / count:.0f} of them into the C loops, where "
+        f"it spends {sum(entry.totaltime for entry in native) / plain:.0%} of its time"
+    )
 
 
 def _microseconds(call: Any) -> float:
@@ -118,9 +89,9 @@ def ffts() -> None:
 def floor() -> None:
     """What any such filter must do on a frame, with warm caches."""
     frame, region = Stage(640, 480).background, Box(200, 150, 150, 150)
-    features, patch = Features("hog+color"), sample(frame, region, 80, 80)
+    features, patch = Features("hog+color"), sample(frame, [region], 80, 80)
     grid = features(patch)[0]
-    calls = lambda: sample(frame, region, 80, 80), lambda: features(patch), lambda: rfft2(grid)
+    calls = lambda: sample(frame, [region], 80, 80), lambda: features(patch), lambda: rfft2(grid)
     print("Sampling {:.0f} µs, features {:.0f}, one FFT {:.0f}".format(*map(_microseconds, calls)))
 
 
@@ -150,7 +121,7 @@ def main() -> None:
         truth = np.array([scene.target_box(index) for index in range(scene.count)])
         sequences = [Sequence(scene.name, scene, truth, Path())]
     race(sequences)
-    stages(sequences)
+    calls(sequences)
     frame_sizes()
     ffts()
     floor()

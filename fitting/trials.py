@@ -71,7 +71,7 @@ def _play(
     parts: Parts,
 ) -> tuple[list[np.ndarray], Run]:
     tracker = CoreTracker(frame(0), first, config, lambda _: parts)
-    run, places, answers = Run([Estimate(first, 1.0, True)], [0.0] * (len(truth) - 1)), [], []
+    run, places, answers = Run([Estimate(first, 1.0, True)]), [], []
     for index, box in enumerate(truth[1:]):
         found = tracker.update(frame(index + 1))
         _, best, weight = tracker.loop.decision

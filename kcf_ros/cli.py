@@ -56,7 +56,7 @@ def _track(arguments: argparse.Namespace) -> int:
     point = [] if box else parse_pixels(arguments.point, "the point", "x,y")
 
     def first_box(frame: Frame) -> Box:
-        return box or box_at_point(frame, *point)
+        return box or box_at_point(frame, point[0], point[1])
 
     config = resolve(_values(arguments))[0]
     prepare(config)

@@ -7,19 +7,22 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 
 from kcf_ros import Box, TrackerConfig
-from kcf_ros.core.pursuit.judge import INPUTS
-from kcf_ros.core.pursuit.score import ScoreModel
-from kcf_ros.core.tracker import CoreTracker, Models
+from kcf_ros.core.pursuit.score import Score
+from kcf_ros.core.pursuit.step import Parts
+from kcf_ros.core.tracker import CoreTracker
 from testbed.stage import Stage, walk
 
+pytest.importorskip("scipy")
 ROOT = Path(__file__).parents[1]
 
 
 def test_fitted_weights_tell_a_new_target_from_its_absence(tmp_path):
     boxes = walk(60)
-    for seed, name in enumerate("abcd", 10):
+    for seed, letter in enumerate("abcde", 10):
+        name = f"sequences/{letter}"
         (tmp_path / name / "img").mkdir(parents=True)
         np.savetxt(tmp_path / name / "groundtruth.txt", boxes, "%.1f", ",")
         for index, frame in enumerate(Stage(seed=seed).frames(boxes)):
@@ -32,13 +35,29 @@ def test_fitted_weights_tell_a_new_target_from_its_absence(tmp_path):
         tmp_path,
         "--rounds=2",
         "--episodes=8",
+        "--parts=robust",
+        f"--work={tmp_path}",
         f"--out={out}",
     ]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
 
-    models = Models(ScoreModel(json.loads(out.read_text())["robust"], list(INPUTS)), None)
+    models = Parts(Score(json.loads(out.read_text())["robust"]))
     stage, box = Stage(seed=3), Box(100, 90, 48, 40)
     tracker = CoreTracker(stage.frame(box), box, TrackerConfig(), lambda _: models)
     assert all(tracker.update(stage.frame(box)).visible for _ in range(20))
     assert not any(tracker.update(stage.background).visible for _ in range(20))
+
+
+def test_the_fit_finds_known_weights_within_their_signs():
+    from fitting.regression import fit
+
+    random = np.random.default_rng(0)
+    a, b, c, d = random.normal(1, 2, (4, 40_000))
+    chance = 1 / (1 + np.exp(-(a - 0.5 * b - 0.1 * c + 0.3))) / (1 + np.exp(d - 2))
+    labels = random.random(len(a)) < chance
+    factors = {"one": {"a": 1, "b": 0, "c": 1}, "other": {"d": -1}}
+    found = fit({"a": a, "b": b, "c": c, "d": d}, labels, factors)
+    assert found["one"] == pytest.approx({"a": 1, "b": -0.5, "c": 0, "bias": 0.2}, abs=0.12)
+    assert found["other"] == pytest.approx({"d": -1, "bias": 2}, abs=0.12)
+    assert found["one"]["c"] == 0

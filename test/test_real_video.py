@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from fitting.videos import find_videos
 from kcf_ros import Box, TrackerConfig
 from kcf_ros.offline.bench import bench
 from kcf_ros.offline.contenders import contender
 from kcf_ros.offline.report import means
 from kcf_ros.offline.sequences import find_sequences
-from testbed import cases, ordeals
+from testbed import cases, detectors, ordeals
 from testbed.replay import Replay
 
 pytestmark = pytest.mark.skipif(
@@ -108,3 +109,16 @@ def test_a_target_sent_30_frames_late_gives_the_same_track(subset):
                 late.choose(drawn_on, box)
             if index > 30:
                 assert late.seen == prompt.seen
+
+
+@pytest.mark.skipif("KCF_CROWDS" not in os.environ, reason="KCF_CROWDS is not set")
+def test_crowds_alone_and_with_a_detector():
+    rows = {"alone": [], "with": []}
+    for video in find_videos(Path(os.environ["KCF_CROWDS"]).parent)[:5]:
+        for (_, walk), (way, figures) in itertools.product(video.walks(), rows.items()):
+            figures.append(
+                detectors.followed(walk, detectors.recorded(walk) if way == "with" else None)
+            )
+    alone, helped = map(ordeals.means, rows.values())
+    assert alone["held"] > 0.80 and alone["wrong"] < 0.075
+    assert helped["held"] > 0.84 and helped["wrong"] < min(alone["wrong"], 0.055)

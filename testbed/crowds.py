@@ -1,4 +1,4 @@
-"""Videos in which everyone is annotated, as one walk for each person. docs/accuracy.md has the terms."""
+"""Videos in which everyone is annotated, as one walk for each person: see docs/accuracy.md."""
 
 from __future__ import annotations
 

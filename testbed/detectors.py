@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kcf_ros import Box
-from kcf_ros.engine.target import Target
+from kcf_ros.engine.target import Phase, Target
 
-from .crowds import Walk
+from .crowds import Walk, figures
 from .replay import Replay
 
 
@@ -47,3 +47,14 @@ def play(node: Replay, walk: Walk, detector: Detector) -> Iterator[tuple[Target,
             answered = index - detector.late
             node.detect(stamps[answered], detector.boxes[answered], "person")
         yield node.engine.targets.placed["chosen"], answered
+
+
+def followed(walk: Walk, detector: Detector | None, **parameters: object) -> dict[str, float]:
+    """The figures of a chosen target, with this detector or none."""
+    node, reported, overlaps = Replay(walk.rate, **parameters), [], []
+    silent = Detector([], 1, len(walk.frames))
+    for (target, _), truth in zip(play(node, walk, detector or silent), walk.truth, strict=True):
+        box, _, visible = target.track.estimate
+        reported.append(visible and target.phase is not Phase.LOST)
+        overlaps.append(box.overlap(Box(*truth)) if truth[2] > 0 else 0)
+    return figures(np.array(reported), np.array(overlaps), walk)

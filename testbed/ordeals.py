@@ -6,7 +6,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kcf_ros import Box, Tracker, TrackerConfig
+from kcf_ros import Box, TrackerConfig
+from kcf_ros.core.pursuit.step import Parts
+from kcf_ros.core.tracker import CoreTracker
+from kcf_ros.tracker import prepare
 
 from .episodes import Episode, Light
 
@@ -28,9 +31,13 @@ _EVENTS: dict[str, Callable[[Episode], None]] = {
 }
 
 
-def follow(episode: Episode, config: TrackerConfig) -> tuple[np.ndarray, np.ndarray, Box]:
+def follow(
+    episode: Episode, config: TrackerConfig, parts: Parts | None = None
+) -> tuple[np.ndarray, np.ndarray, Box]:
     """For each frame, whether it was reported and the overlap (NaN out of view); the last box."""
-    tracker = Tracker(episode.frame(0), episode.box(0), config)
+    tracker = CoreTracker(
+        episode.frame(0), episode.box(0), config, lambda _: parts or prepare(config)
+    )
     reported, overlaps = [True], [1.0]
     for index in range(1, episode.length):
         estimate, truth = tracker.update(episode.frame(index)), episode.box(index)
@@ -45,6 +52,7 @@ def hiding(
     shut: int,
     scenery: np.ndarray,
     config: TrackerConfig,
+    parts: Parts | None = None,
 ) -> Figures:
     """A blind of other scenery comes down over the target's path, shut from frame `shut` on.
 
@@ -55,7 +63,7 @@ def hiding(
         return {}
     episode = Episode(frames[:end], truth[:end])
     episode.cover(shut, _HIDDEN, scenery[:, ::-1], _CLOSING)
-    reported, overlaps, _ = follow(episode, config)
+    reported, overlaps, _ = follow(episode, config, parts)
     return {
         "ghost": reported[shut + _GRACE : -_AFTER].mean(),
         "recovered": float((reported & (overlaps > 0.3))[-_AFTER:].sum() >= 5),
@@ -67,6 +75,7 @@ def events(
     truth: np.ndarray,
     config: TrackerConfig,
     names: Sequence[str] = tuple(_EVENTS),
+    parts: Parts | None = None,
 ) -> Figures:
     """The share of frames held after each event, and of wrong ones after all."""
     if len(truth) < EVENT_FRAMES or np.isnan(truth[:EVENT_FRAMES]).any():
@@ -75,7 +84,7 @@ def events(
     for name in names:
         episode = Episode(frames[:EVENT_FRAMES], truth[:EVENT_FRAMES])
         _EVENTS[name](episode)
-        reported, overlaps = (part[_EVENT_AT:] for part in follow(episode, config)[:2])
+        reported, overlaps = (part[_EVENT_AT:] for part in follow(episode, config, parts)[:2])
         figures[name] = (reported & (overlaps > 0.3))[~np.isnan(overlaps)].mean()
         figures["wrong"] += (reported & ~(overlaps > 0.1)).mean() / len(names)
     return figures

@@ -24,7 +24,7 @@ echo "Installing $2 into $1"
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
 export PATH="$venv/bin:$PATH" AMENT_PREFIX_PATH="$venv"
-for package in vision_msgs tf2_msgs; do
+for package in vision_msgs tf2_msgs yolo_msgs ultralytics_ros; do
   echo "Generating $package"
   {
     cmake -S "$tools/messages/$package" -B "$build/$package" -DCMAKE_PREFIX_PATH="$venv" \

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.box import Box
 
 # The inputs of a step from one guess to one box, and their signs. Their weighted sum is the
-# log-odds of that step against the target's staying undetected. docs/detector.md says what they are.
+# log-odds of that step against the target's staying undetected. docs/detector.md has them.
 STEP_INPUTS = {
     "detected": 0,
     "distance": -1,
@@ -111,23 +111,29 @@ class Belief:
         on_detection = (self._overlaps[:-1] > ON_BOX) & allowed
         self.open = np.append(allowed, filtered is not None and not on_detection.any())
         self.inputs = self._inputs(message, filtered)
-        leads = self.inputs[0, :-1, _COLUMNS["lead"]]
-        self.filter_on_bystander = bool((leads[on_detection] < 0).any())
         log_odds = self.inputs @ [weights["step"][name] for name in STEP_INPUTS]
-        # Everyone moves plausibly, so a good step only shares a guess out. Looks alone add to it.
-        odds = np.exp(log_odds.clip(-30, 30)) * self.open
-        self._staying = self._chances / (1 + odds.sum(axis=1))
+        self._odds = np.exp(log_odds.clip(-30, 30)) * self.open
         looks = weights["appearance"]
         alike = sum(looks[name] * self.inputs[0, :-1, _COLUMNS[name]] for name in APPEARANCE_INPUTS)
-        evidence = np.exp(np.minimum(_NEWS * (alike + looks["bias"]), _MOST_NEWS))
-        self._steps = self._staying[:, None] * odds * np.append(evidence, 1)
-        masses = self._steps.sum(axis=0)
-        return masses[:-1] / (self._staying.sum() + masses.sum() - masses[:-1] + 1e-9)
+        self._evidence = np.append(
+            np.exp(np.minimum(_NEWS * (alike + looks["bias"]), _MOST_NEWS)), 1
+        )
+        staying, steps = self._shared_out(self._odds)
+        masses = steps.sum(axis=0)
+        return masses[:-1] / (staying.sum() + masses.sum() - masses[:-1] + 1e-9)
+
+    def _shared_out(self, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Everyone moves plausibly, so a good step only shares a guess out. Appearance adds to it."""
+        staying = self._chances / (1 + odds.sum(axis=1))
+        return staying, staying[:, None] * odds * self._evidence
 
     def settle(self, taken: np.ndarray) -> tuple[np.ndarray, float]:
-        """The probability of each box, and of the filter's. `taken` is the others' odds for each."""
-        message, steps = self._message, self._steps / np.append(1 + taken, 1)
-        total = self._staying.sum() + steps.sum()
+        """The probability of each box, and of the filter's. `taken` counts against each box."""
+        message = self._message
+        staying, steps = self._shared_out(self._odds / np.append(1 + taken, 1))
+        known = (self.inputs[0, :-1, _COLUMNS["lead"]] < 0) | (taken > 1)
+        self.filter_on_bystander = bool((known & (self._overlaps[:-1] > ON_BOX)).any())
+        total = staying.sum() + steps.sum()
         chances, parents = steps.sum(axis=0) / total, steps.argmax(axis=0)
         gaps = np.maximum(message.seconds - self.times[parents], 1e-3)[:, None]
         before = self._velocities[parents]
@@ -137,7 +143,7 @@ class Belief:
         on_filter = np.zeros(len(chances), bool)
         on_filter[(self._overlaps * self.open).argmax()] = self._overlaps.any()
 
-        everything = np.concatenate((chances, self._staying / total))
+        everything = np.concatenate((chances, staying / total))
         kept = np.argsort(-everything)[:_MOST_GUESSES]
         kept = kept[everything[kept] > 0]
         self._chances = everything[kept] / everything[kept].sum()

@@ -20,8 +20,9 @@ from .targets import Targets
 
 # From this probability on, the filter is moved to a box; under this one, a box is nobody's.
 _LIKELY, _UNCLAIMED = 0.6, 0.2
-# The overlap under which the filter has drifted further than a detector's boxes scatter.
-_DRIFTED = 0.55
+# Overlaps with the believed box: under the first the filter has drifted, and over the second the
+# difference is more likely the detector's noise.
+_DRIFTED, _NOISE = 0.5, 0.75
 # The operator's framing is the mean over so many of the first detections.
 _FRAMING_HITS = 5
 # Under this belief the filter's box is withdrawn, by log-odds that no score makes up for.
@@ -59,14 +60,13 @@ class Identifier:
                     steered.add(target)
                 odds[target] = target.belief.weigh(message, allowed, filtered, self.weights)
                 yield
-        # One box serves one target.
-        wanted = sum(
-            (odds[each] for each in odds if each not in targets.dropped), np.zeros(len(found))
-        )
+        # One box serves one target: the strongest claim to it counts against all others.
+        claims = [own for target, own in odds.items() if target not in targets.dropped]
+        strongest = np.max([np.zeros(len(found)), *claims], axis=0)
         claimed, owners = np.zeros(len(found)), [""] * len(found)
         for target, own in odds.items():
             dropped = target in targets.dropped
-            chances, on_filter = target.belief.settle(np.maximum(wanted - own * (not dropped), 0))
+            chances, on_filter = target.belief.settle(strongest**2 * (own < strongest))
             claimed += chances
             best = int(chances.argmax()) if chances.size and chances.max() > _LIKELY else None
             if best is not None:
@@ -113,6 +113,8 @@ class Identifier:
                 if lost:
                     target.phase = Phase.SEARCHING
                 return chance
+        elif chance > SURE and box.overlap(then.box) < _NOISE:
+            track.correct(held, box)
         return on_filter
 
     def _vouch(self, target: Target, held: HeldFrame, on_filter: float, detected: bool) -> None:

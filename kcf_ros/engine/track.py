@@ -20,9 +20,9 @@ from ..imaging.images import whole
 from .belief import Filtered
 from .history import HeldFrame
 
-
 # A late box is carried to the present through so many frames at most.
 _MOST_CARRIED = 10
+_CORRECTED = 0.6
 
 
 class _Step(NamedTuple):
@@ -54,6 +54,9 @@ class Track:
         self._trail = deque([_Step(held.number, self.estimate, _log_odds(1), 0)])
         # The first frame that was answered after the last move.
         self._moved = held.number
+        # From the filter's box to the reported one. The filter would only return to its own.
+        self._correction: np.ndarray | None = None
+        self._corrected = -1
 
     def answer(self, held: HeldFrame) -> None:
         frame = held.read()
@@ -66,6 +69,8 @@ class Track:
             if self._blurred and not held.shrunk and self.estimate.visible:
                 # A model from a shrunk frame lacks the detail that the camera's frames have.
                 self._blurred = not self._restart(frame, self.estimate.box)
+        if self._correction is not None:
+            self.estimate = self.estimate._replace(box=self.estimate.box.changed(self._correction))
         if self.estimate.visible:
             self.seen_box, self.seen_at = self.estimate.box, held.arrival
         self.number = held.number
@@ -102,8 +107,17 @@ class Track:
             self.tracker.move(pictures, kept_in(box, *self.size), teach)
         except ValueError:
             return  # The frame's size has changed since.
+        self._correction = None
         self.number, self._moved = frames[-1].number, frames[-1].number + 1
         self.seen_at = max(self.seen_at, frames[0].arrival)
+
+    def correct(self, held: HeldFrame, box: Box) -> None:
+        """Bring the reported box part of the way to what it should have been on that frame."""
+        if held.number <= self._corrected:
+            return  # That frame's box does not show the last correction yet.
+        step = _CORRECTED * self.estimate_at(held).box.change_to(box)
+        total = step if self._correction is None else self._correction + step
+        self._correction, self._corrected = total.clip(-0.7, 0.7), self.number
 
     def vouch(self, held: HeldFrame, support: float, elsewhere: float) -> None:
         """For what it followed on that frame, or has been moved to since."""
@@ -140,7 +154,7 @@ class Track:
     def _restart(self, frame: Frame, box: Box) -> bool:
         try:
             self.tracker = CoreTracker(frame, box, self.tracker.config, self._parts_for)
-            self.size = frame_size(frame)
+            self.size, self._correction = frame_size(frame), None
         except ValueError:
             return False
         return True

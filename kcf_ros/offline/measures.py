@@ -40,7 +40,7 @@ def measure(run: Run, truth: np.ndarray) -> dict[str, np.ndarray]:
     misses = np.linalg.norm(centres - truth[:, :2] - truth[:, 2:] / 2, axis=1)
     success = (overlaps[present, None] > OVERLAPS).mean(axis=0)
     precision = (misses[present, None] <= DISTANCES).mean(axis=0)
-    ms = np.array(run.seconds or [math.nan]) * 1e3
+    ms = np.array(run.seconds or [math.nan] * max(len(reported) - 1, 1)) * 1e3
     working = ms[reported[1:]] if reported[1:].any() else math.nan
     return {
         "auc": success.mean(),

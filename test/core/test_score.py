@@ -49,6 +49,7 @@ def test_the_score_is_a_product_of_logistics_and_support_adds_to_its_log_odds(in
     weights = {"a": {"peak": 1.5, "outside": -1, "bias": 0.2}, "b": {"distance": -2, "bias": 1}}
     row = dict(zip(INPUTS, inputs, strict=True))
     sums = 1.5 * row["peak"] - row["outside"] + 0.2, 1 - 2 * row["distance"]
+    inputs[-1] = 0
     plain = np.prod(1 / (1 + np.exp(np.negative(sums))))
     expected = 1 / (1 + (1 / plain - 1) * np.exp(-support))
     assert Score(weights)(inputs, support) == pytest.approx(expected)

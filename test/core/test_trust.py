@@ -180,3 +180,10 @@ def test_the_networks_folder_is_nothing_to_robust(stage):
     changed.reconfigure(TrackerConfig(model_dir="elsewhere"))
     for box in walk(5, HOME):
         assert changed.update(stage.frame(box)) == left.update(stage.frame(box))
+
+
+@pytest.mark.parametrize("apart", [60, 70, 90])
+def test_a_twin_within_the_filters_reach_does_not_steal_the_track(stage, apart):
+    twin = HOME.moved(apart, 0)
+    tracker = settled(stage, twin, frames=20)
+    assert not any(reports(tracker, stage.frame(twin), 60))

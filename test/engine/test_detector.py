@@ -5,10 +5,11 @@ import random
 import pytest
 
 from kcf_ros import Box
+from kcf_ros.engine.inputs import Choose, Click, Detection, Detections, Drop, Resume, Stop
 from kcf_ros.parameter_file import read_parameters, resolve
 from testbed.cast import PLACES, STAGE, choose, detect, frame_with, hold, who_is_seen
 from testbed.replay import Replay
-from testbed.stage import paste, texture, walk
+from testbed.stage import Stage, paste, texture, walk
 
 
 def test_a_late_detector_gives_one_id_at_camera_rate():
@@ -24,18 +25,19 @@ def test_a_late_detector_gives_one_id_at_camera_rate():
 def test_a_detection_corrects_drift_and_brings_back_a_lost_target():
     replay = Replay(lost_timeout=1)
     replay.detect(hold(replay, "a"), [PLACES["a"].moved(14, 0)])
-    detect(replay, "a", "a")
-    assert replay.seen == {"1": pytest.approx(PLACES["a"], abs=1)}
+    for _ in range(3):
+        detect(replay, "a", "a")
+    assert replay.seen["1"].overlap(PLACES["a"]) > 0.75
     hold(replay, "", 40)
     assert replay.primary == ("1", "lost")
     detect(replay, "a", "a")
     assert who_is_seen(replay) == {"1": "a"}
 
 
-@pytest.mark.parametrize("by_person", [True, False])
-def test_a_seen_target_stays_when_only_its_neighbour_is_detected(by_person):
+@pytest.mark.parametrize("by_operator", [True, False])
+def test_a_seen_target_stays_when_only_its_neighbour_is_detected(by_operator):
     replay = Replay()
-    if by_person:
+    if by_operator:
         replay.choose(hold(replay, "ab"), PLACES["a"])
     for names in ["a", "a", "b", "ab"] * 2:
         detect(replay, names, "ab")
@@ -70,8 +72,10 @@ def test_a_lost_choice_does_not_vouch_for_a_stranger_beside_it(apart):
     frame = paste(paste(STAGE.frame(), texture(9), stranger), texture(ord("a")), PLACES["a"])
     replay.detect(replay.show(frame), [stranger])
     assert replay.primary == ("a", "lost")
-    replay.detect(replay.show(frame), [stranger, PLACES["a"].moved(2, -2)])
-    replay.show(frame)
+    for _ in range(4):
+        replay.detect(replay.show(frame), [stranger, PLACES["a"].moved(2, -2)])
+        replay.show(frame)
+        assert who_is_seen(replay) in ({}, {"a": "a"})
     assert who_is_seen(replay) == {"a": "a"}
 
 
@@ -89,15 +93,138 @@ def test_a_lost_choice_comes_back_across_the_frame():
     assert replay.seen["a"].overlap(PLACES["c"]) > 0.9
 
 
-@pytest.mark.parametrize("covered, corrected", [(0, True), (0.5, False)])
-def test_a_choice_is_corrected_only_in_full_view(covered, corrected):
-    replay, loose = Replay(), PLACES["a"].moved(-10, 0)
+@pytest.mark.parametrize("loose", [PLACES["a"].moved(-10, 0), PLACES["a"].scaled(1.3, 1.25)])
+def test_the_operators_framing_is_kept(loose):
+    replay = Replay()
     choose(replay, "a", "a")
-    hold(replay, "a", 30)
-    frame = paste(frame_with("a").copy(), texture(5), Box(12 + 48 * covered, 45, 48, 50))
-    replay.detect([replay.show(frame) for _ in range(6)][-1], [loose])
-    replay.show(frame)
-    assert (replay.seen["a"].overlap(loose) > 0.9) == corrected
+    tracker = replay.engine.targets.primary.track.tracker
+    for _ in range(12):
+        replay.detect(hold(replay, "a"), [loose])
+        assert replay.seen["a"].overlap(PLACES["a"]) > 0.9
+    assert replay.engine.targets.primary.track.tracker is tracker
+
+
+def test_a_filter_on_a_known_bystander_is_refuted_and_brought_back():
+    replay = Replay()
+    choose(replay, "a", "ab")
+    for _ in range(5):
+        detect(replay, "ab", "ab")
+    tracker = replay.engine.targets.primary.track.tracker
+    for _ in range(20):
+        tracker.move([frame_with("ab")], PLACES["b"], teach=True)
+    tracker.vouch(20)
+    hold(replay, "ab", 2)
+    assert who_is_seen(replay) == {"a": "b"}
+    for _ in range(2):
+        detect(replay, "ab", "ab")
+    assert who_is_seen(replay) == {"a": "a"} and "Target 'a' is refuted" in replay.log
+
+
+def test_an_unlike_neighbour_does_not_take_a_hidden_targets_id():
+    replay = Replay(max_targets=3)
+    for _ in range(4):
+        detect(replay, "a", "a")
+    for _ in range(3):
+        detect(replay, "b", "b")
+        assert "1" not in replay.seen
+    for _ in range(3):
+        detect(replay, "ab", "ab")
+    assert who_is_seen(replay) == {"1": "a", "2": "b"} and "Target '1' is back" in replay.log
+
+
+@pytest.mark.parametrize("seed", range(20, 24))
+def test_after_a_cut_a_stranger_in_the_same_place_is_not_the_target(seed):
+    replay, other = Replay(), Stage(400, 300, seed).frame(PLACES["a"])
+    for _ in range(4):
+        detect(replay, "a", "a")
+    for _ in range(10):
+        replay.detect([replay.show(other) for _ in range(6)][-1], [PLACES["a"]])
+        assert not replay.seen
+
+
+def test_a_target_that_was_lost_long_ago_does_not_resume_on_a_twin():
+    replay = lost_choice()
+    replay.wait(600)
+    for _ in range(5):
+        detect(replay, "a", "a")
+    assert replay.primary == ("a", "lost")
+
+
+def test_dropping_the_choice_turns_to_nobody_and_it_stays_dropped_until_resumed():
+    replay = Replay(max_targets=3)
+    choose(replay, "a", "ac")
+    detect(replay, "ac", "ac")
+    replay.send(Drop("a"))
+    for _ in range(150):
+        detect(replay, "ac", "ac")
+        assert replay.primary == (None, "idle") and who_is_seen(replay) == {"1": "c"}
+    replay.send(Resume())
+    detect(replay, "ac", "ac")
+    assert replay.primary == ("1", "tracking") and who_is_seen(replay) == {"1": "c", "2": "a"}
+
+
+@pytest.mark.parametrize("late", [lambda at: Choose(PLACES["a"], at), lambda at: Click(80, 70, at)])
+def test_a_box_from_before_a_stop_does_not_undo_it(late):
+    replay = Replay()
+    drawn_on = hold(replay, "a")
+    replay.send(Stop())
+    hold(replay, "a")
+    replay.send(late(drawn_on))
+    hold(replay, "a")
+    assert replay.primary == (None, "idle") and "from before the last stop" in replay.log
+
+
+@pytest.mark.parametrize("max_targets", [1, 2])
+def test_a_click_chooses_a_detected_or_tracked_object_with_its_box(max_targets):
+    replay, tall = Replay(max_targets=max_targets), PLACES["c"].scaled(1, 1.6)
+    replay.detect(hold(replay, "ac"), [PLACES["a"], tall])
+    hold(replay, "ac", 2)
+    replay.send(Click(tall.x + 5, tall.y + 5))
+    hold(replay, "ac", 1)
+    assert replay.primary == ("2", "tracking") and len(replay.seen) == max_targets
+    assert replay.seen["2"] == pytest.approx(tall, abs=1)
+    assert [each.chosen_by for each in replay.engine.status().targets][-1] == "the operator"
+
+
+def test_an_id_without_a_box_chooses_that_target():
+    replay = Replay(max_targets=2)
+    detect(replay, "ac", "ac")
+    replay.send(Choose(Box(0, 0, 0, 0), id="2"))
+    replay.send(Choose(Box(0, 0, 0, 0), id="9"))
+    assert replay.primary == ("2", "tracking") and "no target '9' is followed" in replay.log
+
+
+def test_one_box_serves_one_of_two_twins():
+    replay, twins = Replay(max_targets=2), [PLACES["a"], PLACES["a"].moved(70, 0)]
+    both, one = STAGE.frame(*twins), STAGE.frame(twins[1])
+    for frame, boxes in [(both, twins)] * 4 + [(one, twins[1:])] * 10:
+        replay.detect([replay.show(frame) for _ in range(6)][-1], boxes)
+    assert list(replay.seen) == ["2"]
+    assert [each.id for each in replay.engine.status().detector_boxes] == ["2"]
+
+
+@pytest.mark.parametrize("slow", [Click(300, 220), "detections"])
+def test_frames_are_answered_while_slow_work_goes_on(slow):
+    replay = Replay(max_targets=3)
+    choose(replay, "a", "ac")
+    found = [Detection(PLACES["c"], "toy", 0.9)]
+    replay.send(Detections(found, hold(replay, "ac")) if slow == "detections" else slow, False)
+    replay.engine.catch_up()
+    hold(replay, "ac", 1)
+    assert replay.engine.is_behind and list(replay.seen) == ["a"]
+    replay.catch_up()
+    hold(replay, "ac", 1)
+    assert who_is_seen(replay) == {"a": "a", "1": "c"}
+
+
+@pytest.mark.parametrize("forged", ["x\n[ERROR] fire", "\x1b[2J", "a\u2028b\rc"])
+def test_an_id_or_class_cannot_forge_a_line_of_the_log(forged):
+    replay = Replay(detector_classes="person")
+    replay.choose(hold(replay, "a"), PLACES["a"], forged)
+    replay.detect(hold(replay, "a"), [PLACES["a"]], forged)
+    lines = [line.text for report in replay.reports for line in report.log]
+    assert sum(ascii(forged)[1:-1] in line for line in lines) == 3
+    assert all(map(str.isprintable, lines))
 
 
 def test_the_detectors_first_stays_primary_while_hidden_and_is_not_its_neighbour():

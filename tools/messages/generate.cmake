@@ -1,4 +1,5 @@
-foreach(package ament_cmake rosidl_default_generators builtin_interfaces std_msgs geometry_msgs)
+foreach(package ament_cmake rosidl_default_generators builtin_interfaces std_msgs geometry_msgs
+        ${other_packages})
   find_package(${package} REQUIRED)
 endforeach()
 
@@ -9,5 +10,6 @@ foreach(package builtin_interfaces std_msgs geometry_msgs)
 endforeach()
 
 file(GLOB messages RELATIVE ${PROJECT_SOURCE_DIR} msg/*.msg)
-rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES std_msgs geometry_msgs)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages} 
+                           DEPENDENCIES std_msgs geometry_msgs ${other_packages})
 ament_package()

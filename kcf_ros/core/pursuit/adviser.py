@@ -14,7 +14,10 @@ from .state import Hypothesis, Opinion, State
 SURE = 5.0
 # What a guess loses in log-odds for each side of distance, and each factor of e in size or shape.
 _DISTANCE_COST, _CHANGE_COST = 4.0, 2.0
-_TREND_RATE = 0.3
+_TREND_RATE, _CORRECTION_RATE = 0.3, 0.6
+# While the target is as it first was, the filter's box is the finer. Between these likenesses
+# the network's takes over.
+_UNCHANGED, _CHANGED = 0.65, 0.1
 # Frames between questions: from this score on, and under it.
 _CONFIDENT, _RARELY, _OFTEN = 0.95, 8, 2
 # After so many frames unseen it scans the frame too, in tiles that lie so many sides apart.
@@ -24,12 +27,21 @@ _SCAN_AFTER, _SCAN_STEP = 15, 2.8
 class Adviser:
     def __init__(self, network: Network, frame: Frame, box: Box) -> None:
         self._network, self._waited, self._scans = network, 0, 0
-        self.introduce(frame, box)
-
-    def introduce(self, frame: Frame, box: Box) -> None:
-        """The network has its own idea of where a target ends, which its first answer shows."""
+        # From the filter's box to the reported one, which eases towards the network's.
+        self._correction, self._wanted = np.zeros(4), np.zeros(4)
+        # The network has its own idea of where a target ends, which its first answer shows.
         self._template, self._framing = self._network.template(frame, box), np.zeros(4)
         self._framing = self.ask(frame, Hypothesis(box))[1].change_to(box).clip(-0.25, 0.25)
+
+    def correct(self, box: Box, guess: Box, like_first: float) -> None:
+        say = min(max((_UNCHANGED - like_first) / (_UNCHANGED - _CHANGED), 0), 1)
+        self._wanted += _CORRECTION_RATE * (say * box.change_to(guess) - self._wanted)
+
+    def corrected(self, box: Box, continues: bool) -> Box:
+        """Call once a frame."""
+        self._wanted *= continues
+        self._correction = continues * (self._correction + self._wanted) / 2
+        return box.changed(self._correction)
 
     def choose(self, frame: Frame, state: State) -> Hypothesis | None:
         """The place to ask about after this frame, if a question is due."""

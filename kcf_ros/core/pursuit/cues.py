@@ -43,10 +43,13 @@ IDENTITY = {
     "lead_in_first": 1,
 }
 NETWORK = {"asked": 0, "network": 1, "network_trend": 1}
-INPUTS = APPEARANCE | IDENTITY | NETWORK
+# `twin` is not fitted: see `Score`.
+INPUTS = APPEARANCE | IDENTITY | NETWORK | {"twin": -1}
 
 # Frames unseen that are no loss yet. A target may be held at the edge, but is seldom found there.
 _MOMENT = 3
+# A twin was this share as like the target as the target is; it counts from so many sides away.
+_TWIN, _AWAY = 0.8, 0.7
 _SHARPNESS_RATE, _WAKE_RATE = 0.35, 0.15
 
 
@@ -82,7 +85,16 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
         rival, rival_in_first = max(rival, known.like_usual), max(rival_in_first, known.like_first)
 
     off_course, in_frame = box.distance(state.on_course), box.distance(state.last_in_frame)
-    distance = min(log1p(min(box.distance(state.last_in_scene), off_course, in_frame)), 1)
+    in_scene = box.distance(state.last_in_scene)
+    distance = min(log1p(min(in_scene, in_frame, off_course)), 1)
+    twins = [
+        known.box
+        for known in model.distractors
+        if known.like_usual > _TWIN * max(like_usual, _TWIN * usual.like_usual)
+    ]
+    may_be_twin = bool(twins and in_scene > _AWAY and (state.unseen or off_course > _AWAY)) and (
+        in_frame > _AWAY or min(map(box.distance, twins)) < 1
+    )
     _, followed, age, streak, lowest, sharpness, wake, opinion, support = hypothesis
     rate = _SHARPNESS_RATE if age else 1
     sharpness += rate * (location.peak / (location.response_rms + 1e-6) - sharpness)
@@ -117,6 +129,7 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
         _exceeds(rival, like_usual - 0.1) * distance,
         min(max(like_first - rival_in_first, -0.15), 0.25),
         *((1.0, *opinion) if opinion else (0.0, 0.0, 0.0)),
+        float(may_be_twin),
     ]
     moved = Hypothesis(box, followed, age + 1, streak, lowest, sharpness, wake, opinion, support)
     return Candidate(moved, location, descriptors[0], likeness, levels, inputs)

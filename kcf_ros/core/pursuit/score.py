@@ -25,7 +25,8 @@ class Score:
 
     def __call__(self, inputs: list[float], support: float = 0.0) -> float:
         """That the place is on the target, with so many log-odds from outside."""
-        score = 1.0
+        # Away from the last place, nothing tells the target from a known twin: the odds are even.
+        score = 1 - inputs[-1] / 2
         for weights, bias in self._factors:
             score *= 0.5 + 0.5 * math.tanh(sum(map(mul, weights, inputs), bias) / 2)
         if not support:

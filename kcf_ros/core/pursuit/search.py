@@ -42,7 +42,7 @@ class Search:
         self._wait -= 1
         if state.unseen or state.score < _DOUBTFUL:
             confirming = state.challenger and state.challenger.streak
-            if confirming or (state.unseen > _LONG_AWAY or state.challenger) and state.age % 2:
+            if confirming or ((state.unseen > _LONG_AWAY or state.challenger) and state.age % 2):
                 return []
             turn = self._turn
             self._turn += 1
@@ -74,22 +74,25 @@ def best_in_tile(
     tile = sample(frame, [region], columns, rows)
     assert model.locator.colours
     bonus = model.locator.colours.paint(tile[0]) * (_LIKELIHOOD_WEIGHT * (1 - model.relit))
-    pattern = colour_pattern(model.templates[USUAL] + 0.5 * model.templates[FIRST])
-    ranks = np.empty((rows - CELLS + 1, columns - CELLS + 1), np.float32)
-    _native.match(_COLOURS(tile)[0], bonus, pattern, _COLOUR_FLOOR, ranks)
+    colours = _COLOURS(tile)[0]
+    # The first view has a map of its own, which nothing that was learned since can spoil.
+    maps = np.empty((2, rows - CELLS + 1, columns - CELLS + 1), np.float32)
+    for ranks, template, added in zip(maps, (USUAL, FIRST), (bonus, 0 * bonus), strict=True):
+        pattern = colour_pattern(model.templates[template])
+        _native.match(colours, added, pattern, _COLOUR_FLOOR, ranks)
 
     for box in avoid:
         x, y = box.centre
         row, column = (y - top) / cell_height, (x - left) / cell_width
-        _rule_out(ranks, round(row - CELLS / 2), round(column - CELLS / 2))
+        _rule_out(maps, round(row - CELLS / 2), round(column - CELLS / 2))
     boxes, by_colour = [], []
-    for _ in range(_SHORTLIST):
+    for ranks in (maps[0],) * (_SHORTLIST - 1) + (maps[1],):
         row, column = divmod(int(ranks.argmax()), ranks.shape[1])
         if ranks.item(row, column) == -math.inf:
             break
         boxes.append(Box(left + column * cell_width, top + row * cell_height, *around[2:]))
-        by_colour.append(ranks.item(row, column))
-        _rule_out(ranks, row, column)
+        by_colour.append(max(maps.item(0, row, column), maps.item(1, row, column)))
+        _rule_out(maps, row, column)
     if not boxes:
         return None
 
@@ -133,7 +136,7 @@ def _fit(centre: float, cell: float, size: int) -> tuple[float, int]:
     return min(max(centre - count * cell / 2, -cell), size + cell - count * cell), count
 
 
-def _rule_out(ranks: np.ndarray, row: int, column: int) -> None:
+def _rule_out(maps: np.ndarray, row: int, column: int) -> None:
     reach = CELLS // 2
     rows = slice(max(row - reach, 0), max(row + reach + 1, 0))
-    ranks[rows, max(column - reach, 0) : max(column + reach + 1, 0)] = -np.inf
+    maps[:, rows, max(column - reach, 0) : max(column + reach + 1, 0)] = -np.inf

@@ -9,6 +9,7 @@ from ..box import Box
 from ..config import TrackerConfig
 from ..estimate import Estimate
 from ..filter.alignment import refine, resized
+from ..filter.appearance import EDGES, FIRST
 from ..filter.learning import TAUGHT, rates
 from ..frame import Frame, frame_size
 from ..network import Network
@@ -26,8 +27,6 @@ from .state import SAME_PLACE, Candidate, Hypothesis, Opinion, State
 _FAR_MOVE = 0.27
 # What is this much more like the first view than the followed place is, is no distractor.
 _OVER_FOLLOWED = 0.15
-_AGREES = 0.6
-_NT = 1
 
 
 class Parts(NamedTuple):
@@ -58,7 +57,9 @@ class Pursuit:
             config.search and len(known) <= 4 and (found := best_in_tile(frame, box, known, model))
         ):
             known.append(found)
-            self._note_distractors(self._measure(frame, [Hypothesis(found)], self.state), first)
+            self._note_distractors(
+                frame, self._measure(frame, [Hypothesis(found)], self.state), first
+            )
 
     def answer(self, frame: Frame, config: TrackerConfig, thumbnail: Thumbnail | None) -> Estimate:
         size, (score, _, sources) = self._size, self._parts
@@ -72,7 +73,10 @@ class Pursuit:
         scores = [score(each.inputs, each.hypothesis.support) for each in self.candidates]
         self.decision = decide(state, self.candidates, scores, config.min_score, self._sized)
         self.state, self.location = self.decision.state, self.decision.best.location
-        return Estimate(self.state.followed.box, self.state.score, not self.state.unseen)
+        box = self.state.followed.box
+        if self._adviser:
+            box = self._adviser.corrected(box, self.decision.best.hypothesis.followed)
+        return Estimate(box, self.state.score, not self.state.unseen)
 
     def learn(self, frame: Frame, config: TrackerConfig) -> None:
         (_, best, weight), model = self.decision, self.model
@@ -82,7 +86,7 @@ class Pursuit:
             model.note_levels(best.levels, shares.levels)
             model.learned += weight
         if weight > 0.5:
-            self._note_distractors(self.candidates, best)
+            self._note_distractors(frame, self.candidates, best)
         self._waiting = self._search.propose(frame, self.state, model) if config.search else []
         if self._adviser and (place := self._adviser.choose(frame, self.state)):
             self._consult(frame, self._adviser, place, config)
@@ -142,11 +146,14 @@ class Pursuit:
             box, (last.width / box.width) ** 0.1, (last.height / box.height) ** 0.1, size
         )
 
-    def _note_distractors(self, candidates: list[Candidate], target: Candidate) -> None:
-        for other in candidates:
-            apart = (
-                other.hypothesis.age == 1 and other.location.box.overlap(target.location.box) < 0.1
-            )
+    def _note_distractors(self, frame: Frame, others: list[Candidate], target: Candidate) -> None:
+        for other in others:
+            if other.hypothesis.age > 1 or other.location.box.overlap(target.location.box) > 0.1:
+                continue
+            # A first window is off centre, so a likely place is measured again.
+            if other.levels.like_usual > target.levels.like_usual / 2:
+                (other,) = self._measure(frame, [Hypothesis(other.location.box)], self.state)
+            apart = other.location.box.overlap(target.location.box) <= 0.1
             if apart and other.levels.like_first < target.levels.like_first + _OVER_FOLLOWED:
                 self.model.note_distractor(other)
 
@@ -164,5 +171,6 @@ class Pursuit:
             self._waiting.insert(
                 0, Hypothesis(guess, opinion=opinion, support=self.state.support_elsewhere)
             )
-        elif log_odds > SURE and overlap < _AGREES:
-            self.move([frame], guess, _NT and not self.state.unseen, config)
+        elif log_odds > SURE and not self.state.unseen:
+            best = self.decision.best
+            adviser.correct(self.state.followed.box, guess, best.likeness[FIRST][EDGES])

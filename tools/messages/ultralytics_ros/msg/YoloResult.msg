@@ -1,0 +1,2 @@
+std_msgs/Header header
+vision_msgs/Detection2DArray detections

@@ -1,0 +1,2 @@
+Vector2 position
+float64 theta
