@@ -392,6 +392,19 @@ def test_products(random, height, width, depth):
 
 
 @given(seeds, st.integers(1, 6), st.integers(1, 6), depths, st.booleans())
+def test_gaussian_kernel(random, height, width, depth, same):
+    x, z = floats(random, 2, height, 2 * width, depth)
+    z, spectrum = x if same else z, fourier.rfft2(x)
+    found = np.empty((height, width + 1, 1), np.complex64)
+    _native.gaussian_kernel(spectrum, spectrum if same else fourier.rfft2(z), 1.5, found)
+    for shift in np.ndindex(height, 2 * width):
+        squares = (x - np.roll(z, np.negative(shift), (0, 1))) ** 2
+        assert fourier.irfft2(found)[shift] == pytest.approx(
+            np.exp(-squares.mean() / 1.5**2), abs=1e-4
+        )
+
+
+@given(seeds, st.integers(1, 6), st.integers(1, 6), depths, st.booleans())
 def test_additive_kernel(random, height, width, depth, chi2):
     x, z = np.abs(floats(random, 2, height, width, depth))
     sums = np.empty((height, width, 1), np.float32)
@@ -469,6 +482,7 @@ def good_calls():
         "whiten": (spectrum(2), real(4, 3)),
         "rfft2": (real(4, 4, 2), real(4, 4), spectrum(2)),
         "irfft2": (spectrum(2), real(4, 4, 2)),
+        "gaussian_kernel": (spectrum(2), spectrum(2), 0.5, spectrum(1)),
         "correlate": (spectrum(2), spectrum(2), spectrum(1)),
         "blend": (spectrum(2), 0.5, spectrum(2), spectrum(1)),
         "additive_kernel": (real(4, 4, 2), real(4, 4, 2), real(4, 4, 1), True),

@@ -37,12 +37,6 @@ def blend(model: np.ndarray, keep: float, added: np.ndarray, gain: np.ndarray) -
     _native.blend(model, keep, added, gain)
 
 
-def energy(spectrum: np.ndarray) -> float:
-    """The signal's sum of squares, by Parseval's theorem."""
-    power = correlate(spectrum, spectrum)
-    return float(np.vdot(power, _parseval_weights(*power.shape[:2])).real)
-
-
 def phase_ramp(rows: int, columns: int, dx: float, dy: float) -> np.ndarray:
     """Multiplying a spectrum by this moves what was at (dx, dy) to the origin."""
     down, across = _phases(rows, columns)
@@ -68,10 +62,3 @@ def _phases(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     down = 2j * np.pi * np.fft.fftfreq(rows)[:, None, None]
     across = 2j * np.pi * np.fft.rfftfreq(columns)[:, None]
     return down.astype(np.complex64), across.astype(np.complex64)
-
-
-@lru_cache(maxsize=32)
-def _parseval_weights(rows: int, half: int) -> np.ndarray:
-    counts = np.full((rows, half), 2, np.complex64)
-    counts[:, [0, -1]] = 1
-    return counts.ravel() / (rows * 2 * (half - 1))

@@ -7,13 +7,12 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import _native
-from .fourier import correlate, energy, irfft2, rfft2
+from .fourier import correlate, irfft2, rfft2
 
 Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 ADDITIVE_KERNELS = ("hellinger", "intersection", "chi2")
 KERNELS = ("gaussian", "polynomial", "linear", *ADDITIVE_KERNELS)
-_ZERO = np.zeros((), np.float32)  # NumPy would convert a Python number on every call.
 
 
 def make_kernel(name: str, sigma: float, degree: int) -> Kernel:
@@ -38,11 +37,9 @@ def polynomial(x: np.ndarray, z: np.ndarray, degree: int) -> np.ndarray:
 
 
 def gaussian(x: np.ndarray, z: np.ndarray, sigma: float) -> np.ndarray:
-    exponent = irfft2(correlate(x, z))
-    # A patch's correlation with itself, unshifted, is its energy.
-    exponent -= exponent.item(0) if z is x else (energy(x) + energy(z)) / 2
-    exponent *= 2 * _per_element(x) / sigma**2
-    return _spectrum_of_one_plus(np.expm1(np.minimum(exponent, _ZERO)))
+    spectrum = np.empty((*x.shape[:2], 1), np.complex64)
+    _native.gaussian_kernel(x, z, sigma, spectrum)
+    return spectrum
 
 
 def hellinger(x: np.ndarray, z: np.ndarray) -> np.ndarray:

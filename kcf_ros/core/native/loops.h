@@ -60,6 +60,7 @@ void correlate(const float *a, const float *b, float *out, int count, int depth)
 void blend(float *model, float keep, const float *added, const float *gain, int count, int depth);
 void absorb(float *model, const float *sample, int count, float rate);
 void whiten(float *spectrum, const float *band, int count, int depth);
+int gaussian_kernel(const float *x, const float *z, float *out, int height, int half, int depth, float sigma);
 void additive_kernel(const float *x, const float *z, float *out, int height, int width, int depth,
                      int chi2);
 

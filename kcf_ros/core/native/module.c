@@ -275,6 +275,17 @@ static PyObject *py_correlate(PyObject *self, PyObject *args) {
   RUN(correlate(x.buf, z.buf, out.buf, x.shape[0] * x.shape[1], x.shape[2]));
 }
 
+static PyObject *py_gaussian_kernel(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c;
+  float sigma;
+  ARRAY(x); ARRAY(z); ARRAY(out);
+  if (!PyArg_ParseTuple(args, "OOfO", &a, &b, &sigma, &c) || !take(a, &x, "Zf", 3, READ) ||
+      !take(b, &z, "Zf", 3, READ) || !take(c, &out, "Zf", 3, WRITE)) return NULL;
+  REQUIRE(agree(&x, &z, 3) && agree(&x, &out, 2) && out.shape[2] == 1 && apart(&x, &out) && apart(&z, &out));
+  REQUIRE(x.shape[1] > 1 && smooth(x.shape[0]) && smooth(x.shape[1] - 1));
+  RUN(ok = gaussian_kernel(x.buf, z.buf, out.buf, x.shape[0], x.shape[1], x.shape[2], sigma));
+}
+
 static PyObject *py_blend(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c;
   float keep;
@@ -314,7 +325,8 @@ static PyObject *py_match(PyObject *self, PyObject *args) {
 static PyMethodDef methods[] = {
     METHOD(sample), METHOD(hog), METHOD(cell_colours), METHOD(thumbnail), METHOD(rfft2),
     METHOD(irfft2), METHOD(correlate), METHOD(blend), METHOD(additive_kernel), METHOD(absorb),
-    METHOD(whiten), METHOD(paint), METHOD(learn_colours), METHOD(describe), METHOD(compare),
+    METHOD(whiten), METHOD(gaussian_kernel),
+    METHOD(paint), METHOD(learn_colours), METHOD(describe), METHOD(compare),
     METHOD(moments), METHOD(transform_windows), METHOD(find_peak), METHOD(match), {0}};
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_methods = methods};
 

@@ -73,6 +73,39 @@ HOT void whiten(float *spectrum, const float *band, int count, int depth) {
     }
 }
 
+/* A signal's sum of squares from its half spectrum, by Parseval's theorem. */
+HELPER double energy(const float *spectrum, int height, int half, int depth) {
+  double total = 0;
+  for (int y = 0, ends = 2 * depth, row = half * ends; y < height; y++, spectrum += row) {
+    float twice = 0, once = 0;
+#pragma omp simd reduction(+ : twice)
+    for (int i = ends; i < row - ends; i++) twice += spectrum[i] * spectrum[i];
+#pragma omp simd reduction(+ : once)
+    for (int i = 0; i < ends; i++) once += spectrum[i] * spectrum[i] + spectrum[row - 1 - i] * spectrum[row - 1 - i];
+    total += 2 * twice + once;
+  }
+  return total / (height * 2 * (half - 1));
+}
+
+/* The spectrum of the Gaussian kernel between x and every cyclic shift of z, which are spectra too.
+ * The kernel stays close to 1; adding the 1 last keeps a float's digits for the rest. */
+HOT int gaussian_kernel(const float *x, const float *z, float *out, int height, int half, int depth, float sigma) {
+  int width = 2 * (half - 1), count = height * width;
+  float *values = malloc(count * sizeof(float));
+  correlate(x, z, out, height * half, depth);
+  int ok = values && irfft2(out, values, height, width, 1);
+  if (ok) {
+    /* A patch's correlation with itself, unshifted, is its energy. */
+    float mean = x == z ? values[0] : (energy(x, height, half, depth) + energy(z, height, half, depth)) / 2;
+    float gain = 2 / (sigma * sigma * count * depth);
+    for (int i = 0; i < count; i++) values[i] = expm1f(gain * (values[i] < mean ? values[i] - mean : 0));
+    ok = rfft2(values, NULL, out, height, width, 1);
+    out[0] += count;
+  }
+  free(values);
+  return ok;
+}
+
 HELPER float shared(const float *a, const float *b, int count, int chi2) {
   float sum = 0;
 #pragma omp simd reduction(+ : sum)
