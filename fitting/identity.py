@@ -32,7 +32,7 @@ FIRST_GUESS = {
 _RIDGE = 3e-4
 # The made-up detector is kinder than a real one, so it counts for less.
 _WEIGHTS = {"crowd": 1.0, "crowd, later": 1.0, "whole": 1.0, "made up": 0.3}
-_MOST_FRAMES = 450
+_MOST_FRAMES = 240
 
 
 class Trial(NamedTuple):
@@ -50,6 +50,8 @@ class Trial(NamedTuple):
 def trials(video: Video, score: Weights, weights: IdentityWeights, seed: int | None) -> list[Trial]:
     """Without a seed, only the benchmarks' walks."""
     random, done = np.random.default_rng((seed or 0, video.number)), []
+    if seed is None and not (video.folder / "detections.csv").exists():
+        return []
     for kind, walk in video.walks(None if seed is None else random):
         detectors = [(kind, walk, recorded(walk))] if any(walk.detections) else []
         if not video.is_crowd and seed is not None:

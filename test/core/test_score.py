@@ -46,9 +46,9 @@ def test_a_better_place_takes_over_only_once_it_is_confirmed():
 
 @given(st.lists(st.floats(-2, 2), min_size=len(INPUTS), max_size=len(INPUTS)), st.floats(-5, 5))
 def test_the_score_is_a_product_of_logistics_and_support_adds_to_its_log_odds(inputs, support):
-    weights = {"a": {"peak": 1.5, "outside": -1, "bias": 0.2}, "b": {"distance": -2, "bias": 1}}
+    weights = {"a": {"peak": 1.5, "speed": -1, "bias": 0.2}, "b": {"distance": -2, "bias": 1}}
     row = dict(zip(INPUTS, inputs, strict=True))
-    sums = 1.5 * row["peak"] - row["outside"] + 0.2, 1 - 2 * row["distance"]
+    sums = 1.5 * row["peak"] - row["speed"] + 0.2, 1 - 2 * row["distance"]
     inputs[-1] = 0
     plain = np.prod(1 / (1 + np.exp(np.negative(sums))))
     expected = 1 / (1 + (1 / plain - 1) * np.exp(-support))

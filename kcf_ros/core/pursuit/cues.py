@@ -23,7 +23,6 @@ APPEARANCE = {
     "contrast": 1,
     "edge_strength_change": -1,
     "relit": -1,
-    "relit_unseen": -1,
     "outside_unseen": -1,
     "speed": 1,
     "shift": 1,
@@ -68,7 +67,7 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
         shape = max(_by_shape(to_recent), 0) / max(
             model.usual.like_usual - model.usual.usual_colours, 0.1
         )
-        excuse = relit * min(shape, 1) ** 2
+        excuse = relit * min(shape, 1)
         pairs = zip(by_colour, model.usual[3:], strict=True)
         by_colour = [now + excuse * max(usual - now, 0) for now, usual in pairs]
     contrast, first_chroma, first_bands, usual_colours = by_colour
@@ -112,7 +111,6 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
         log(brightness + 0.03),
         abs(edge_strength - usual.edge_strength),
         relit,
-        relit if state.unseen else 0.0,
         1 - box.share_in(view) if state.unseen > _MOMENT else 0.0,
         log1p(3.5 * wake.distance(box)),
         box.distance(location.window),

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from ..box import Box, kept_in
 from ..filter.alignment import resized
 from .camera import CameraChange
-from .state import SAME_PLACE, Hypothesis, State
+from .state import SAME_BOX, SAME_PLACE, Hypothesis, State
 
 Size = tuple[int, int]
 Source = Callable[[State, CameraChange, Size], Hypothesis | None]
@@ -71,7 +71,7 @@ def distinct(proposals: Iterable[Hypothesis | None]) -> list[Hypothesis]:
     """A place that is proposed twice keeps its first proposal, which has the longer past."""
     kept: list[Hypothesis] = []
     for new in proposals:
-        if new and (new.followed or all(new.box.overlap(old.box) < SAME_PLACE for old in kept)):
+        if new and (new.followed or all(new.box.overlap(old.box) < SAME_BOX for old in kept)):
             kept.append(new)
     return kept
 

@@ -9,8 +9,8 @@ import numpy as np
 from ..box import Box
 from ..filter.locator import Location
 
-# The overlap from which two boxes are on the same thing.
-SAME_PLACE = 0.3
+# The overlap from which two boxes are on the same thing, and of much the same size too.
+SAME_PLACE, SAME_BOX = 0.3, 0.5
 
 
 class Opinion(NamedTuple):

@@ -21,7 +21,7 @@ from .model import Model
 from .proposals import SOURCES, Source, carried, distinct, predict
 from .score import Score
 from .search import Search, best_in_tile
-from .state import SAME_PLACE, Candidate, Hypothesis, Opinion, State
+from .state import SAME_BOX, SAME_PLACE, Candidate, Hypothesis, Opinion, State
 
 # The taper hides part of a target that has moved this many sides of the window.
 _FAR_MOVE = 0.27
@@ -129,7 +129,7 @@ class Pursuit:
                 (location,) = locate(frame, [location.box], colour_say)
             # The filter may take two proposals to one place.
             if place.followed or all(
-                location.box.overlap(c.location.box) < 0.5 for c in candidates
+                location.box.overlap(c.location.box) < SAME_BOX for c in candidates
             ):
                 candidates.append(measure(place, location, self.model, state))
         return candidates
