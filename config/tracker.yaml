@@ -20,7 +20,7 @@
 
     # Lowest score of a visible target: higher is surer, and gives up sooner.
     # Takes a number from 0 to 1.
-    # min_score: 0.8
+    # min_score: 0.7
 
     # dual is KCF; primal is MOSSE's, and has no kernel.
     # Takes one of dual, primal.

@@ -123,7 +123,7 @@ class Belief:
         return masses[:-1] / (staying.sum() + masses.sum() - masses[:-1] + 1e-9)
 
     def _shared_out(self, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Everyone moves plausibly, so a good step only shares a guess out. Appearance adds to it."""
+        """Everyone moves plausibly, so a step only shares a guess out. Appearance adds to it."""
         staying = self._chances / (1 + odds.sum(axis=1))
         return staying, staying[:, None] * odds * self._evidence
 

@@ -268,7 +268,7 @@ class Engine:
         # A detector that stamps with its own clock comes near a frame's stamp now and then.
         doubtful = self._detector_was_refused and held.stamp != message.stamp
         self._detector_was_refused = False
-        if doubtful or self.stopped or held.number < self._stopped_on:
+        if doubtful or self.stopped:
             return
         usable, reason = usable_detections(message.found, frame_size(held.read()), self.settings)
         if usable:

@@ -38,6 +38,8 @@ class Picture(tk.Canvas):
         self.view: View | None = None
         # Where the whole frame lies; zoomed, it reaches past the canvas.
         self.area = Box(0, 0, 1, 1)
+        # The point of the frame, if the last choice was a click and no drag.
+        self.clicked: tuple[float, float] | None = None
         self._zoom = 1.0
         self._hint, self._on_press, self._on_release = hint, on_press, on_release
         self._corner: tuple[int, int] | None = None
@@ -144,10 +146,11 @@ class Picture(tk.Canvas):
         whole = Box(0, 0, *frame.shape[1::-1])
         scale = self.area.width / whole.width
         box = Box(*(value / scale for value in band.moved(-self.area.x, -self.area.y)))
+        self.clicked = None
         if max(band.width, band.height) > _CLICK_PIXELS:
             # Whole pixels, so that the same box can be typed for `kcf track`.
             return Box(*map(round, box.intersection(whole)))
-        x, y = box.centre
+        x, y = self.clicked = box.centre
         return box_at_point(frame, x, y) if 0 <= x < whole.width and 0 <= y < whole.height else None
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import rclpy
+from geometry_msgs.msg import Point, PointStamped
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter, parameter_value_to_python
@@ -66,6 +67,7 @@ class RemoteSession(Session):
 
         name = self._name
         self._target = node.create_publisher(Detection2D, f"{name}/target", 10)
+        self._click = node.create_publisher(PointStamped, f"{name}/click", 10)
         self._triggers = {
             action: node.create_client(Trigger, f"{name}/{action}") for action in ("stop", "resume")
         }
@@ -93,6 +95,12 @@ class RemoteSession(Session):
 
     def thaw(self) -> None:
         self._backlog = None
+
+    def click(self, view: View, x: float, y: float) -> None:
+        """The node finds the box, since it knows what is tracked or detected there."""
+        self._backlog = None
+        self._require(self._click.get_subscription_count() > 0)
+        self._click.publish(PointStamped(header=view.header, point=Point(x=x, y=y)))
 
     def choose(self, view: View, box: Box) -> None:
         backlog, self._backlog = self._backlog or [], None

@@ -33,7 +33,9 @@ class RemoteWindow(Window):
         self.session.order(self.session.freeze)
 
     def drag_ended(self, view: View, box: Box | None) -> None:
-        if box:
+        if box and self.picture.clicked:
+            self.session.order(self.session.click, view, *self.picture.clicked)
+        elif box:
             self.session.order(self.session.choose, view, box)
         self.session.order(self.session.thaw)
 

@@ -14,14 +14,14 @@ frames_back = st.integers(0, 6)
 
 
 class Identity(RuleBasedStateMachine):
-    """What a person asked for is kept here, apart from the engine. Their ids begin with `p`."""
+    """What the operator asked for is kept here, apart from the engine. Their ids begin with `p`."""
 
     @initialize(places=st.integers(1, 3), first=st.sampled_from(["a", "b", "nobody"]))
     def begin(self, places, first):
         self.replay = Replay(max_targets=places, lost_timeout=LOST_TIMEOUT, buffer_seconds=60)
         self.shown, self.before = [], {}
         self.chosen, self.last_choice, self.stopped = {}, None, False
-        self.detected_at = -1.0
+        self.detected_at, self.stopped_on = -1.0, 0
         self.show("abc", 1, True)
         self.choose(0, first)
 
@@ -46,7 +46,10 @@ class Identity(RuleBasedStateMachine):
     @rule(back=frames_back, name=st.sampled_from("abc"))
     def choose(self, back, name):
         stamp, names = self.earlier(back)
-        if name in names and self.replay.engine.state != "no_input":
+        if stamp <= self.stopped_on:
+            self.replay.send(Choose(PLACES[name], stamp, "stale"), catch_up=False)
+            assert "stale" not in [target.id for target in self.replay.engine.targets.everyone]
+        elif name in names and self.replay.engine.state != "no_input":
             self.last_choice, self.stopped = f"p{len(self.chosen)}", False
             self.chosen[self.last_choice] = name
             self.replay.send(Choose(PLACES[name], stamp, self.last_choice), catch_up=False)
@@ -91,6 +94,7 @@ class Identity(RuleBasedStateMachine):
     def stop_or_resume(self, stop):
         self.replay.send(Stop() if stop else Resume(), catch_up=False)
         self.stopped, self.last_choice = stop, None if stop else self.last_choice
+        self.stopped_on = self.shown[-1][0] if stop else self.stopped_on
 
     @invariant()
     def places_and_the_primary(self):

@@ -51,6 +51,10 @@ def test_a_slow_drag_starts_the_node_on_a_moving_target(hand, transport, buffer_
             latest = node.arrays[-1]
             assert box_of(latest.detections[0]).overlap(place(index_of(latest.header))) > 0.75
 
+            clicked = place(index_of(window.picture.view.header))
+            hand.drag(Box(*clicked.centre, 0, 0))
+            node.process.expect("Click accepted as target '1'")
+
             for preset, window_size in (("kcf", 2.5), ("mosse", 2.0)):
                 hand.pick("preset", preset)
                 hand.until(lambda size=window_size: node.get("window") == size)
@@ -59,7 +63,7 @@ def test_a_slow_drag_starts_the_node_on_a_moving_target(hand, transport, buffer_
             hand.click("Stop")
             hand.until(lambda: window.picture.view.state == "idle")
             hand.click("Resume")
-            hand.until(lambda: "Heeding" in hand.note)
+            hand.until(lambda: "may start" in hand.note)
         finally:
             done.set()
             camera.join()
