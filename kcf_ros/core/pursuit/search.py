@@ -28,6 +28,9 @@ _COLOUR_FLOOR = 3e-3
 _WATCH_EVERY, _DOUBTFUL = 12, 0.85
 # A target that has been away for long may be nearer or farther by now.
 _LONG_AWAY = 10
+# A part of the target matches a smaller box poorly, but better than one of its own size. So another
+# size needs this sum of the cosines of edges and bands.
+_WHOLE = 1.25
 _ZOOMS = (1.3, 1 / 1.3), (1.6, 1 / 1.6)
 
 
@@ -105,7 +108,7 @@ def best_in_tile(
     if zooms:
         sizes = [boxes[best].scaled(zoom, zoom) for zoom in zooms]
         other = likeness(sizes)
-        if other.max() > alike[best]:
+        if other.max() > max(alike[best], _WHOLE):
             return sizes[int(other.argmax())]
     return boxes[best]
 
