@@ -10,8 +10,8 @@ from ..network import Network
 from .search import nearest_tile
 from .state import Hypothesis, Opinion, State
 
-# Log-odds that plain background does not reach.
-SURE = 5.0
+# Log-odds that plain background does not reach, and that look-alikes seldom do.
+SURE, CERTAIN = 5.0, 10.0
 # What a guess loses in log-odds for each side of distance, and each factor of e in size or shape.
 _DISTANCE_COST, _CHANGE_COST = 4.0, 2.0
 _TREND_RATE, _CORRECTION_RATE = 0.3, 0.6
@@ -51,10 +51,10 @@ class Adviser:
         self._waited, self._scans = 0, self._scans + 1 if state.unseen > _SCAN_AFTER else 0
         if state.challenger and not state.challenger.opinion:
             return state.challenger
-        if self._scans % 4 == 0 or state.score > 0.3:
+        if self._scans % 8 == 0 or state.score > 0.3:
             return state.followed
         last = kept_in(state.last_in_scene, *frame_size(frame))
-        turn = self._scans - self._scans // 4
+        turn = self._scans - self._scans // 8
         return Hypothesis(nearest_tile(last, frame, turn, [_SCAN_STEP * last.side] * 2)[0])
 
     def ask(self, frame: Frame, place: Hypothesis) -> tuple[Hypothesis, Box, float]:

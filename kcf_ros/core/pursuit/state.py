@@ -51,6 +51,10 @@ class Candidate(NamedTuple):
     levels: Levels
     inputs: list[float]
 
+    @property
+    def may_be_twin(self) -> bool:
+        return bool(self.inputs[-1])
+
 
 class Levels(NamedTuple):
     like_usual: float

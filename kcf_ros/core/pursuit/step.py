@@ -13,7 +13,7 @@ from ..filter.appearance import EDGES, FIRST
 from ..filter.learning import TAUGHT, rates
 from ..frame import Frame, frame_size
 from ..network import Network
-from .adviser import SURE, Adviser
+from .adviser import CERTAIN, SURE, Adviser
 from .camera import Thumbnail
 from .cues import measure
 from .decision import CONFIRMED, decide
@@ -174,3 +174,6 @@ class Pursuit:
         elif log_odds > SURE and not self.state.unseen:
             best = self.decision.best
             adviser.correct(self.state.followed.box, guess, best.likeness[FIRST][EDGES])
+        elif log_odds > CERTAIN and not self.decision.best.may_be_twin:
+            # A target that has turned is like none of its templates, and must be learned anew.
+            self.move([frame], guess, True, config)
