@@ -165,15 +165,14 @@ class Pursuit:
             self.state = self.state._replace(followed=asked)
         elif place is self.state.challenger:
             self.state = self.state._replace(challenger=asked)
-        overlap = guess.overlap(self.state.followed.box)
-        if log_odds > SURE and overlap < SAME_PLACE:
-            opinion = Opinion(log_odds, log_odds)
-            self._waiting.insert(
-                0, Hypothesis(guess, opinion=opinion, support=self.state.support_elsewhere)
-            )
-        elif log_odds > SURE and not self.state.unseen:
-            best = self.decision.best
-            adviser.correct(self.state.followed.box, guess, best.likeness[FIRST][EDGES])
-        elif log_odds > CERTAIN and not self.decision.best.may_be_twin:
+        state = self.state
+        if log_odds > CERTAIN and state.unseen:
             # A target that has turned is like none of its templates, and must be learned anew.
-            self.move([frame], guess, True, config)
+            (found,) = self._measure(frame, [Hypothesis(guess)], state)
+            if not found.may_be_twin:
+                self.move([frame], guess, True, config)
+        elif log_odds > SURE and guess.overlap(state.followed.box) < SAME_PLACE:
+            opinion, support = Opinion(log_odds, log_odds), state.support_elsewhere
+            self._waiting.insert(0, Hypothesis(guess, opinion=opinion, support=support))
+        elif log_odds > SURE and not state.unseen:
+            adviser.correct(state.followed.box, guess, self.decision.best.likeness[FIRST][EDGES])
