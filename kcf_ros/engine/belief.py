@@ -36,6 +36,9 @@ APPEARANCE_INPUTS = {"likeness": 1, "lead": 1}
 IdentityWeights = Mapping[str, Mapping[str, float]]
 # Views of one person repeat each other, so each counts for this share, up to these log-odds.
 _NEWS, _MOST_NEWS = 0.5, 0.5
+# A target that turns stays unlike its views for long, which is one doubt and not many. So a guess
+# that is detected again keeps only this share of the doubt that it has gathered.
+_DOUBT_KEPT = 0.5
 _CLEAR_LEAD = 0.2
 _COLUMNS = {name: column for column, name in enumerate(STEP_INPUTS)}
 # From this probability on, the belief is sure.
@@ -81,7 +84,7 @@ class Belief:
 
     def __init__(self, box: Box, view: np.ndarray, seconds: float, detected: bool) -> None:
         self.boxes, self.times = rows_of([box]), np.array([seconds])
-        self._velocities, self._chances = np.zeros((1, 2)), np.ones(1)
+        self._velocities, self._chances, self._doubts = np.zeros((1, 2)), np.ones(1), np.zeros(1)
         # Where the filter was at the last message, and which guesses it was on.
         self._filter_was, self._on_filter = self.boxes[0], np.ones(1, bool)
         # Each guess's view, and which box of the last message it is, if any.
@@ -115,9 +118,9 @@ class Belief:
         self._odds = np.exp(log_odds.clip(-30, 30)) * self.open
         looks = weights["appearance"]
         alike = sum(looks[name] * self.inputs[0, :-1, _COLUMNS[name]] for name in APPEARANCE_INPUTS)
-        self._evidence = np.append(
-            np.exp(np.minimum(_NEWS * (alike + looks["bias"]), _MOST_NEWS)), 1
-        )
+        news = np.append(np.minimum(_NEWS * (alike + looks["bias"]), _MOST_NEWS), 0)
+        self._evidence = np.exp(news + (1 - _DOUBT_KEPT) * self._doubts[:, None])
+        self._new_doubts = np.maximum(-news, 0)
         staying, steps = self._shared_out(self._odds)
         masses = steps.sum(axis=0)
         return masses[:-1] / (staying.sum() + masses.sum() - masses[:-1] + 1e-9)
@@ -131,7 +134,7 @@ class Belief:
         """The probability of each box, and of the filter's. `taken` counts against each box."""
         message = self._message
         staying, steps = self._shared_out(self._odds / np.append(1 + taken, 1))
-        known = (self.inputs[0, :-1, _COLUMNS["lead"]] < 0) | (taken > 1)
+        known = (self.inputs[0, :-1, _COLUMNS["lead"]] < -_CLEAR_LEAD) | (taken > 1)
         self.filter_on_bystander = bool((known & (self._overlaps[:-1] > ON_BOX)).any())
         total = staying.sum() + steps.sum()
         chances, parents = steps.sum(axis=0) / total, steps.argmax(axis=0)
@@ -152,6 +155,8 @@ class Belief:
         self.times = np.append(np.full(len(chances), message.seconds), self.times)[kept]
         self._on_filter = np.append(on_filter, np.zeros(len(self._on_filter), bool))[kept]
         self._filter_was = self._own
+        doubts = _DOUBT_KEPT * self._doubts[parents] + self._new_doubts
+        self._doubts = np.append(doubts, self._doubts)[kept]
         views = (message.views, self._last_views[parents[-1]], self._last_views)
         self._last_views = np.vstack(views)[kept]
         self._numbers = np.where(kept < len(message.boxes), kept, -1)
