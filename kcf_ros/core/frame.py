@@ -32,7 +32,7 @@ Frame = np.ndarray | LazyFrame
 def frame_size(frame: Frame) -> tuple[int, int]:
     """Width and height; ValueError if this is no frame."""
     if isinstance(frame, np.ndarray):
-        if frame.dtype != np.uint8:
+        if frame.dtype.char != "B":
             raise ValueError(f"a frame's type must be uint8, not {frame.dtype}")
         if frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,)) or frame.size == 0:
             raise ValueError(
@@ -64,16 +64,22 @@ def cut_out(frame: Frame, region: Box) -> tuple[np.ndarray, int, int]:
     return frame.crop(left, top, right, bottom), left, top
 
 
-def thumbnail(frame: Frame, width: int, height: int, block: int) -> tuple[np.ndarray, np.ndarray]:
-    """The whole frame, roughly: its brightness, and its mean colours in blocks of that."""
-    if hasattr(frame, "thinned"):
+def thumbnail(
+    frame: Frame, width: int, height: int, block: int
+) -> tuple[np.ndarray, np.ndarray, tuple[float, ...]]:
+    """The whole frame, roughly: its brightness, its mean colours in blocks of that, and its tones.
+
+    The tones are the mean of each colour, the contrast, and the spread of chroma.
+    """
+    if isinstance(frame, np.ndarray):
+        pixels = frame
+    elif hasattr(frame, "thinned"):
         pixels = frame.thinned(2 * width, 2 * height)
     else:
-        pixels = cut_out(frame, Box(0, 0, frame.shape[1], frame.shape[0]))[0]
+        pixels = frame.crop(0, 0, frame.shape[1], frame.shape[0])
     brightness = np.empty((height, width), np.float32)
     colours = np.empty((height // block, width // block, 3), np.float32)
-    _native.thumbnail(pixels, brightness, colours)
-    return brightness, colours
+    return brightness, colours, _native.thumbnail(pixels, brightness, colours)
 
 
 def as_pixels(patch: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from kcf_ros.core import _native
 from kcf_ros.core.filter.filters import KernelFilter, PrimalFilter
-from kcf_ros.core.filter.fourier import gaussian_label, irfft2, phase_ramp, rfft2
+from kcf_ros.core.filter.fourier import gaussian_label, irfft2, rfft2
 from kcf_ros.core.filter.kernels import KERNELS, make_kernel
 
 RIDGE = 0.01
@@ -38,7 +38,7 @@ def test_the_dual_filter_is_kernel_ridge_regression(name, shape, random):
     alpha = np.linalg.solve(gram + RIDGE * np.eye(len(gram)), irfft2(label).ravel())
 
     model = KernelFilter(label, shape[2], make_kernel(name, 0.5, 3), RIDGE)
-    model.learn(rfft2(x), phase_ramp(*shape[:2], 0, 0), 1)
+    model.learn(rfft2(x), (0, 0), 1)
     for patch in (x, z):
         expected = DIRECT[name](shifts(patch)[:, None], shifts(x)) @ alpha
         assert_allclose(model.respond(rfft2(patch)).ravel(), expected, atol=2e-3)
@@ -53,8 +53,8 @@ def test_the_primal_filter_is_least_squares_over_all_samples(random):
     weights = np.linalg.solve(normal, (0.75 * a + 0.25 * b).T @ y)
 
     model = PrimalFilter(label, 1, RIDGE)
-    model.learn(rfft2(first), phase_ramp(6, 8, 0, 0), 1)
-    model.learn(rfft2(np.roll(second, (1, 2), (0, 1))), phase_ramp(6, 8, 2, 1), 0.25)
+    model.learn(rfft2(first), (0, 0), 1)
+    model.learn(rfft2(np.roll(second, (1, 2), (0, 1))), (2, 1), 0.25)
     assert_allclose(model.respond(rfft2(z)).ravel(), shifts(z) @ weights, atol=1e-3)
 
 

@@ -343,15 +343,19 @@ def test_sample_is_the_mean_under_each_pixel(layout, random, x, y, step_x, step_
 @given(seeds)
 def test_thumbnail(layout, random):
     image = LAYOUTS[layout](random.integers(0, 256, (*random.integers(1, 60, 2), 4), np.uint8))
-    green, colours = thumbnail(image, 12, 8, 4)
+    green, colours, tones = thumbnail(image, 12, 8, 4)
     y, x = (
         ((np.arange(n) + 0.5) * size / n).astype(int)
         for n, size in zip((16, 24), image.shape[:2], strict=True)
     )
     samples = np.broadcast_to(image[y][:, x], (16, 24, 3)).astype(float)
-    assert_array_equal(green, samples[..., 1].reshape(8, 2, 12, 2).sum((1, 3)))
     diagonal = (samples[::2, ::2] + samples[1::2, 1::2]) / 2
     assert_allclose(colours, diagonal.reshape(2, 4, 3, 4, 3).mean((1, 3)), atol=1e-3)
+    b, g, r = colours.reshape(-1, 3).T
+    chroma = np.hypot((r - g).std(), (b - (g + r) / 2).std())
+    assert_allclose(tones, (b.mean(), g.mean(), r.mean(), g.std(), chroma), atol=1e-3)
+    sums = samples[..., 1].reshape(8, 2, 12, 2).sum((1, 3))
+    assert_allclose(green, sums - 4 * g.mean(), atol=1e-3)
 
 
 @given(seeds, st.lists(boxes, min_size=2, max_size=5))
@@ -384,11 +388,17 @@ def test_ffts(random, height, width, depth):
 @given(seeds, rows, columns, depths)
 def test_products(random, height, width, depth):
     a, b = complexes(random, 2, height, width, depth)
-    assert_allclose(fourier.correlate(a, b), (a.conj() * b).sum(2, keepdims=True), atol=1e-4)
-    gain = complexes(random, height, width, 1)
-    expected = 0.7 * a + gain * b
-    fourier.blend(a, 0.7, b, gain)
-    assert_allclose(a, expected, atol=1e-5)
+    expected = 0.5 * (a.conj() * b).sum(2, keepdims=True)
+    assert_allclose(fourier.correlate(a, b, 0.5), expected, atol=1e-4)
+
+
+@given(seeds, rows, columns, depths, st.floats(-9, 9), st.floats(-9, 9))
+def test_blend(random, height, width, depth, dx, dy):
+    a, b = complexes(random, 2, height, width // 2 + 1, depth)
+    turns = np.fft.fftfreq(height)[:, None] * dy + np.fft.rfftfreq(width) * dx
+    expected = 0.7 * a + 0.3 * np.exp(2j * np.pi * turns)[..., None] * b
+    _native.blend(a, b, 0.3, (dx, dy))
+    assert_allclose(a, expected, atol=1e-4)
 
 
 @given(seeds, st.integers(1, 6), st.integers(1, 6), depths, st.booleans())
@@ -438,19 +448,19 @@ def test_whiten(random, height, width, depth):
     assert_allclose(spectrum, expected, atol=1e-5)
 
 
-@given(seeds, st.integers(2, 6), st.integers(1, 9), st.integers(1, 9))
-def test_match(random, side, down, across):
-    size = (down + side - 1, across + side - 1)
-    features, bonus = floats(random, *size, 3), floats(random, *size)
-    pattern = floats(random, side, side, 3)
-    pattern -= pattern.mean((0, 1))
-    found = np.empty((down, across), np.float32)
-    _native.match(features, bonus, pattern, 0.1, found)
-    for y, x in np.ndindex(down, across):
-        under = slice(y, y + side), slice(x, x + side)
+@given(seeds, st.integers(1, 9), st.integers(1, 9))
+def test_match(random, down, across):
+    features, bonus = floats(random, down + 5, across + 5, 3), floats(random, down + 5, across + 5)
+    patterns = floats(random, 2, 6, 6, 3)
+    patterns -= patterns.mean((1, 2), keepdims=True)
+    found = np.empty((2, down, across), np.float32)
+    _native.match(features, bonus, patterns, 0.1, found)
+    for n, y, x in np.ndindex(found.shape):
+        under = slice(y, y + 6), slice(x, x + 6)
         centred = features[under] - features[under].mean((0, 1))
-        correlation = (centred * pattern).sum() / np.sqrt((centred**2).sum() + 0.1)
-        assert found[y, x] == pytest.approx(correlation + bonus[under].mean(), abs=1e-3)
+        norms = np.sqrt((centred**2).sum() + 0.1) * np.linalg.norm(patterns[n])
+        expected = (centred * patterns[n]).sum() / norms + bonus[under].mean() * (n == 0)
+        assert found[n, y, x] == pytest.approx(expected, abs=1e-3)
 
 
 ANY_SIZE = ("sample", 2), ("learn_colours", 0), ("whiten", 0)
@@ -483,10 +493,10 @@ def good_calls():
         "rfft2": (real(4, 4, 2), real(4, 4), spectrum(2)),
         "irfft2": (spectrum(2), real(4, 4, 2)),
         "gaussian_kernel": (spectrum(2), spectrum(2), 0.5, spectrum(1)),
-        "correlate": (spectrum(2), spectrum(2), spectrum(1)),
-        "blend": (spectrum(2), 0.5, spectrum(2), spectrum(1)),
+        "correlate": (spectrum(2), spectrum(2), 1.0, spectrum(1)),
+        "blend": (spectrum(2), spectrum(2), 0.5, (1, 2)),
         "additive_kernel": (real(4, 4, 2), real(4, 4, 2), real(4, 4, 1), True),
-        "match": (real(4, 4, 2), real(4, 4), real(2, 2, 2), 1.0, real(3, 3)),
+        "match": (real(8, 8, 2), real(8, 8), real(1, 6, 6, 2), 1.0, real(1, 3, 3)),
     }
 
 

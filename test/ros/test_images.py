@@ -81,7 +81,7 @@ def test_a_thumbnail_is_the_whole_pictures_without_converting_it(encoding, size,
     frame = read_image(encode(cv2.resize(SMOOTH, size), encoding, 3, True), Levels())
     expected = thumbnail(whole(frame), 64, 48, 4)
     monkeypatch.delattr("kcf_ros.imaging.images.ConvertingFrame.crop")
-    brightness, colours = thumbnail(frame, 64, 48, 4)
+    brightness, colours, _ = thumbnail(frame, 64, 48, 4)
     assert np.corrcoef(brightness.ravel(), expected[0].ravel())[0, 1] > 0.95
     assert np.abs(colours - expected[1]).mean() < 2
 

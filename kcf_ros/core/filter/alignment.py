@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from .. import _native
-from ..box import Box
+from ..box import Box, clip
 from .appearance import CELLS, EDGES, FIRST, IMBALANCE, USUAL
 
 _SMALLEST_SIDE = 8.0
@@ -44,35 +44,33 @@ def refine(
     moments = _WEIGHTS.dot(each[0]).tolist()
     usual, first = likeness[USUAL][EDGES], likeness[FIRST][EDGES]
     # A wrong size spoils all halves of the box alike. An occluder spoils one, and would shrink it.
-    even = min(max((_LOPSIDED - likeness[USUAL][IMBALANCE]) / (_LOPSIDED - _BALANCED), 0), 1)
-    trust = min(max(usual, 0) / _GOOD_LIKENESS, 1)
-    across, down = (
-        _notable(trust * _solve(*part)[1], _SMALLEST_STEP) for part in (moments[:5], moments[5:])
-    )
-    across, down = (step if step > 0 else even * step for step in (across, down))
+    even = clip((_LOPSIDED - likeness[USUAL][IMBALANCE]) / (_LOPSIDED - _BALANCED), 0, 1)
+    trust = clip(usual / _GOOD_LIKENESS, 0, 1)
+    across = _notable(trust * _solve(*moments[:5])[1], _SMALLEST_STEP)
+    down = _notable(trust * _solve(*moments[5:])[1], _SMALLEST_STEP)
+    across, down = across if across > 0 else even * across, down if down > 0 else even * down
     size, aspect = _SIZE_GAIN * (across + down) / 2, _ASPECT_GAIN * (across - down) / 2
-    across, down = (
-        math.exp(belief * min(max(step, -_LARGEST_STEP), _LARGEST_STEP))
-        for step in (size + aspect, size - aspect)
-    )
+    across = math.exp(belief * clip(size + aspect, -_LARGEST_STEP, _LARGEST_STEP))
+    down = math.exp(belief * clip(size - aspect, -_LARGEST_STEP, _LARGEST_STEP))
     if first > _ANCHOR_FROM:
-        share = belief * min((first - _ANCHOR_FROM) / (_ANCHOR_FULL - _ANCHOR_FROM), 1)
+        share = belief * clip((first - _ANCHOR_FROM) / (_ANCHOR_FULL - _ANCHOR_FROM), 0, 1)
         moments = each[0, FIRST].tolist()
-        dx, dy = (
-            _notable(_solve(*part)[0] / CELLS, _SMALLEST_SHIFT)
-            for part in (moments[:5], moments[5:])
-        )
+        dx = _notable(_solve(*moments[:5])[0] / CELLS, _SMALLEST_SHIFT)
+        dy = _notable(_solve(*moments[5:])[0] / CELLS, _SMALLEST_SHIFT)
         box = box.moved(share * dx * box.width, share * dy * box.height)
     return resized(box, across, down, frame_size)
 
 
 def resized(box: Box, across: float, down: float, frame_size: tuple[int, int]) -> Box:
     """Scaled, but not further past the sizes that can be tracked."""
-    across, down = (
-        min(max(factor, min(_SMALLEST_SIDE / side, 1)), max(1.5 * limit / side, 1))
-        for factor, side, limit in zip((across, down), box[2:], frame_size, strict=True)
-    )
-    return box.scaled(across, down)
+    width, height = frame_size
+    return box.scaled(_allowed(across, box.width, width), _allowed(down, box.height, height))
+
+
+def _allowed(factor: float, side: float, frame_side: int) -> float:
+    if factor < 1:
+        return clip(_SMALLEST_SIDE / side, factor, 1)
+    return clip(1.5 * frame_side / side, 1, factor)
 
 
 def _notable(step: float, smallest: float) -> float:
@@ -83,9 +81,9 @@ def _solve(
     pull: float, torque: float, mass: float, first: float, second: float
 ) -> tuple[float, float]:
     """The shift in cells and the stretch that explain the pulls, by least squares."""
-    mass, second = max(mass, 0) + _PRIOR, max(second, 0) + _PRIOR * CELLS
+    mass, second = mass * (mass > 0) + _PRIOR, second * (second > 0) + _PRIOR * CELLS
     limit = 0.7 * math.sqrt(mass * second)
-    first = min(max(first, -limit), limit)
+    first = clip(first, -limit, limit)
     determinant = 2 * (mass * second - first * first)
     return (second * pull - first * torque) / determinant, (
         mass * torque - first * pull

@@ -22,6 +22,10 @@ _GRID_END = GRID * GRID * (HOG_CHANNELS + 3)
 BAND_COLOURS = slice(_GRID_END, _GRID_END + 600)
 NORMS = slice(BAND_COLOURS.stop + GRID * GRID, BAND_COLOURS.stop + GRID * GRID + 3)
 LENGTH = NORMS.start + 8
+_COLOUR_PLACES = (
+    np.arange(_GRID_END).reshape(GRID, GRID, -1)[1:-1, 1:-1, HOG_CHANNELS:].copy(),
+    NORMS.start + np.tile((1, 2, 2), (CELLS, CELLS, 1)),
+)
 
 # The rows of a target's templates, and the columns of a likeness.
 RECENT, USUAL, FIRST = range(3)
@@ -56,8 +60,7 @@ def compare(descriptors: np.ndarray, templates: np.ndarray) -> np.ndarray:
     return likeness
 
 
-def colour_pattern(template: np.ndarray) -> np.ndarray:
-    """The brightness and chroma of the box's cells, together of unit norm."""
-    grid = template[:_GRID_END].reshape(GRID, GRID, -1)
-    pattern = grid[1:-1, 1:-1, HOG_CHANNELS:] * template[NORMS][[1, 2, 2]]
-    return pattern / np.float32(np.linalg.norm(pattern) + 1e-6)
+def colour_patterns(templates: np.ndarray) -> np.ndarray:
+    """The brightness and chroma of each template's cells, with the standardising undone."""
+    cells, norms = _COLOUR_PLACES
+    return templates.take(cells, axis=1) * templates.take(norms, axis=1)

@@ -6,17 +6,20 @@ from typing import Protocol
 
 import numpy as np
 
-from .fourier import blend, correlate, irfft2
+from .. import _native
+from .fourier import correlate, irfft2
 from .kernels import Kernel
+
+Shift = tuple[float, float]
 
 
 class Filter(Protocol):
-    """Samples are spectra. `ramp` is the phase ramp that moves the target to the origin."""
+    """Samples are spectra. `shift` is where the target is in one, in cells across and down."""
 
     def respond(self, sample: np.ndarray) -> np.ndarray:
         """The regression's value at each cyclic shift, as (rows, columns)."""
 
-    def learn(self, sample: np.ndarray, ramp: np.ndarray, rate: float) -> None:
+    def learn(self, sample: np.ndarray, shift: Shift, rate: float) -> None:
         """Move towards this sample. A rate of 1 forgets all earlier ones."""
 
 
@@ -30,23 +33,22 @@ class KernelFilter:
     def __init__(
         self, label: np.ndarray, channels: int, kernel: Kernel, ridge: float, pooled: bool = False
     ) -> None:
-        self._label, self._kernel, self._ridge = label.real.copy(), kernel, ridge
+        self._label, self._kernel, self._pooled = label.real.ravel(), kernel, pooled
         self._template = np.zeros((*label.shape[:2], channels), np.complex64)
-        self._alpha = np.zeros(label.shape, np.float32)
-        self._denominator = np.zeros_like(self._alpha) if pooled else None
+        # Arrays of one type and shape spare NumPy a conversion in each operation.
+        self._ridge, self._mean = np.full_like(self._label, ridge), np.zeros_like(self._label)
+        self._alpha = np.zeros_like(label)
+        self._real_alpha = self._alpha.reshape(-1).real
 
     def respond(self, sample: np.ndarray) -> np.ndarray:
         return irfft2(self._kernel(self._template, sample) * self._alpha)[:, :, 0]
 
-    def learn(self, sample: np.ndarray, ramp: np.ndarray, rate: float) -> None:
+    def learn(self, sample: np.ndarray, shift: Shift, rate: float) -> None:
         # A patch's kernel with its own shifts is the same wherever the patch starts.
-        denominator = np.abs(self._kernel(sample, sample).real) + self._ridge
-        if self._denominator is None:
-            self._alpha += rate * (self._label / denominator - self._alpha)
-        else:
-            self._denominator += rate * (denominator - self._denominator)
-            self._alpha = self._label / self._denominator
-        blend(self._template, 1 - rate, sample, rate * ramp)
+        denominator = np.abs(self._kernel(sample, sample).ravel().real) + self._ridge
+        _native.absorb(self._mean, denominator if self._pooled else self._label / denominator, rate)
+        self._real_alpha[:] = self._label / self._mean if self._pooled else self._mean
+        _native.blend(self._template, sample, rate, shift)
 
 
 class PrimalFilter:
@@ -65,7 +67,7 @@ class PrimalFilter:
         spectrum *= self._label / self._denominator
         return irfft2(spectrum)[:, :, 0]
 
-    def learn(self, sample: np.ndarray, ramp: np.ndarray, rate: float) -> None:
-        blend(self._numerator, 1 - rate, sample, rate * ramp)
+    def learn(self, sample: np.ndarray, shift: Shift, rate: float) -> None:
+        _native.blend(self._numerator, sample, rate, shift)
         power = correlate(sample, sample).real + self._ridge
         self._denominator += rate * (power - self._denominator)

@@ -25,23 +25,12 @@ def irfft2(spectrum: np.ndarray) -> np.ndarray:
     return signal
 
 
-def correlate(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def correlate(a: np.ndarray, b: np.ndarray, gain: float = 1.0) -> np.ndarray:
     """The sum over channels of conj(a) * b: the spectrum of the cross-correlation."""
-    product = np.empty((*a.shape[:2], 1), np.complex64)
-    _native.correlate(a, b, product)
+    rows, half, _ = a.shape
+    product = np.empty((rows, half, 1), np.complex64)
+    _native.correlate(a, b, gain, product)
     return product
-
-
-def blend(model: np.ndarray, keep: float, added: np.ndarray, gain: np.ndarray) -> None:
-    """In place, model = keep * model + gain * added. The gain has one channel."""
-    _native.blend(model, keep, added, gain)
-
-
-def phase_ramp(rows: int, columns: int, dx: float, dy: float) -> np.ndarray:
-    """Multiplying a spectrum by this moves what was at (dx, dy) to the origin."""
-    down, across = _phases(rows, columns)
-    ramp = np.exp(across * dx)
-    return np.exp(down * dy) * ramp if rows > 1 else ramp[None]
 
 
 @lru_cache(maxsize=32)
@@ -55,10 +44,3 @@ def gaussian_label(rows: int, columns: int, sigma_x: float, sigma_y: float) -> n
     down = np.fft.fftfreq(rows, 1 / rows)[:, None, None] / sigma_y
     across = np.fft.fftfreq(columns, 1 / columns)[:, None] / sigma_x
     return rfft2(np.exp(-0.5 * (down**2 + across**2)).astype(np.float32))
-
-
-@lru_cache(maxsize=32)
-def _phases(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
-    down = 2j * np.pi * np.fft.fftfreq(rows)[:, None, None]
-    across = 2j * np.pi * np.fft.rfftfreq(columns)[:, None]
-    return down.astype(np.complex64), across.astype(np.complex64)

@@ -28,7 +28,7 @@ def make_kernel(name: str, sigma: float, degree: int) -> Kernel:
 
 
 def linear(x: np.ndarray, z: np.ndarray) -> np.ndarray:
-    return correlate(x, z) * _per_element(x)
+    return correlate(x, z, _per_element(x))
 
 
 def polynomial(x: np.ndarray, z: np.ndarray, degree: int) -> np.ndarray:

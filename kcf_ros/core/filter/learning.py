@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from ..box import clip
+
 _DEFAULT_UPDATE_RATE = 0.02
 _FIRST_FRAME_WEIGHT = 4
 # The weight of a view that had to be pointed out from outside.
@@ -29,4 +31,5 @@ def rates(update_rate: float, weight: float = 1.0, learned: float = math.inf) ->
     # A young model is the plain mean of its frames.
     least = 1 / (learned + _FIRST_FRAME_WEIGHT + 1)
     scale = weight * update_rate / _DEFAULT_UPDATE_RATE
-    return Rates._make([min(max(rate, least) * scale, 1.0) for rate in _DEFAULTS])
+    floor = clip(least * scale, 0.0, 1.0)
+    return Rates._make([clip(rate * scale, floor, 1.0) for rate in _DEFAULTS])

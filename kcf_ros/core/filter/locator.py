@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _native
-from ..box import Box, kept_in
+from ..box import Box, as_box, clip, kept_in
 from ..config import TrackerConfig
 from ..frame import Frame, frame_size, sample
 from .colour import ColourModel
 from .features import Features
 from .filters import Filter, KernelFilter, PrimalFilter
-from .fourier import gaussian_label, hann, phase_ramp
+from .fourier import gaussian_label, hann
 from .kernels import ADDITIVE_KERNELS, make_kernel
 
 _SHARPEST_LABEL = 0.6  # cells
@@ -46,7 +46,7 @@ class Location(NamedTuple):
         """The box in the coordinates of a grid over the window."""
         (left, top, wide, high), (x, y, width, height) = self.window, box
         across, down = points / wide, points / high
-        return Box((x - left) * across, (y - top) * down, width * across, height * down)
+        return as_box(((x - left) * across, (y - top) * down, width * across, height * down))
 
 
 class Locator:
@@ -78,7 +78,7 @@ class Locator:
             )
         spectrum = self._observe(frame, [box], 1)[2][0]
         self._filter = _make_filter(config, features, gaussian_label(cells, cells, *sigmas))
-        self._filter.learn(spectrum, phase_ramp(cells, cells, 0, 0), 1)
+        self._filter.learn(spectrum, (0, 0), 1)
         self.perfect_peak = max(float(self._filter.respond(spectrum).max()), 1e-6)
 
     def locate(self, frame: Frame, boxes: list[Box], colour_say: float = 1.0) -> list[Location]:
@@ -91,7 +91,7 @@ class Locator:
             if self.colours:
                 # Colour is coarse, so it gives way where the filter matches almost exactly.
                 shortfall = _EXACT_MATCH - response.item(response.argmax()) / self.perfect_peak
-                doubt = min(max(shortfall / (_EXACT_MATCH - _ROUGH_MATCH), 0.0), 1.0)
+                doubt = clip(shortfall / (_EXACT_MATCH - _ROUGH_MATCH), 0.0, 1.0)
                 weight = doubt * colour_say * self._colour_weight
                 dx, dy, *peak = _native.find_peak(
                     response, likelihoods[index], self.colours.means, weight, -_RING_COST * weight
@@ -107,12 +107,12 @@ class Locator:
 
     def learn(self, location: Location, box: Box, rate: float, colour_rate: float) -> None:
         # Shifting the spectrum centres the target without sampling the frame again.
-        cells = self._cells
-        x, y = location.on_grid(box, cells).centre
-        ramp = phase_ramp(cells, cells, x - cells / 2, y - cells / 2)
-        self._filter.learn(location.spectrum, ramp, rate)
+        on_bins, cells = location.on_grid(box, self._bins), self._cells
+        x, y = on_bins.centre
+        shift = cells * (x / self._bins - 0.5), cells * (y / self._bins - 0.5)
+        self._filter.learn(location.spectrum, shift, rate)
         if self.colours:
-            self.colours.learn(location.colour_bins, location.on_grid(box, self._bins), colour_rate)
+            self.colours.learn(location.colour_bins, on_bins, colour_rate)
 
     def _observe(
         self, frame: Frame, boxes: list[Box], colour_say: float

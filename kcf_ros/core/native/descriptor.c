@@ -1,7 +1,7 @@
 /* Descriptors of boxes, and how alike two are. Only the part of a box that is in view counts. */
 #include "loops.h"
 
-enum { PIXELS = GRID * HOG_CELL, CELLS = GRID - 2, BAND_ROWS = CELLS * HOG_CELL / BANDS };
+enum { PIXELS = GRID * HOG_CELL, BAND_ROWS = CELLS * HOG_CELL / BANDS };
 /* The sums of squares of edges, brightness and chroma that noise alone would reach. */
 static const float FLOORS[GROUPS] = {1e-2f, 1e-3f, 1.5e-3f};
 /* Gray levels between the histogram's bins of chroma. */

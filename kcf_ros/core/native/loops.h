@@ -22,7 +22,8 @@ enum { HOG_CELL = 4, HOG_CHANNELS = 31, MAX_NORMALISED = 64, BINS = 4096 };
 /* A descriptor is a grid of cells with DEPTH channels, whose outer ring lies outside the box; a
  * colour histogram for each band of the box; each cell's share in view; and the norms of the
  * grid's three groups of channels: edges, brightness and chroma. */
-enum { GRID = 8, DEPTH = HOG_CHANNELS + 3, GROUPS = 3, BANDS = 4, BAND_BINS = 6 * 5 * 5 };
+enum { GRID = 8, CELLS = GRID - 2 };
+enum { DEPTH = HOG_CHANNELS + 3, GROUPS = 3, BANDS = 4, BAND_BINS = 6 * 5 * 5 };
 enum { BANDS_AT = GRID * GRID * DEPTH, IN_VIEW_AT = BANDS_AT + BANDS * BAND_BINS };
 enum { NORMS_AT = IN_VIEW_AT + GRID * GRID, LENGTH = NORMS_AT + 8 };
 enum { LIKENESSES = 5, MOMENTS = 10 };
@@ -41,7 +42,8 @@ typedef struct {
 } Image;
 
 int sample(const Image *image, const double region[4], Pixel *patch, int height, int width);
-int thumbnail(const Image *image, float *green, int height, int width, int block, float *colours);
+int thumbnail(const Image *image, float *green, int height, int width, int block, float *colours,
+              double tones[5]);
 
 int hog(const Pixel *patch, int rows, int columns, float *features, int depth);
 int cell_colours(const Pixel *patch, int rows, int columns, int cell, float *features, int depth,
@@ -56,8 +58,9 @@ int rfft2(const float *signal, const float *window, float *spectrum, int height,
           int depth);
 int irfft2(const float *spectrum, float *signal, int height, int width, int depth);
 
-void correlate(const float *a, const float *b, float *out, int count, int depth);
-void blend(float *model, float keep, const float *added, const float *gain, int count, int depth);
+void correlate(const float *a, const float *b, float *out, int count, int depth, float gain);
+void blend(float *model, const float *added, int height, int half, int depth, float rate, double dx,
+           double dy);
 void absorb(float *model, const float *sample, int count, float rate);
 void whiten(float *spectrum, const float *band, int count, int depth);
 int gaussian_kernel(const float *x, const float *z, float *out, int height, int half, int depth, float sigma);
@@ -65,8 +68,8 @@ void additive_kernel(const float *x, const float *z, float *out, int height, int
                      int chi2);
 
 float normalise(float *features, int cells, int depth, int count, float length, float floor);
-int match(const float *map, const float *bonus, int height, int width, const float *pattern,
-          int side, int depth, float floor, float *out);
+int match(const float *map, const float *bonus, int height, int width, const float *patterns,
+          int number, int depth, float floor, float *out);
 
 int describe(const Image *image, const double box[4], const double view[4], float *descriptor);
 void compare(const float *known, const float *descriptor, float out[LIKENESSES]);

@@ -19,42 +19,61 @@ HOT float normalise(float *features, int cells, int depth, int count, float leng
   return sqrtf(total);
 }
 
-/* Sums over side x side squares. Those that run over a row's end are wrong, and never read. */
-HELPER void square_sums(const float *restrict in, int width, int side, int count,
-                        float *restrict across, float *restrict out) {
-  int reach = count + (side - 1) * width;
-  memcpy(across, in, reach * sizeof(float));
-  for (int k = 1; k < side; k++) SIMD for (int i = 0; i < reach; i++) across[i] += in[i + k];
-  memcpy(out, across, count * sizeof(float));
-  for (int k = 1; k < side; k++) SIMD for (int i = 0; i < count; i++) out[i] += across[i + k * width];
+/* Sums over squares of a box's size. Those that run over a row's end are wrong, and never read. */
+HELPER void square_sums(const float *restrict in, int width, int count, float *restrict across,
+                        float *restrict out) {
+  for (int i = 0; i < count + (CELLS - 1) * width; i++) {
+    float sum = 0;
+    for (int k = 0; k < CELLS; k++) sum += in[i + k];
+    across[i] = sum;
+  }
+  for (int i = 0; i < count; i++) {
+    float sum = 0;
+    for (int k = 0; k < CELLS; k++) sum += across[i + k * width];
+    out[i] = sum;
+  }
 }
 
-/* Wherever a pattern of zero mean and unit norm fits: its correlation with the map there, plus
- * the mean of `bonus` under it. */
-HOT int match(const float *map, const float *bonus, int height, int width, const float *pattern,
-              int side, int depth, float floor, float *out) {
-  int size = height * width, count = size - (side - 1) * (width + 1);
-  float *plane = calloc(6 * (size_t)size, sizeof(float)), share = 1.f / (side * side);
+HELPER void add_products(const float *restrict in, const float *restrict weights, int step, int count,
+                         float *restrict out) {
+  for (int i = 0; i < count; i++) {
+    float sum = 0;
+    for (int k = 0; k < CELLS; k++) sum += weights[k * step] * in[i + k];
+    out[i] += sum;
+  }
+}
+
+/* Wherever a pattern of zero mean fits: its correlation with the map there. The first pattern's
+ * gets the mean of `bonus` under it too. */
+HOT int match(const float *map, const float *bonus, int height, int width, const float *patterns,
+              int number, int depth, float floor, float *out) {
+  int size = height * width, count = size - (CELLS - 1) * (width + 1), length = CELLS * CELLS * depth;
+  float *plane = calloc((5 + number) * (size_t)size, sizeof(float)), share = 1.f / (CELLS * CELLS);
   if (!plane) return 0;
-  float *squares = plane + size, *products = squares + size, *spread = products + size;
-  float *sums = spread + size, *scratch = sums + size;
+  float *squares = plane + size, *spread = squares + size, *sums = spread + size;
+  float *scratch = sums + size, *products = scratch + size;
   for (int c = 0; c < depth; c++) {
     for (int i = 0; i < size; i++) plane[i] = map[i * depth + c];
     SIMD for (int i = 0; i < size; i++) squares[i] += plane[i] * plane[i];
-    for (int k = 0; k < side * side; k++) {
-      const float weight = pattern[k * depth + c], *shifted = plane + k / side * width + k % side;
-      SIMD for (int i = 0; i < count; i++) products[i] += weight * shifted[i];
-    }
-    square_sums(plane, width, side, count, scratch, sums);
+    for (int row = 0; row < number * CELLS; row++)
+      add_products(plane + row % CELLS * width, patterns + row * CELLS * depth + c, depth, count,
+                   products + row / CELLS * size);
+    square_sums(plane, width, count, scratch, sums);
     SIMD for (int i = 0; i < count; i++) spread[i] -= sums[i] * sums[i] * share;
   }
-  square_sums(squares, width, side, count, scratch, sums);
-  square_sums(bonus, width, side, count, scratch, plane);
-  for (int y = 0; y + side <= height; y++, out += width - side + 1)
-    SIMD for (int x = 0; x <= width - side; x++) {
-      int i = y * width + x;
-      out[x] = products[i] / sqrtf(fabsf(sums[i] + spread[i]) + floor) + plane[i] * share;
-    }
+  square_sums(squares, width, count, scratch, sums);
+  SIMD for (int i = 0; i < count; i++) spread[i] = 1 / sqrtf(fabsf(sums[i] + spread[i]) + floor);
+  square_sums(bonus, width, count, scratch, plane);
+  for (int n = 0; n < number; n++, products += size, patterns += length, share = 0) {
+    float energy = 1e-12f;
+    for (int i = 0; i < length; i++) energy += patterns[i] * patterns[i];
+    float unit = 1 / sqrtf(energy);
+    for (int y = 0; y + CELLS <= height; y++, out += width - CELLS + 1)
+      SIMD for (int x = 0; x <= width - CELLS; x++) {
+        int i = y * width + x;
+        out[x] = unit * products[i] * spread[i] + plane[i] * share;
+      }
+  }
   free(plane);
   return 1;
 }

@@ -228,7 +228,9 @@ static PyObject *py_thumbnail(PyObject *self, PyObject *args) {
       !take(b, &green, "f", 2, WRITE) || !take(c, &colours, "f", 3, WRITE)) return NULL;
   int height = green.shape[0], width = green.shape[1], block = height / colours.shape[0];
   REQUIRE(height == block * colours.shape[0] && width == block * colours.shape[1] && colours.shape[2] == 3);
-  RUN(ok = thumbnail(&image, green.buf, height, width, block, colours.buf));
+  double tones[5];
+  if (!thumbnail(&image, green.buf, height, width, block, colours.buf, tones)) return PyErr_NoMemory();
+  return Py_BuildValue("ddddd", tones[0], tones[1], tones[2], tones[3], tones[4]);
 }
 
 static PyObject *py_paint(PyObject *self, PyObject *args) {
@@ -267,12 +269,13 @@ static PyObject *py_irfft2(PyObject *self, PyObject *args) {
 
 static PyObject *py_correlate(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c;
+  float gain;
   ARRAY(x); ARRAY(z); ARRAY(out);
-  if (!PyArg_ParseTuple(args, "OOO", &a, &b, &c) || !take(a, &x, "Zf", 3, READ) ||
+  if (!PyArg_ParseTuple(args, "OOfO", &a, &b, &gain, &c) || !take(a, &x, "Zf", 3, READ) ||
       !take(b, &z, "Zf", 3, READ) || !take(c, &out, "Zf", 3, WRITE)) return NULL;
   REQUIRE(agree(&x, &z, 3) && agree(&x, &out, 2) && out.shape[2] == 1);
   REQUIRE(apart(&x, &out) && apart(&z, &out));
-  RUN(correlate(x.buf, z.buf, out.buf, x.shape[0] * x.shape[1], x.shape[2]));
+  RUN(correlate(x.buf, z.buf, out.buf, x.shape[0] * x.shape[1], x.shape[2], gain));
 }
 
 static PyObject *py_gaussian_kernel(PyObject *self, PyObject *args) {
@@ -287,14 +290,14 @@ static PyObject *py_gaussian_kernel(PyObject *self, PyObject *args) {
 }
 
 static PyObject *py_blend(PyObject *self, PyObject *args) {
-  PyObject *a, *b, *c;
-  float keep;
-  ARRAY(model); ARRAY(added); ARRAY(gain);
-  if (!PyArg_ParseTuple(args, "OfOO", &a, &keep, &b, &c) || !take(a, &model, "Zf", 3, WRITE) ||
-      !take(b, &added, "Zf", 3, READ) || !take(c, &gain, "Zf", 3, READ)) return NULL;
-  REQUIRE(agree(&model, &added, 3) && agree(&model, &gain, 2) && gain.shape[2] == 1);
-  REQUIRE(apart(&model, &added) && apart(&model, &gain));
-  RUN(blend(model.buf, keep, added.buf, gain.buf, model.shape[0] * model.shape[1], model.shape[2]));
+  PyObject *a, *b;
+  float rate;
+  double dx, dy;
+  ARRAY(model); ARRAY(added);
+  if (!PyArg_ParseTuple(args, "OOf(dd)", &a, &b, &rate, &dx, &dy) || !take(a, &model, "Zf", 3, WRITE) ||
+      !take(b, &added, "Zf", 3, READ)) return NULL;
+  REQUIRE(agree(&model, &added, 3) && apart(&model, &added) && model.shape[1] > 1);
+  RUN(blend(model.buf, added.buf, model.shape[0], model.shape[1], model.shape[2], rate, dx, dy));
 }
 
 static PyObject *py_additive_kernel(PyObject *self, PyObject *args) {
@@ -310,15 +313,15 @@ static PyObject *py_additive_kernel(PyObject *self, PyObject *args) {
 static PyObject *py_match(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c, *d;
   float floor;
-  ARRAY(map); ARRAY(bonus); ARRAY(pattern); ARRAY(out);
+  ARRAY(map); ARRAY(bonus); ARRAY(patterns); ARRAY(out);
   if (!PyArg_ParseTuple(args, "OOOfO", &a, &b, &c, &floor, &d) || !take(a, &map, "f", 3, READ) ||
-      !take(b, &bonus, "f", 2, READ) || !take(c, &pattern, "f", 3, READ) ||
-      !take(d, &out, "f", 2, WRITE)) return NULL;
-  int side = pattern.shape[0];
-  REQUIRE(agree(&map, &bonus, 2) && pattern.shape[1] == side && pattern.shape[2] == map.shape[2]);
-  REQUIRE(out.shape[0] == map.shape[0] - side + 1 && out.shape[1] == map.shape[1] - side + 1);
-  RUN(ok = match(map.buf, bonus.buf, map.shape[0], map.shape[1], pattern.buf, side, map.shape[2],
-                 floor, out.buf));
+      !take(b, &bonus, "f", 2, READ) || !take(c, &patterns, "f", 4, READ) ||
+      !take(d, &out, "f", 3, WRITE)) return NULL;
+  REQUIRE(agree(&map, &bonus, 2) && agree(&patterns, &out, 1) && patterns.shape[3] == map.shape[2]);
+  REQUIRE(patterns.shape[1] == CELLS && patterns.shape[2] == CELLS);
+  REQUIRE(out.shape[1] == map.shape[0] - CELLS + 1 && out.shape[2] == map.shape[1] - CELLS + 1);
+  RUN(ok = match(map.buf, bonus.buf, map.shape[0], map.shape[1], patterns.buf, out.shape[0],
+                 map.shape[2], floor, out.buf));
 }
 
 #define METHOD(name) {#name, py_##name, METH_VARARGS, NULL}

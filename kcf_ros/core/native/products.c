@@ -4,12 +4,12 @@
 /* Two complex numbers. */
 typedef float Two __attribute__((vector_size(16), aligned(4)));
 
-/* out = the sum over channels of conj(a) * b */
-HOT void correlate(const float *a, const float *b, float *out, int count, int depth) {
+/* out = gain times the sum over channels of conj(a) * b */
+HOT void correlate(const float *a, const float *b, float *out, int count, int depth, float gain) {
   if (depth == 1) {
     SIMD for (int i = 0; i < count; i++) {
-      out[2 * i] = a[2 * i] * b[2 * i] + a[2 * i + 1] * b[2 * i + 1];
-      out[2 * i + 1] = a[2 * i] * b[2 * i + 1] - a[2 * i + 1] * b[2 * i];
+      out[2 * i] = gain * (a[2 * i] * b[2 * i] + a[2 * i + 1] * b[2 * i + 1]);
+      out[2 * i + 1] = gain * (a[2 * i] * b[2 * i + 1] - a[2 * i + 1] * b[2 * i]);
     }
     return;
   }
@@ -29,8 +29,8 @@ HOT void correlate(const float *a, const float *b, float *out, int count, int de
       re += a[2 * c] * b[2 * c] + a[2 * c + 1] * b[2 * c + 1];
       im += a[2 * c] * b[2 * c + 1] - a[2 * c + 1] * b[2 * c];
     }
-    out[2 * i] = re;
-    out[2 * i + 1] = im;
+    out[2 * i] = gain * re;
+    out[2 * i + 1] = gain * im;
   }
 }
 
@@ -38,23 +38,23 @@ HOT void correlate(const float *a, const float *b, float *out, int count, int de
  * numbers that processors are slow on. */
 HELPER float flushed(float value) { return fabsf(value) < 1e-15f ? 0 : value; }
 
-HELPER void mix(float *model, float keep, const float *added, const float *gain) {
-  float re = keep * model[0] + (gain[0] * added[0] - gain[1] * added[1]);
-  float im = keep * model[1] + (gain[0] * added[1] + gain[1] * added[0]);
-  model[0] = flushed(re);
-  model[1] = flushed(im);
-}
-
-/* model = keep * model + gain * added, with one complex gain for all of a frequency's channels */
-HOT void blend(float *model, float keep, const float *added, const float *gain, int count,
-               int depth) {
-  if (depth == 1) {
-    SIMD for (int i = 0; i < count; i++) mix(model + 2 * i, keep, added + 2 * i, gain + 2 * i);
-    return;
-  }
-  for (int i = 0; i < count; i++, model += 2 * depth, added += 2 * depth) {
-    const float own[2] = {gain[2 * i], gain[2 * i + 1]};
-    SIMD for (int c = 0; c < depth; c++) mix(model + 2 * c, keep, added + 2 * c, own);
+/* Move one spectrum by `rate` towards another, shifted so that (dx, dy) comes to the origin. */
+HOT void blend(float *restrict model, const float *restrict added, int height, int half, int depth,
+               float rate, double dx, double dy) {
+  double across = M_PI * dx / (half - 1), turn_re = cos(across), turn_im = sin(across);
+  for (int y = 0; y < height; y++) {
+    float down = 2 * M_PI * dy * (y - height * (2 * y >= height)) / height;
+    double re = rate * cosf(down), im = rate * sinf(down);
+    for (int x = 0; x < half; x++, model += 2 * depth, added += 2 * depth) {
+      const float along = re, turned = im;
+      SIMD for (int c = 0; c < 2 * depth; c += 2) {
+        model[c] = flushed((1 - rate) * model[c] + (along * added[c] - turned * added[c + 1]));
+        model[c + 1] = flushed((1 - rate) * model[c + 1] + (along * added[c + 1] + turned * added[c]));
+      }
+      double next = re * turn_re - im * turn_im;
+      im = re * turn_im + im * turn_re;
+      re = next;
+    }
   }
 }
 
@@ -92,7 +92,7 @@ HELPER double energy(const float *spectrum, int height, int half, int depth) {
 HOT int gaussian_kernel(const float *x, const float *z, float *out, int height, int half, int depth, float sigma) {
   int width = 2 * (half - 1), count = height * width;
   float *values = malloc(count * sizeof(float));
-  correlate(x, z, out, height * half, depth);
+  correlate(x, z, out, height * half, depth, 1);
   int ok = values && irfft2(out, values, height, width, 1);
   if (ok) {
     /* A patch's correlation with itself, unshifted, is its energy. */

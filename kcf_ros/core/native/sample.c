@@ -124,30 +124,49 @@ HOT int sample(const Image *image, const double region[4], Pixel *patch, int hei
   return 1;
 }
 
-/* The whole image from 2 x 2 evenly spread samples a pixel: their sum of green, and the mean
- * colour of half of them in each block of `block` x `block` pixels. */
-HOT int thumbnail(const Image *image, float *green, int height, int width, int block, float *colours) {
-  ptrdiff_t *columns = malloc(2 * width * sizeof(ptrdiff_t));
+/* The mean of each colour, the spread of green, and that along the two opponent axes. */
+HELPER void tones_of(const float *colours, int count, double tones[5]) {
+  double sums[5] = {0}, squares[5] = {0};
+  for (const float *at = colours; at < colours + 3 * count; at += 3) {
+    const double axes[5] = {at[0], at[1], at[2], at[2] - at[1], at[0] - (at[1] + at[2]) / 2};
+    for (int k = 0; k < 5; k++) sums[k] += axes[k], squares[k] += axes[k] * axes[k];
+  }
+  for (int k = 0; k < 5; k++) tones[k] = sums[k] / count, squares[k] = fmax(squares[k] / count - tones[k] * tones[k], 0);
+  tones[3] = sqrt(squares[1]), tones[4] = sqrt(squares[3] + squares[4]);
+}
+
+/* The whole image from 2 x 2 evenly spread samples a pixel: their sum of green, less its mean; the
+ * mean colour of half of them in each block of `block` x `block` pixels; and the blocks' tones. */
+HOT int thumbnail(const Image *image, float *green, int height, int width, int block, float *colours,
+                  double tones[5]) {
+  ptrdiff_t *columns = malloc(2 * (width + height + 1) * sizeof(ptrdiff_t));
   if (!columns) return 0;
-  ptrdiff_t next = image->channels == 1 ? 0 : image->channel_step;
+  ptrdiff_t next = image->channels == 1 ? 0 : image->channel_step, *rows = columns + 2 * width;
+  int blocks = (height / block) * (width / block);
   float share = 0.5f / (block * block);
   for (int x = 0; x < 2 * width; x++)
     columns[x] = (2 * x + 1) * (int64_t)image->width / (4 * width) * image->column_step;
-  memset(colours, 0, 3 * (height / block) * (width / block) * sizeof(float));
-  for (int y = 0; y < height; y++, green += width) {
-    const uint8_t *upper = image->data + (4 * y + 1) * (int64_t)image->height / (4 * height) * image->row_step;
-    const uint8_t *lower = image->data + (4 * y + 3) * (int64_t)image->height / (4 * height) * image->row_step;
+  for (int y = 0; y < 2 * height + 2; y++)
+    rows[y] = (2 * (y % (2 * height)) + 1) * (int64_t)image->height / (4 * height) * image->row_step;
+  memset(colours, 0, 3 * blocks * sizeof(float));
+  for (int y = 0; y < height; y++, rows += 2) {
+    const uint8_t *upper = image->data + rows[0], *lower = image->data + rows[1];
     float *colour = colours + 3 * (y / block) * (width / block);
     for (int start = 0; start < width; start += block, colour += 3) {
-      int sums[3] = {0};
+      int blue = 0, diagonal = 0, red = 0;
       for (int x = start; x < start + block; x++) {
         ptrdiff_t left = columns[2 * x], right = columns[2 * x + 1];
-        for (int c = 0; c < 3; c++) sums[c] += upper[left + c * next] + lower[right + c * next];
-        green[x] = upper[left + next] + upper[right + next] + lower[left + next] + lower[right + next];
+        if (x % 2) __builtin_prefetch(image->data + rows[2] + left), __builtin_prefetch(image->data + rows[3] + left);
+        int both = upper[left + next] + lower[right + next];
+        blue += upper[left] + lower[right], diagonal += both, red += upper[left + 2 * next] + lower[right + 2 * next];
+        green[y * width + x] = both + upper[right + next] + lower[left + next];
       }
-      for (int c = 0; c < 3; c++) colour[c] += share * sums[c];
+      colour[0] += share * blue, colour[1] += share * diagonal, colour[2] += share * red;
     }
   }
+  tones_of(colours, blocks, tones);
+  const float mean = 4 * tones[1];
+  SIMD for (int i = 0; i < height * width; i++) green[i] -= mean;
   free(columns);
   return 1;
 }

@@ -9,20 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _native
-from ..box import Box
+from ..box import Box, as_box
 from ..filter.fourier import correlate, irfft2, rfft2
-from ..frame import Frame, frame_size, thumbnail
+from ..frame import Frame, thumbnail
 
 _WIDTH, _HEIGHT, _BLOCK = 64, 48, 4
 _ZOOMS = 1.12 ** np.arange(1, 11)
-_AXES = np.array(((1, 0, 0, 0, 1), (0, 1, 0, -1, -0.5), (0, 0, 1, 1, -0.5)), np.float32)
-_MEAN = np.full(_WIDTH * _HEIGHT // _BLOCK**2, _BLOCK**2 / (_WIDTH * _HEIGHT), np.float32)
 # Matches run from 0 to 1. Unrelated pictures reach the first; under the second, a zoom is tried.
 _CHANCE, _POOR = 0.17, 0.35
 # The best of twenty zooms is luckier.
 _CHANCE_ZOOM = 0.23
 # A step in the picture's tones, as a share of them, under which the light is left to learning.
 _NOTABLE = 0.04
+_RIDGE = np.eye(4)
 
 
 class CameraChange(NamedTuple):
@@ -37,24 +36,22 @@ class CameraChange(NamedTuple):
 
     def carry(self, box: Box) -> Box:
         (zoom, dx, dy, _, _), (x, y, width, height) = self, box
-        return Box(zoom * x + dx, zoom * y + dy, zoom * width, zoom * height)
+        return as_box((zoom * x + dx, zoom * y + dy, zoom * width, zoom * height))
+
+
+_STILL = CameraChange(match=1.0)
 
 
 class Thumbnail:
     """What is kept of a whole frame. Trackers of the same camera may share it."""
 
     def __init__(self, frame: Frame) -> None:
-        self.size = frame_size(frame)
-        self._picture, self._colours = thumbnail(frame, _WIDTH, _HEIGHT, _BLOCK)
-        axes = self._colours.reshape(-1, 3).dot(_AXES)
-        means, squares = _MEAN.dot(axes).tolist(), _MEAN.dot(axes * axes).tolist()
-        spreads = [max(square - mean**2, 0) for mean, square in zip(means, squares, strict=True)]
-        self._picture -= 4 * means[1]
+        self.size = frame.shape[1], frame.shape[0]
+        self._picture, self._colours, tones = thumbnail(frame, _WIDTH, _HEIGHT, _BLOCK)
         self._spectrum = _whitened(rfft2(self._picture[:, :, None], _taper()))
-        contrast, chroma = math.sqrt(spreads[1]), math.sqrt(spreads[3] + spreads[4])
-        self._tones = [math.log(tone + 10) for tone in (*means[:3], contrast, chroma)]
+        self._tones = [math.log(tone + 10) for tone in tones]
         # The last answer of `change_since`, and the spectrum of the thumbnail that it was for.
-        self._change, self._since = CameraChange(match=1.0), self._spectrum
+        self._change, self._since = _STILL, self._spectrum
 
     def change_since(self, before: Thumbnail) -> CameraChange:
         """None at all if the two cannot be matched."""
@@ -87,8 +84,10 @@ class Thumbnail:
         x, y = round(motion.dx / self.size[0] * columns), round(motion.dy / self.size[1] * rows)
         old = before._colours[max(-y, 0) : rows - y, max(-x, 0) : columns - x].reshape(-1, 3)
         new = self._colours[max(y, 0) : rows + y, max(x, 0) : columns + x].reshape(-1, 3)
-        old, steps = np.column_stack((old, np.ones(len(old)))), new - old
-        left = steps - old @ np.linalg.solve(old.T @ old + np.eye(4), old.T @ steps)
+        steps, inputs = new - old, np.ones((len(old), 4))
+        inputs[:, :3] = old
+        normal = inputs.T.dot(inputs) + _RIDGE
+        left = steps - inputs.dot(np.linalg.solve(normal, inputs.T.dot(steps)))
         return np.abs(left).sum() < 0.6 * np.abs(steps).sum()
 
     def _shrunk(self) -> np.ndarray:

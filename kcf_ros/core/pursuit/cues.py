@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from math import exp, log, log1p, tanh
 
-from ..filter.appearance import BANDS, BRIGHTNESS, CHROMA, EDGES, NORMS, compare, describe_location
+from ..box import clip
+from ..filter.appearance import (
+    BANDS,
+    BRIGHTNESS,
+    CHROMA,
+    EDGES,
+    FIRST,
+    NORMS,
+    RECENT,
+    USUAL,
+    compare,
+    describe_location,
+)
 from ..filter.locator import Location
 from .model import Model
 from .state import Candidate, Hypothesis, Levels, State
@@ -56,41 +68,46 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
     box, view, relit = location.box, model.view, model.relit
     descriptors = describe_location(location, box, view)
     (likeness,) = compare(descriptors, model.templates).tolist()
-    to_recent, to_usual, to_first, *to_distractors = likeness
+    # These two add up to one likeness, from about 0 to 1.
+    shapes = [0.45 * each[EDGES] + 0.15 * each[BRIGHTNESS] for each in likeness]
+    colours = [0.1 * each[CHROMA] + 0.3 * _closeness(each[BANDS]) for each in likeness]
+    to_first = likeness[FIRST]
     edges, brightness, _ = descriptors[0, NORMS].tolist()
     edge_strength = log(edges + 0.03)
 
     contrast = location.likelihood - location.likelihood_around
-    by_colour = [contrast, to_first[CHROMA], _closeness(to_first[BANDS]), _by_colour(to_usual)]
+    by_colour = [contrast, to_first[CHROMA], _closeness(to_first[BANDS]), colours[USUAL]]
     if relit and model.usual:
         # Another light excuses other colours, as far as the shape is still the target's.
-        shape = max(_by_shape(to_recent), 0) / max(
-            model.usual.like_usual - model.usual.usual_colours, 0.1
-        )
-        excuse = relit * min(shape, 1)
+        shape = shapes[RECENT] / max(model.usual.like_usual - model.usual.usual_colours, 0.1)
+        excuse = relit * clip(shape, 0, 1)
         pairs = zip(by_colour, model.usual[3:], strict=True)
         by_colour = [now + excuse * max(usual - now, 0) for now, usual in pairs]
     contrast, first_chroma, first_bands, usual_colours = by_colour
-    like_usual = _by_shape(to_usual) + usual_colours
-    like_first = _by_shape(to_first) + 0.1 * first_chroma + 0.3 * first_bands
+    like_usual = shapes[USUAL] + usual_colours
+    like_first = shapes[FIRST] + 0.1 * first_chroma + 0.3 * first_bands
     levels = Levels(like_usual, like_first, edge_strength, *by_colour)
     usual = model.usual or levels
 
     like_distractor = distractor_edges = at_distractor = rival = rival_in_first = 0.0
-    for known, to_other in zip(model.distractors, to_distractors, strict=True):
-        like_distractor = max(like_distractor, _by_shape(to_other) + _by_colour(to_other))
-        distractor_edges = max(distractor_edges, to_other[EDGES])
-        at_distractor = max(at_distractor, known.like_usual * (1 - box.distance(known.box)))
-        rival, rival_in_first = max(rival, known.like_usual), max(rival_in_first, known.like_first)
+    twins, twin_level = [], _TWIN * max(like_usual, _TWIN * usual.like_usual)
+    for row, (place, as_usual, as_first) in enumerate(model.distractors, FIRST + 1):
+        if (alike := shapes[row] + colours[row]) > like_distractor:
+            like_distractor = alike
+        if (alike := likeness[row][EDGES]) > distractor_edges:
+            distractor_edges = alike
+        if (near := as_usual * (1 - box.distance(place))) > at_distractor:
+            at_distractor = near
+        if as_usual > rival:
+            rival = as_usual
+        if as_first > rival_in_first:
+            rival_in_first = as_first
+        if as_usual > twin_level:
+            twins.append(place)
 
     off_course, in_frame = box.distance(state.on_course), box.distance(state.last_in_frame)
     in_scene = box.distance(state.last_in_scene)
     distance = min(log1p(min(in_scene, in_frame, off_course)), 1)
-    twins = [
-        known.box
-        for known in model.distractors
-        if known.like_usual > _TWIN * max(like_usual, _TWIN * usual.like_usual)
-    ]
     may_be_twin = bool(twins and in_scene > _AWAY and (state.unseen or off_course > _AWAY)) and (
         in_frame > _AWAY or min(map(box.distance, twins)) < 1
     )
@@ -103,7 +120,7 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
         min(location.peak / model.locator.perfect_peak, 1.5),
         sharpness,
         contrast,
-        _by_shape(to_recent) + max(_by_colour(to_recent), usual_colours) - usual.like_usual,
+        shapes[RECENT] + max(colours[RECENT], usual_colours) - usual.like_usual,
         first_chroma,
         first_bands,
         usual.usual_colours,
@@ -125,7 +142,7 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
         _exceeds(like_distractor, like_usual - 0.05),
         at_distractor,
         _exceeds(rival, like_usual - 0.1) * distance,
-        min(max(like_first - rival_in_first, -0.15), 0.25),
+        clip(like_first - rival_in_first, -0.15, 0.25),
         *((1.0, *opinion) if opinion else (0.0, 0.0, 0.0)),
         float(may_be_twin),
     ]
@@ -136,15 +153,6 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
 def _closeness(cosine: float) -> float:
     """From about 0 to 1. Histograms of different things have much in common."""
     return -log(1.005 - cosine) / 4
-
-
-# These two add up to one likeness, from about 0 to 1.
-def _by_shape(likeness: list[float]) -> float:
-    return 0.45 * likeness[EDGES] + 0.15 * likeness[BRIGHTNESS]
-
-
-def _by_colour(likeness: list[float]) -> float:
-    return 0.1 * likeness[CHROMA] + 0.3 * _closeness(likeness[BANDS])
 
 
 def _exceeds(likeness: float, other: float) -> float:

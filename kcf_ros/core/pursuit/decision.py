@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..box import Box
+from ..box import Box, clip
 from .state import SAME_PLACE, Candidate, Hypothesis, State
 
 # A place is reported from its second passing score in a row.
@@ -80,7 +80,7 @@ def _seen(state: State, box: Box, continues: bool) -> _Whereabouts:
         return box, box, box, state.course, (0.0, 0.0), 0.0
     (x, y), (last_x, last_y), (dx, dy) = box.centre, state.last_in_frame.centre, state.move
     move = dx + _MOVE_RATE * (x - last_x - dx), dy + _MOVE_RATE * (y - last_y - dy)
-    growth = min(max(math.log(box.side / state.last_in_scene.side), -0.08), 0.08)
+    growth = clip(math.log(box.side / state.last_in_scene.side), -0.08, 0.08)
     # An alpha-beta filter, which starts as a straight line through all frames.
     alpha = max(_COURSE_RATE, 2 / (state.age + 2))
     beta, (on_x, on_y) = alpha**2 / (2 - alpha), state.on_course.centre

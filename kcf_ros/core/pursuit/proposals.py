@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 
-from ..box import Box, kept_in
+from ..box import Box, clip, kept_in
 from ..filter.alignment import resized
 from .camera import CameraChange
 from .state import SAME_BOX, SAME_PLACE, Hypothesis, State
@@ -25,8 +25,8 @@ def predict(state: State, camera: CameraChange, size: Size) -> State:
     """The state, with what stands in the scene moved along with it."""
     followed, other, in_scene, in_frame, on_course, course = state[:6]
     return State(
-        followed._replace(wake=camera.carry(followed.wake or followed.box)),
-        other and carried(other, camera, size)._replace(wake=camera.carry(other.wake or other.box)),
+        _with_wake(followed, camera.carry(followed.wake or followed.box)),
+        other and _with_wake(carried(other, camera, size), camera.carry(other.wake or other.box)),
         camera.carry(in_scene),
         in_frame,
         camera.carry(on_course).moved(*course),
@@ -34,11 +34,15 @@ def predict(state: State, camera: CameraChange, size: Size) -> State:
     )
 
 
+def _with_wake(place: Hypothesis, wake: Box) -> Hypothesis:
+    return Hypothesis(*place[:6], wake, place.opinion, place.support)
+
+
 def by_own_motion(state: State, camera: CameraChange, size: Size) -> Hypothesis | None:
     followed, (dx, dy), growth = state.followed, state.move, state.growth
     if state.score < _HOPELESS and followed.box.overlap(state.last_in_scene) < SAME_PLACE:
         return None
-    factor = math.exp(growth - min(max(growth, -_STEADY_SIZE), _STEADY_SIZE))
+    factor = math.exp(growth - clip(growth, -_STEADY_SIZE, _STEADY_SIZE))
     box = kept_in(followed.box.moved(_REPEATED * dx, _REPEATED * dy), *size)
     return Hypothesis(box if factor == 1 else resized(box, factor, factor, size), *followed[1:])
 

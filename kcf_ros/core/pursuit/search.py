@@ -12,7 +12,16 @@ import numpy as np
 
 from .. import _native
 from ..box import Box, kept_in
-from ..filter.appearance import BANDS, CELLS, EDGES, FIRST, USUAL, colour_pattern, compare, describe
+from ..filter.appearance import (
+    BANDS,
+    CELLS,
+    EDGES,
+    FIRST,
+    USUAL,
+    colour_patterns,
+    compare,
+    describe,
+)
 from ..filter.features import Features
 from ..frame import Frame, frame_size, sample
 from .model import Model
@@ -80,9 +89,8 @@ def best_in_tile(
     colours = _COLOURS(tile)[0]
     # The first view has a map of its own, which nothing that was learned since can spoil.
     maps = np.empty((2, rows - CELLS + 1, columns - CELLS + 1), np.float32)
-    for ranks, template, added in zip(maps, (USUAL, FIRST), (bonus, 0 * bonus), strict=True):
-        pattern = colour_pattern(model.templates[template])
-        _native.match(colours, added, pattern, _COLOUR_FLOOR, ranks)
+    templates = model.templates[USUAL : FIRST + 1]
+    _native.match(colours, bonus, colour_patterns(templates), _COLOUR_FLOOR, maps)
 
     for box in avoid:
         x, y = box.centre
@@ -99,17 +107,17 @@ def best_in_tile(
     if not boxes:
         return None
 
-    def likeness(boxes: list[Box]) -> np.ndarray:
-        alike = compare(describe(frame, boxes), model.templates[USUAL : FIRST + 1])
-        return (alike[:, :, EDGES] + alike[:, :, BANDS]).max(axis=1)
+    def likeness(boxes: list[Box]) -> list[float]:
+        alike = compare(describe(frame, boxes), templates).tolist()
+        return [max(a[EDGES] + a[BANDS], b[EDGES] + b[BANDS]) for a, b in alike]
 
     alike = likeness(boxes)
-    best = int((alike + by_colour).argmax())
+    best = max(range(len(boxes)), key=lambda index: alike[index] + by_colour[index])
     if zooms:
         sizes = [boxes[best].scaled(zoom, zoom) for zoom in zooms]
         other = likeness(sizes)
-        if other.max() > max(alike[best], _WHOLE):
-            return sizes[int(other.argmax())]
+        if max(other) > max(alike[best], _WHOLE):
+            return sizes[other.index(max(other))]
     return boxes[best]
 
 
