@@ -116,8 +116,10 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
     sharpness += rate * (location.peak / (location.response_rms + 1e-6) - sharpness)
     (x, y), (wake_x, wake_y) = box.centre, (wake or box).centre
     wake = box.moved((1 - _WAKE_RATE) * (wake_x - x), (1 - _WAKE_RATE) * (wake_y - y))
+    # The part of a target that is out of the picture adds nothing to the peak.
+    in_view = box.share_in(view)
     inputs = [
-        min(location.peak / model.locator.perfect_peak, 1.5),
+        min(location.peak / model.locator.perfect_peak / max(in_view, 0.5) ** 0.5, 1.5),
         sharpness,
         contrast,
         shapes[RECENT] + max(colours[RECENT], usual_colours) - usual.like_usual,
@@ -128,7 +130,7 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
         log(brightness + 0.03),
         abs(edge_strength - usual.edge_strength),
         relit,
-        1 - box.share_in(view) if state.unseen > _MOMENT else 0.0,
+        1 - in_view if state.unseen > _MOMENT else 0.0,
         log1p(3.5 * wake.distance(box)),
         box.distance(location.window),
         exp(-state.age / 12),
