@@ -49,7 +49,9 @@ def main() -> None:
             if part == "identity":
                 by_fold = fit_identity(videos, robust, 2, seed)
             else:
-                by_fold, _ = fit_score(videos, part, robust, 2, options.episodes // 2, seed)
+                earlier = pickle.loads((work / "trials.pickle").read_bytes())
+                episodes = options.episodes // 2
+                by_fold, _ = fit_score(videos, part, robust, 2, episodes, seed, earlier)
         (work / f"{part}.json").write_text(json.dumps(by_fold))
         stored = json.loads((options.out if options.out.exists() else WEIGHTS_FILE).read_text())
         options.out.write_text(json.dumps(stored | {part: by_fold[-1]}, indent=1) + "\n")

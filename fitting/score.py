@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import cv2
 import numpy as np
@@ -79,9 +79,18 @@ def rows_of(done: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def fit_score(
-    videos: list[Video], preset: str, start: list[Weights], rounds: int, episodes: int, seed: int
+    videos: list[Video],
+    preset: str,
+    start: list[Weights],
+    rounds: int,
+    episodes: int,
+    seed: int,
+    earlier: Sequence[Trial] = (),
 ) -> tuple[list[Weights], list[Trial]]:
-    """The weights as `fit_folds` gives them, and the trials that they were fitted to."""
+    """The weights as `fit_folds` gives them, and the trials that they were fitted to.
+
+    `earlier` trials, without the network, count as places that it was not asked about.
+    """
     by_fold, history = start, []
     for number in range(rounds):
         history.append(play_round(videos, preset, by_fold, episodes, (seed, number)))
@@ -90,7 +99,7 @@ def fit_score(
         done = [
             trial for some in history[start[0] is FIRST_GUESS and number > 0 :] for trial in some
         ]
-        by_fold = fit_folds(done, () if preset == "assisted" else NETWORK)
+        by_fold = fit_folds([*earlier, *done], () if preset == "assisted" else NETWORK)
     judged = play_round(videos, preset, by_fold, 0, (seed, rounds))
     report(f"{preset}, left out of the fit", judged)
     _report_calibration([trial for trial in judged if trial.kind == "whole"])

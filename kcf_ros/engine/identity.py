@@ -54,7 +54,8 @@ class Identifier:
         for target in (*targets.everyone, *targets.dropped):
             if target.can_be_detected(held, now):
                 # The operator's name for the class need not be the detector's.
-                allowed = (classes == target.class_id.lower()) | (not target.belief.hits)
+                any_class = target.detected_at == -math.inf
+                allowed = (classes == target.class_id.lower()) | any_class
                 filtered = target.filtered(held)
                 if filtered or target.phase is Phase.LOST:
                     steered.add(target)

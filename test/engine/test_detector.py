@@ -79,6 +79,14 @@ def test_a_lost_choice_does_not_vouch_for_a_stranger_beside_it(apart):
     assert who_is_seen(replay) == {"a": "a"}
 
 
+def test_a_half_believed_box_does_not_shut_out_the_detectors_class():
+    replay = lost_choice()
+    replay.engine.targets.primary.belief.hits = 1
+    for _ in range(3):
+        detect(replay, "a", "a")
+    assert who_is_seen(replay) == {"a": "a"}
+
+
 def test_a_low_min_score_lets_no_stranger_take_a_lost_choices_place():
     replay = lost_choice(min_score=0.5)
     for seed in range(40):

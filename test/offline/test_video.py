@@ -74,7 +74,7 @@ def test_a_seek_lands_on_its_frame(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
 def test_a_cut_off_video_gives_what_it_has(track, tmp_path, name):
-    path = film(tmp_path / name, movflags="faststart")
+    path = film(tmp_path / name, **({"movflags": "faststart"} if name == "a.mp4" else {}))
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     status, error, rows = track(path)
     assert status == 0 and "cut off" in error and error.count("\n") == 1

@@ -16,7 +16,7 @@ _LEAD = 1.3
 # A challenger needs this score, and has so many frames to take a seen target's place.
 _PROMISING, _PATIENCE = 0.2, 8
 # A reported frame is learned with this power of its score as its weight.
-_CAUTION = 10
+_CAUTION = 8
 # While its score stays above this, an unseen best guess is taken to be on the target's course.
 _UNBROKEN = 0.3
 _MOVE_RATE, _GROWTH_RATE, _COURSE_RATE = 0.4, 0.15, 0.25
