@@ -118,7 +118,7 @@ class Operator:
         self.picture = Scene().render(0)
         # These answers show that the two nodes have found each other, both ways.
         assert self.ask(wire.RECTANGLE, 0, 0, 0, 0) == wire.DENIED
-        wait(lambda: self.ask(wire.STOP) == wire.ACCEPTED)
+        wait(lambda: self.ask(wire.RECTANGLE, 0.8, 0.1, 0.9, 0.2) == wire.ACCEPTED)
 
     def until(self, condition):
         def after_a_frame():
