@@ -119,8 +119,8 @@ def test_it_is_asked_more_often_in_doubt_but_never_on_most_frames():
     stage, box = Stage(), Box(100, 90, 48, 40)
     network = Informed(box)
     tracker, looks = assisted(stage.frame(box), box, network), []
-    for frame in stage.frame(box), paste(stage.frame(), texture(30), box):
-        network.looks = 0
+    for frame, there in (stage.frame(box), box), (paste(stage.frame(), texture(30), box), None):
+        network.box, network.looks = there, 0
         for _ in range(400):
             tracker.update(frame)
         looks.append(network.looks / 400)

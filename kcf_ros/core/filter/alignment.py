@@ -16,7 +16,7 @@ from .appearance import CELLS, EDGES, FIRST, IMBALANCE, USUAL
 _SMALLEST_SIDE = 8.0
 # The say of the recent, the usual and the first appearance.
 _WEIGHTS = np.array((0.7, 1.0, 0.4), np.float32)
-_SIZE_GAIN, _ASPECT_GAIN = 0.8, 0.2
+_SIZE_GAIN, _ASPECT_GAIN = 0.9, 0.2
 _LARGEST_STEP = 0.1
 # Keeps a featureless box as it is.
 _PRIOR = 0.3

@@ -11,7 +11,9 @@ from .search import nearest_tile
 from .state import Hypothesis, Opinion, State
 
 # Log-odds that plain background does not reach, and that look-alikes seldom do.
-SURE, CERTAIN = 5.0, 10.0
+SURE, _CERTAIN = 5.0, 10.0
+# A look-alike also stays at least this far under the target's usual log-odds.
+_SHORTFALL, _USUAL_RATE = 1.5, 0.1
 # What a guess loses in log-odds for each side of distance, and each factor of e in size or shape.
 _DISTANCE_COST, _CHANGE_COST = 4.0, 2.0
 _TREND_RATE, _CORRECTION_RATE = 0.3, 0.6
@@ -29,9 +31,17 @@ class Adviser:
         self._network, self._waited, self._scans = network, 0, 0
         # From the filter's box to the reported one, which eases towards the network's.
         self._correction, self._wanted = np.zeros(4), np.zeros(4)
+        # A running mean of the log-odds that the target gets while it is seen.
+        self._usual = 0.0
+        self.take_template(frame, box)
+
+    def take_template(self, frame: Frame, box: Box) -> None:
         # The network has its own idea of where a target ends, which its first answer shows.
         self._template, self._framing = self._network.template(frame, box), np.zeros(4)
         self._framing = self.ask(frame, Hypothesis(box))[1].change_to(box).clip(-0.25, 0.25)
+
+    def is_certain(self, log_odds: float) -> bool:
+        return log_odds > max(_CERTAIN, self._usual - _SHORTFALL)
 
     def correct(self, box: Box, guess: Box, like_first: float) -> None:
         say = min(max((_UNCHANGED - like_first) / (_UNCHANGED - _CHANGED), 0), 1)
@@ -69,6 +79,8 @@ class Adviser:
         best = int((log_odds - costs).argmax())
         guess = Box(*boxes[best, :2].tolist(), *sizes[best].tolist()).changed(self._framing)
         here = float(log_odds.max(where=distances < 0.4, initial=-12))
+        if place.followed and place.streak:
+            self._usual += (_USUAL_RATE if self._usual else 1) * (here - self._usual)
         trend = place.opinion.trend if place.opinion else here
         opinion = Opinion(here, trend + _TREND_RATE * (here - trend))
         return (

@@ -18,7 +18,7 @@ from ..filter.appearance import (
     describe_location,
 )
 from ..filter.locator import Location
-from .model import Model
+from .model import RELIT, Model
 from .state import Candidate, Hypothesis, Levels, State
 
 # The inputs of the score, in order, and whether more of each speaks for the target (1), against it
@@ -145,7 +145,7 @@ def measure(hypothesis: Hypothesis, location: Location, model: Model, state: Sta
         at_distractor,
         _exceeds(rival, like_usual - 0.1) * distance,
         clip(like_first - rival_in_first, -0.15, 0.25),
-        *((1.0, *opinion) if opinion else (0.0, 0.0, 0.0)),
+        *((1.0, *opinion) if opinion and relit <= RELIT else (0.0, 0.0, 0.0)),
         float(may_be_twin),
     ]
     moved = Hypothesis(box, followed, age + 1, streak, lowest, sharpness, wake, opinion, support)

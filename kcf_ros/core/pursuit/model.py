@@ -18,6 +18,8 @@ from .camera import CameraChange
 from .state import SAME_PLACE, Candidate, Levels
 
 _MOST_DISTRACTORS = 4
+# Past this change of light, a network's template is out of date.
+RELIT = 0.5
 # What a distractor's likeness keeps each time that another is noted.
 _FADING = 0.99
 # The share of the colours that each frame replaces after the largest change of light.

@@ -13,11 +13,11 @@ from ..filter.appearance import EDGES, FIRST
 from ..filter.learning import TAUGHT, rates
 from ..frame import Frame, frame_size
 from ..network import Network
-from .adviser import CERTAIN, SURE, Adviser
+from .adviser import SURE, Adviser
 from .camera import Thumbnail
 from .cues import measure
 from .decision import CONFIRMED, decide
-from .model import Model
+from .model import RELIT, Model
 from .proposals import SOURCES, Source, carried, distinct, predict
 from .score import Score
 from .search import Search, best_in_tile
@@ -160,13 +160,15 @@ class Pursuit:
     def _consult(
         self, frame: Frame, adviser: Adviser, place: Hypothesis, config: TrackerConfig
     ) -> None:
+        if self.model.relit > RELIT and not self.state.unseen:
+            adviser.take_template(frame, self.state.followed.box)
         asked, guess, log_odds = adviser.ask(frame, place)
         if place is self.state.followed:
             self.state = self.state._replace(followed=asked)
         elif place is self.state.challenger:
             self.state = self.state._replace(challenger=asked)
         state = self.state
-        if log_odds > CERTAIN and state.unseen:
+        if adviser.is_certain(log_odds) and state.unseen:
             # A target that has turned is like none of its templates, and must be learned anew.
             (found,) = self._measure(frame, [Hypothesis(guess)], state)
             if not found.may_be_twin:
