@@ -2,7 +2,7 @@ import os
 import sys
 from pathlib import Path
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 # Some tests import ONNX Runtime themselves, and it would report that to its maker.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -12,10 +12,16 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != ROOT] + [str(ROOT)]
 
+# Hypothesis also draws the constants of whichever source files are loaded, which undoes the seed.
+if providers := sys.modules.get("hypothesis.internal.conjecture.providers"):
+    providers._get_local_constants = lambda: providers._local_constants
+
 settings.register_profile(
     "seeded",
     derandomize=True,
     max_examples=60,
+    # Shrinking a failure of a simulated loop takes many minutes.
+    phases=(Phase.explicit, Phase.generate),
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),

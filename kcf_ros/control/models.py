@@ -27,6 +27,8 @@ UNUSUAL, SURE, _RULED_OUT, _CHANGE_OF_MANNER = 4.0, 8.0, 30.0, 5.0
 _MEMORY = 5.0  # seconds
 _JITTER = 0.005  # seconds by which a bearing's arrival is uncertain
 _JUMP = 3.0  # standard deviations
+# Radians. Between the frames of a slow camera, a lively target could explain any jump.
+_LEAP = 0.08
 
 
 class Evidence:
@@ -92,7 +94,7 @@ class Evidence:
         # Turning that only answers the noise would seem to explain it.
         scaled[:, 1:] *= np.abs(surprises[1, 1:]).max() > self.noise
         squares = (scaled[:, :1, None] + STRENGTHS[:, None] * scaled[:, None, 1:]) ** 2
-        if squares.min() > _JUMP**2:
+        if (squares.min(axis=(1, 2)) > np.minimum(_JUMP**2, _LEAP**2 / variances)).all():
             self._states[:, 0], self._covariances = measured, spread
             return None
         gains = spread[:, :, 0] / variances[:, None]

@@ -25,6 +25,7 @@ loops = st.builds(
 @settings(max_examples=30)
 @given(loops, st.floats(0.1, 1), signs, st.floats(0, 1))
 @example(Loop(0.4), 0.26, 1, 0)
+@example(Loop(0.3666, 0.0034, 6, 0.00076, 0.098), 0.5, -1, 0.33)
 @example(Loop(0, frame_rate=15), 1, 1, 0.5)
 @example(Loop(0.4, 0.02, 15, 0.0003, 0.1), 0.1, 1, 1)
 def test_a_step_settles_with_little_overshoot(loop, size, sign, at):
