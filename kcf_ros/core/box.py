@@ -85,12 +85,12 @@ class Box(NamedTuple):
         return "x {:.6g}, y {:.6g}, width {:.6g}, height {:.6g}".format(*self)
 
 
-# From a tuple, in half the time that the constructor takes.
+# From a tuple, without the constructor's call into Python.
 as_box: Callable[[tuple[float, ...]], Box] = functools.partial(tuple.__new__, Box)
 
 
 def clip(value: float, low: float, high: float) -> float:
-    """Three times as fast as `min` and `max`."""
+    """One call in place of `min` and `max`."""
     return low if value < low else high if value > high else value
 
 

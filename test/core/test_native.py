@@ -355,7 +355,7 @@ def test_thumbnail(layout, random):
     chroma = np.hypot((r - g).std(), (b - (g + r) / 2).std())
     assert_allclose(tones, (b.mean(), g.mean(), r.mean(), g.std(), chroma), atol=1e-3)
     sums = samples[..., 1].reshape(8, 2, 12, 2).sum((1, 3))
-    assert_allclose(green, sums - 4 * g.mean(), atol=1e-3)
+    assert_array_equal(green, sums.astype(np.float32) - np.float32(4 * tones[1]))
 
 
 @given(seeds, st.lists(boxes, min_size=2, max_size=5))
@@ -398,7 +398,7 @@ def test_blend(random, height, width, depth, dx, dy):
     turns = np.fft.fftfreq(height)[:, None] * dy + np.fft.rfftfreq(width) * dx
     expected = 0.7 * a + 0.3 * np.exp(2j * np.pi * turns)[..., None] * b
     _native.blend(a, b, 0.3, (dx, dy))
-    assert_allclose(a, expected, atol=1e-4)
+    assert_allclose(a, expected, atol=1e-5)
 
 
 @given(seeds, st.integers(1, 6), st.integers(1, 6), depths, st.booleans())

@@ -229,7 +229,9 @@ static PyObject *py_thumbnail(PyObject *self, PyObject *args) {
   int height = green.shape[0], width = green.shape[1], block = height / colours.shape[0];
   REQUIRE(height == block * colours.shape[0] && width == block * colours.shape[1] && colours.shape[2] == 3);
   double tones[5];
-  if (!thumbnail(&image, green.buf, height, width, block, colours.buf, tones)) return PyErr_NoMemory();
+  int ok;
+  Py_BEGIN_ALLOW_THREADS ok = thumbnail(&image, green.buf, height, width, block, colours.buf, tones);
+  Py_END_ALLOW_THREADS if (!ok) return PyErr_NoMemory();
   return Py_BuildValue("ddddd", tones[0], tones[1], tones[2], tones[3], tones[4]);
 }
 
