@@ -38,7 +38,6 @@ class KernelFilter:
         # Arrays of one type and shape spare NumPy a conversion in each operation.
         self._ridge, self._mean = np.full_like(self._label, ridge), np.zeros_like(self._label)
         self._alpha = np.zeros_like(label)
-        self._real_alpha = self._alpha.reshape(-1).real
 
     def respond(self, sample: np.ndarray) -> np.ndarray:
         return irfft2(self._kernel(self._template, sample) * self._alpha)[:, :, 0]
@@ -47,7 +46,7 @@ class KernelFilter:
         # A patch's kernel with its own shifts is the same wherever the patch starts.
         denominator = np.abs(self._kernel(sample, sample).ravel().real) + self._ridge
         _native.absorb(self._mean, denominator if self._pooled else self._label / denominator, rate)
-        self._real_alpha[:] = self._label / self._mean if self._pooled else self._mean
+        self._alpha.ravel().real = self._label / self._mean if self._pooled else self._mean
         _native.blend(self._template, sample, rate, shift)
 
 
