@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ..core.box import Box
-from ..core.click.choice import box_at_point_in_steps
 from ..core.config import TrackerConfig
 from ..core.frame import frame_size
 from ..imaging.depth import DepthImage
@@ -21,19 +19,18 @@ from .geometry import Geometry
 from .history import HeldFrame, History
 from .identity import Identifier
 from .inbox import Inbox
-from .inputs import Choose, Click, Command, Detections, Drop, Image, Resume, Stamped, Stop
+from .inputs import Choose, Command, Detections, Drop, Image, Resume, Select, Stamped, Stop
 from .log import Log
 from .report import Position, Report, SeenTarget, Status, TargetStatus
+from .selection import FRESH_SECONDS, Selection
 from .settings import NodeSettings
-from .target import Chooser, Phase, Target
 from .targets import Targets
 from .timing import RateLimit, StreamClock
 
 TICK_SECONDS = 0.1
 # A detector whose boxes pass now and then is working.
 _FILTERED_SECONDS = 10.0
-# For so long, a detector's boxes are shown and can be clicked on.
-_FRESH_SECONDS = 1.0
+_OVERTAKEN = "a stop came before it was taken"
 
 
 class Engine:
@@ -46,25 +43,27 @@ class Engine:
         self.targets = Targets(self.history, self.log)
         # Images by their fate: answered, skipped, repeated or broken.
         self.counts: Counter[str] = Counter()
-        self.stopped = False
+        self._selection = Selection(self.targets, self.log)
         self._geometry = Geometry(self.targets, self.camera_clock, self.log)
         self._inbox = Inbox(self.history, self._act, self._refuse)
         self.identifier = Identifier(self.targets, self.history, self.log, fitted()["identity"])
-        # Long work goes in steps between frames: the latest click, and the detector's messages.
-        self._clicking: Iterator[None] | None = None
+        # The detector's messages are taken in steps between frames.
         self._identifying: deque[Iterator[None]] = deque()
-        # The newest frame at the last stop.
-        self._stopped_on = -1
         self._rate_limit = RateLimit()
         self._now = self._input_at = now
         self._has_input, self._new_frame = True, False
         self._last_image: Image | None = None
+        self._image_size: tuple[int, int] | None = None
         self._detection_passed_at = -math.inf
         self._detector_was_refused = False
 
     @property
     def settings(self) -> NodeSettings:
         return self.targets.settings
+
+    @property
+    def stopped(self) -> bool:
+        return self._selection.stopped
 
     @property
     def state(self) -> str:
@@ -74,7 +73,7 @@ class Engine:
 
     @property
     def is_behind(self) -> bool:
-        return bool(self.targets.behind or self._clicking or self._identifying)
+        return bool(self.targets.behind or self._selection.is_behind or self._identifying)
 
     def configure(self, config: TrackerConfig, settings: NodeSettings) -> None:
         """ValueError if it cannot be done, and then nothing has changed."""
@@ -96,6 +95,7 @@ class Engine:
             self.targets.admit()
         if not held.answered:
             return self._report()
+        self._image_size = frame_size(held.read())
         self.targets.answer(held)
         return self._report(image.header, *self._geometry.describe(held))
 
@@ -113,19 +113,22 @@ class Engine:
 
     def command(self, command: Command, now: float) -> Report:
         self._now = now
+        self._selection.has_detector |= isinstance(command, Detections)
         if isinstance(command, Stop):
-            self.stopped, self._clicking = True, None
-            self._stopped_on = self.history.newest.number if self.history.newest else -1
+            self._selection.stop(self.history.newest, _OVERTAKEN)
             self._identifying.clear()
-            self._inbox.clear()
+            self._inbox.clear(_OVERTAKEN)
             self.targets.clear()
             self.log.info("Stopped: the detector starts nothing until a choice or ~/resume")
         elif isinstance(command, Resume):
-            self.stopped = False
+            self._selection.stopped = False
             self.targets.resume()
             self.log.info("Resumed: the detector may start targets")
         elif isinstance(command, Choose) and command.id and command.box[2:] == (0, 0):
-            self._choose_by_id(command.id)
+            self._selection.choose_by_id(command, self.history.newest)
+        elif isinstance(command, Select) and not (self._has_input and self.history.newest):
+            # Nobody has seen what it would choose, so it must not start a robot later.
+            self._selection.refuse(command, "the camera sends no images")
         elif not isinstance(command, Drop):
             self._inbox.submit(command, now, self._has_input)
         elif self._inbox.cancel(command.id) | self.targets.drop(command.id, now):
@@ -154,8 +157,8 @@ class Engine:
 
     def catch_up(self) -> Report:
         """One short piece of the work that no answer waits for."""
-        if self._clicking:
-            self._clicking = self._clicking if _advance(self._clicking) else None
+        if self._selection.is_behind:
+            self._selection.catch_up()
         elif self.targets.behind:
             self.targets.catch_up()
         elif self._identifying and not _advance(self._identifying[0]):
@@ -182,7 +185,7 @@ class Engine:
         ]
         response = primary.track.tracker.response if primary and self.state != "lost" else None
         latest = self.identifier.latest
-        boxes = latest[1] if latest and self._now - latest[0].arrival < _FRESH_SECONDS else []
+        boxes = latest[1] if latest and self._now - latest[0].arrival < FRESH_SECONDS else []
         counts = self.counts + Counter(missed=self.camera_clock.missed)
         return Status(
             self.state, self.stopped, frame, response, targets, boxes, counts, {**self.log.problems}
@@ -211,66 +214,19 @@ class Engine:
     def _act(self, command: Stamped, held: HeldFrame) -> None:
         if isinstance(command, Detections):
             self._take_detections(command, held)
-            return
-        if command.stamp and held.number <= self._stopped_on:
-            raise ValueError("its frame is from before the last stop")
-        if isinstance(command, Choose):
-            self._start(held, command)
-        elif target := self._target_at(held, command):
-            self._choose(target, "Click")
-        elif detected := self._detection_at(held, command):
-            self._start(*detected)
-        elif side := self.settings.click_size:
-            self._start(held, Choose(Box.around(command.x, command.y, side, side), source="Click"))
         else:
-            work = self._find_extent(held, command)
-            # Its first step refuses a bad point, which must not cancel a good one.
-            self._clicking = work if _advance(work) else self._clicking
-
-    def _find_extent(self, held: HeldFrame, click: Click) -> Iterator[None]:
-        try:
-            box = yield from box_at_point_in_steps(held.read(), click.x, click.y)
-            self._start(held, Choose(box, source="Click"))
-        except ValueError as error:
-            self._refuse(click, str(error))
-
-    def _target_at(self, held: HeldFrame, click: Click) -> Target | None:
-        under = [pair for pair in self.targets.seen_at(held) if pair[1].contains(*click[:2])]
-        return min(under, key=lambda pair: pair[1].side)[0] if under else None
-
-    def _detection_at(self, held: HeldFrame, click: Click) -> tuple[HeldFrame, Choose] | None:
-        detected_on, boxes = self.identifier.latest or (held, [])
-        under = [each for each in boxes if each.box.contains(*click[:2])]
-        if not under or abs(held.seconds - detected_on.seconds) > _FRESH_SECONDS:
-            return None
-        box, class_id, _ = min(under, key=lambda each: each.box.side)
-        return detected_on, Choose(box, class_id=class_id, source="Click")
-
-    def _start(self, held: HeldFrame, choice: Choose) -> None:
-        target = self.targets.start(held, choice.box, Chooser.OPERATOR, choice.id, choice.class_id)
-        self.stopped, self._clicking = False, None
-        box = target.track.tracker.box
-        self.log.info(f"{choice.source} accepted as target '{target.id}': {box}")
-
-    def _choose_by_id(self, id: str) -> None:
-        known = (t for t in self.targets.everyone if t.id == id and t.phase is not Phase.LOST)
-        if target := next(known, None):
-            self._choose(target, "Target")
-        else:
-            self.log.warn(f"Target refused: it has no box, and no target '{id}' is followed")
-
-    def _choose(self, target: Target, source: str) -> None:
-        self._clicking = None
-        self.log.info(f"{source} accepted as target '{target.id}': {target.track.estimate.box}")
-        self.targets.choose(target)
+            self._selection.act(command, held)
 
     def _take_detections(self, message: Detections, held: HeldFrame) -> None:
         # A detector that stamps with its own clock comes near a frame's stamp now and then.
         doubtful = self._detector_was_refused and held.stamp != message.stamp
         self._detector_was_refused = False
-        if doubtful or self.stopped:
+        if doubtful:
             return
         usable, reason = usable_detections(message.found, frame_size(held.read()), self.settings)
+        self._selection.detected = held, usable
+        if self.stopped:
+            return
         if usable:
             self._detection_passed_at = self._now
         if reason and self._now - self._detection_passed_at > _FILTERED_SECONDS:
@@ -289,8 +245,7 @@ class Engine:
             self._detector_was_refused = True
             self.log.problem("detector", f"The detector's message is refused: {reason}", self._now)
         else:
-            source = command.source if isinstance(command, Choose) else "Click"
-            self.log.warn(f"{source} refused: {reason}")
+            self._selection.refuse(command, reason)
 
     def _report(
         self,
@@ -298,7 +253,8 @@ class Engine:
         seen: list[SeenTarget] | None = None,
         position: Position | None = None,
     ) -> Report:
-        return Report(self.state, self.log.take(), header, seen, position)
+        lines, outcomes = self.log.take(), self._selection.take_outcomes()
+        return Report(self.state, lines, header, seen, position, outcomes, self._image_size)
 
 
 def _advance(work: Iterator[None]) -> bool:

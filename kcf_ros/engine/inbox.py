@@ -63,16 +63,17 @@ class Inbox:
 
     def cancel(self, id: str) -> bool:
         """Whether a choice with this id was waiting."""
-        before = len(self._waiting)
-        self._waiting = [
-            (command, received)
-            for command, received in self._waiting
-            if not (isinstance(command, Choose) and command.id == id)
-        ]
-        return len(self._waiting) < before
+        named = [pair for pair in self._waiting if isinstance(pair[0], Choose) and pair[0].id == id]
+        for pair in named:
+            self._waiting.remove(pair)
+            self._refuse(pair[0], "it was dropped before its frame came")
+        return bool(named)
 
-    def clear(self) -> None:
-        self._waiting.clear()
+    def clear(self, reason: str) -> None:
+        waiting, self._waiting = self._waiting, []
+        for command, _ in waiting:
+            if not isinstance(command, Detections):
+                self._refuse(command, reason)
 
     def _why_no_frame(self, stamp: int, newest: HeldFrame) -> str:
         if not stamp:

@@ -22,7 +22,8 @@ class Image(NamedTuple):
 class Choose(NamedTuple):
     """The operator's box. With an id and no size, it chooses that target as it is.
 
-    A stamp of zero means the newest frame; `source` names it in the log.
+    A stamp of zero means the newest frame; `source` names it in the log. `header` comes back in
+    its outcome, and so does a click's.
     """
 
     box: Box
@@ -30,12 +31,23 @@ class Choose(NamedTuple):
     id: str = ""
     class_id: str = ""
     source: str = "Target"
+    header: Any = None
 
 
 class Click(NamedTuple):
     x: float
     y: float
     stamp: int = 0
+    source: str = "Click"
+    header: Any = None
+
+
+class Select(NamedTuple):
+    """The nearest detected object near the middle, or with no detector what is at the centre."""
+
+    stamp: int = 0
+    source: str = "Select"
+    header: Any = None
 
 
 class Detection(NamedTuple):
@@ -63,5 +75,6 @@ class Resume(NamedTuple):
     """Let the detector start targets, and make one primary, again."""
 
 
-Stamped = Choose | Click | Detections
+Choice = Choose | Click | Select
+Stamped = Choice | Detections
 Command = Stamped | Drop | Stop | Resume

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..core.box import Box
 from ..core.estimate import Estimate
 from ..core.frame import Frame
 from ..imaging.lens import Vector
+from .inputs import Choice
 from .log import Line
 
 
@@ -72,11 +74,22 @@ class Status(NamedTuple):
     problems: dict[str, str]
 
 
+class Outcome(NamedTuple):
+    """Of a choice: its target's id, and box on the frame with this stamp; or why it is refused."""
+
+    choice: Choice
+    id: str = ""
+    box: Box | None = None
+    stamp: int = 0
+    refusal: str = ""
+
+
 class Report(NamedTuple):
     """`seen` is None unless a frame was answered. `position` is the primary target's.
 
     `header` is that of the image which both are about: a depth image that comes after its own
-    image gives a position alone.
+    image gives a position alone. Each choice has one of the `outcomes` of one report, perhaps a
+    later one. `image_size` is the width and height of the last frame that was answered.
     """
 
     state: str
@@ -84,3 +97,5 @@ class Report(NamedTuple):
     header: Any = None
     seen: list[SeenTarget] | None = None
     position: Position | None = None
+    outcomes: Sequence[Outcome] = ()
+    image_size: tuple[int, int] | None = None

@@ -39,6 +39,8 @@ class Target:
     track: Track
     belief: Belief
     phase: Phase = Phase.STARTING
+    # False if its box was guessed from a point, and so may be of a part of the object.
+    box_is_whole: bool = True
     # When the detector last found it, and when it was lost.
     detected_at: float = -math.inf
     lost_at: float = -math.inf

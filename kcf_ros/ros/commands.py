@@ -7,14 +7,27 @@ from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import Point, PointStamped
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
+from rclpy.task import Future
 from sensor_msgs.msg import RegionOfInterest
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2D
 
 from ..core.box import Box
-from ..engine.inputs import Choose, Click, Command, Detection, Detections, Drop, Resume, Stop
+from ..engine.inputs import (
+    Choose,
+    Click,
+    Command,
+    Detection,
+    Detections,
+    Drop,
+    Resume,
+    Select,
+    Stop,
+)
+from ..engine.report import Outcome
 from .debug_view import DebugView
 from .messages import box_of, class_and_score, nanoseconds
 
@@ -46,6 +59,30 @@ def listen_for_commands(node: Node, debug: DebugView, obey: Callable[[Command], 
     )
 
 
+class SelectService:
+    """`~/select`. Frames are answered while it waits to `hear` the outcome."""
+
+    def __init__(self, node: Node, obey: Callable[[Command], None]) -> None:
+        self._node, self._obey = node, obey
+        self._waiting: dict[int, Future] = {}
+        # In the node's own group, a callback that waits would hold up all the others.
+        node.create_service(
+            Trigger, "~/select", self._serve, callback_group=ReentrantCallbackGroup()
+        )
+
+    def hear(self, outcome: Outcome) -> None:
+        if waiting := self._waiting.pop(id(outcome.choice), None):
+            waiting.set_result(outcome)
+
+    async def _serve(self, _: Any, response: Any) -> Any:
+        choice, answered = Select(), Future(executor=self._node.executor)
+        self._waiting[id(choice)] = answered
+        self._obey(choice)
+        outcome = await answered
+        response.success, response.message = not outcome.refusal, outcome.refusal or outcome.id
+        return response
+
+
 def detections_command(message: Any) -> Detections:
     """Of a Detection2DArray or one of `DETECTOR_TYPES`. Some stamp only the array, or the boxes."""
     boxes = getattr(message.detections, "detections", message.detections)
@@ -68,8 +105,11 @@ def _roi(roi: RegionOfInterest) -> Choose:
 
 def _target(target: Detection2D) -> Choose:
     stamp = nanoseconds(target.header.stamp)
-    return Choose(box_of(target), stamp, target.id, class_and_score(target)[0])
+    return Choose(
+        box_of(target), stamp, target.id, class_and_score(target)[0], header=target.header
+    )
 
 
 def _click(click: PointStamped) -> Click:
-    return Click(click.point.x, click.point.y, nanoseconds(click.header.stamp))
+    stamp = nanoseconds(click.header.stamp)
+    return Click(click.point.x, click.point.y, stamp, header=click.header)

@@ -7,12 +7,14 @@ from typing import Any
 
 import cv2
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Pose
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, ObjectHypothesisWithPose
 
 from ..core.box import Box
-from ..engine.report import Position
+from ..engine.report import Outcome, Position
 from ..imaging.lens import Vector
 
 # A tracker knows no orientation: this is the covariance of angles that could be any.
@@ -66,6 +68,18 @@ class DetectionWriter:
 
 def detection_message(header: Any, box: Box, id: str = "", class_id: str = "") -> Detection2D:
     return DetectionWriter().write(header, box, id, class_id, 1.0, None)
+
+
+def outcome_message(outcome: Outcome) -> DiagnosticArray:
+    """Under the choice's own header, by which its sender knows it."""
+    status = DiagnosticStatus(name=outcome.choice.source)
+    if outcome.box:
+        values = {"id": outcome.id, **outcome.box._asdict(), "frame_stamp": outcome.stamp}
+        status.level, status.message = DiagnosticStatus.OK, "accepted"
+        status.values = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+    else:
+        status.level, status.message = DiagnosticStatus.ERROR, outcome.refusal
+    return DiagnosticArray(header=outcome.choice.header or Header(), status=[status])
 
 
 def set_xyz(field: Any, values: Vector) -> None:

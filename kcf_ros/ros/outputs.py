@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import (
     PointStamped,
     PoseStamped,
@@ -14,12 +15,13 @@ from geometry_msgs.msg import (
 from rclpy.node import Node, PublisherEventCallbacks
 from rclpy.qos import QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
+from sensor_msgs.msg import RegionOfInterest
 from std_msgs.msg import Header, String
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from ..engine.report import Position, Report, SeenTarget
 from ..engine.settings import NodeSettings
-from .messages import DetectionWriter, pose_at, set_xyz
+from .messages import DetectionWriter, outcome_message, pose_at, set_xyz
 from .running import LATCHED
 
 
@@ -46,6 +48,9 @@ class Outputs:
         self._velocity = output(node, TwistStamped, "~/velocity")
         self._tf: Any = None
         self._state = output(node, String, "~/state", LATCHED)
+        self._choice = output(node, DiagnosticArray, "~/choice", 100)
+        self._image_size = output(node, RegionOfInterest, "~/image_size", LATCHED)
+        self._last_size: tuple[int, int] | None = None
 
     def publish(self, report: Report, settings: NodeSettings) -> None:
         header, target_frame = report.header, settings.target_frame
@@ -59,10 +64,15 @@ class Outputs:
         if report.state != self._last_state:
             self._last_state = report.state
             self._state.publish(String(data=report.state))
+        if report.image_size and report.image_size != self._last_size:
+            width, height = self._last_size = report.image_size
+            self._image_size.publish(RegionOfInterest(width=width, height=height))
         if report.seen is not None:
             self._publish_seen(header or self._header_now(), report.seen)
         if report.position:
             self._publish_position(header, report.position, target_frame)
+        for outcome in report.outcomes:
+            self._choice.publish(outcome_message(outcome))
         for line in report.log:
             if line.warning:
                 self._node.get_logger().warning(line.text)

@@ -5,8 +5,9 @@ from functools import partial
 import cv2
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import Point, PointStamped, PoseStamped, TwistStamped, Vector3Stamped
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
@@ -125,6 +126,47 @@ def test_clicks(rig):
     rig.publisher(Point, "kcf_tracker/debug_image_mouse_left").publish(Point(x=200.0, y=100.0))
     node.process.expect("Click accepted as target '2'")
     assert box_of(node.step(FRAMES[0])[0]) == pytest.approx((180, 80, 40, 40), abs=0.5)
+
+
+def test_each_sender_can_tell_its_own_outcome(rig):
+    node = Driven(rig)
+    outcomes = rig.listen(DiagnosticArray, "kcf_tracker/choice")
+    node.step(FRAMES[0])
+    mine, theirs = Header(frame_id="mine"), header_at(0)
+    target = detection_message(mine, Box(300, 20, 40, 30.5), "cup")
+    rig.publisher(Detection2D, "kcf_tracker/target").publish(target)
+    click = PointStamped(header=theirs, point=Point(x=-5.0))
+    rig.publisher(PointStamped, "kcf_tracker/click").publish(click)
+    wait(lambda: len(outcomes) == 2)
+    assert [each.header for each in outcomes] == [mine, theirs]
+    (taken,), (refused,) = (each.status for each in outcomes)
+    assert (taken.name, taken.level, taken.message) == ("Target", DiagnosticStatus.OK, "accepted")
+    values = {pair.key: pair.value for pair in taken.values}
+    assert (values.pop("id"), values.pop("frame_stamp")) == ("cup", "1000000000000")
+    assert Box(**{key: float(value) for key, value in values.items()}) == (300, 20, 20, 30.5)
+    assert (refused.name, refused.level, refused.values) == ("Click", DiagnosticStatus.ERROR, [])
+    assert "outside the 320 x 240 frame" in refused.message
+
+
+def test_select_answers_with_the_id_or_the_reason(rig):
+    node, middle = Driven(rig), Box.around(160, 120, 48, 40)
+    answer = rig.call(Trigger, "kcf_tracker/select")
+    assert (answer.success, answer.message) == (False, "the camera sends no images")
+    node.step(STAGE.frame(middle))
+    answer = rig.call(Trigger, "kcf_tracker/select")
+    assert (answer.success, answer.message) == (True, "1")
+    assert box_of(node.step(STAGE.frame(middle))[0]).contains(160, 120)
+
+
+def test_the_image_size_is_published_when_it_changes(rig):
+    node = Driven(rig)
+    node.step(FRAMES[0])
+    sizes = rig.listen(RegionOfInterest, "kcf_tracker/image_size", LATCHED)
+    wait(lambda: sizes)
+    for frame in (FRAMES[1], FRAMES[2][:100, :200]):
+        node.step(frame)
+    wait(lambda: len(sizes) > 1)
+    assert [(size.width, size.height) for size in sizes] == [(320, 240), (200, 100)]
 
 
 def test_a_detector_starts_a_target_on_its_own_frame_unless_stopped(rig):

@@ -16,7 +16,7 @@ from ...engine.report import Report
 from ...imaging.depth import DepthImage
 from ...imaging.lens import Calibration
 from ..camera_input import CameraInput
-from ..commands import DETECTOR_TYPES, detections_command, listen_for_commands
+from ..commands import DETECTOR_TYPES, SelectService, detections_command, listen_for_commands
 from ..debug_view import DebugView
 from ..diagnostics import Diagnostics
 from ..messages import nanoseconds
@@ -40,6 +40,7 @@ class TrackerNode(Node):
 
         self._camera = CameraInput(self, "image", self._on_image)
         listen_for_commands(self, self._debug, self._obey)
+        self._select = SelectService(self, self._obey)
         topics = map(self.resolve_topic_name, ("detector/detections", "depth", "camera_info"))
         self._other_inputs = (
             MatchingSubscription(
@@ -111,6 +112,8 @@ class TrackerNode(Node):
 
     def _publish(self, report: Report) -> None:
         self._outputs.publish(report, self._engine.settings)
+        for outcome in report.outcomes:
+            self._select.hear(outcome)
         if self._engine.is_behind:
             self._catching_up.trigger()
 
