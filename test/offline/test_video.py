@@ -176,7 +176,70 @@ def test_joined_parts_of_other_times_and_sizes(track, tmp_path, second, scale, m
     assert next(open_source(str(path)).read(30))[:2] == pytest.approx((30, 1.2))
     monkeypatch.setattr("kcf_ros.offline.sources.has_pyav", lambda: False)
     if scale == 1:
-        assert (np.diff(track(path)[2]["time"]) < 0.2).all()
+        (tmp_path / "track.csv").unlink()
+        rows = track(path)[2]
+        assert len(rows) == 40 and (np.diff(rows["time"]) < 0.2).all()
+
+
+def encoded(path, codec, *parts):
+    """One stream, whose encoder starts anew for each part: a width, a height and a pixel format."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, 25, width=320, height=240, pix_fmt=parts[0][2])
+        # With no header of the container's, the first key frame has to bring its own.
+        stream.codec_context.flags &= ~av.codec.context.Flags.global_header
+        for part, (width, height, pixel_format) in enumerate(parts):
+            encoder = av.CodecContext.create(codec, "w")
+            encoder.width, encoder.height, encoder.pix_fmt = width, height, pixel_format
+            encoder.time_base, encoder.bit_rate = Fraction(1, 25), 2_000_000 + 900_000 * part
+            encoder.options = {"deadline": "realtime", "x265-params": "log-level=0", "bf": "0"}
+            frames = [av.VideoFrame.from_ndarray(each, "bgr24") for each in FRAMES[6 * part :][:6]]
+            for number, frame in enumerate(frames, 6 * part):
+                frame.pts = number
+            for packet in [each for frame in [*frames, None] for each in encoder.encode(frame)]:
+                packet.stream = stream
+                container.mux(packet)
+    return path
+
+
+@pytest.mark.parametrize("size", [(320, 240), (160, 120), (640, 480), (240, 240)])
+@pytest.mark.parametrize(
+    "name, codec",
+    [
+        *((name, "libx264") for name in ("a.ts", "a.mp4", "a.h264")),
+        ("a.ts", "libx265"),
+        ("a.ts", "mpeg2video"),
+        ("a.avi", "mpeg4"),
+        ("a.avi", "mjpeg"),
+        ("a.webm", "libvpx"),
+        ("a.webm", "libvpx-vp9"),
+    ],
+)
+def test_without_pyav_a_change_of_size_is_refused_with_the_cure(
+    track, tmp_path, monkeypatch, name, codec, size
+):
+    pixel_format = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+    path = encoded(tmp_path / name, codec, (320, 240, pixel_format), (*size, pixel_format))
+    monkeypatch.setattr("kcf_ros.offline.sources.has_pyav", lambda: False)
+    status, error, rows = track(path)
+    if size == (320, 240):
+        assert (status, error, len(rows)) == (0, "", 12) and on_the_walk(rows)
+    else:
+        assert status == 1 and rows is None and "pip install 'av" in error
+        assert "320 x 240 to {} x {}".format(*size) in error
+
+
+@pytest.mark.parametrize(
+    "codec, formats, cause",
+    [("mjpeg", ["yuvj422p", "yuvj420p"], "pixel format"), ("ffv1", ["gray16le"], "8 bits")],
+)
+def test_without_pyav_other_pixels_that_opencv_garbles_are_refused(
+    track, tmp_path, monkeypatch, codec, formats, cause
+):
+    path = encoded(tmp_path / "a.avi", codec, *((320, 240, each) for each in formats))
+    assert on_the_walk(track(path)[2])
+    monkeypatch.setattr("kcf_ros.offline.sources.has_pyav", lambda: False)
+    status, error, _ = track(path)
+    assert status == 1 and cause in error and "pip install 'av" in error
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from typing import Any
 
 import cv2
 
+from ...extras import install_command
 from ...imaging.images import check_size
 from . import timing
+from .packets import change_of_form
 from .source import Source, Stored, usable_rate
+
+# FFmpeg's codes for gray of 9 to 16 bits, of which OpenCV keeps the top 8.
+_DEEP_GRAY = re.compile(rb"(?s)Y1\0.|.\x001Y")
 
 
 class Capture(Source):
@@ -28,6 +34,15 @@ class Capture(Source):
                 *map(int, map(stated, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)))
             )
             self.aspect = stated(cv2.CAP_PROP_SAR_NUM) / (stated(cv2.CAP_PROP_SAR_DEN) or 1) or 1.0
+            self._refuse(change_of_form(str(address)))
+        pixel_format = (int(stated(cv2.CAP_PROP_CODEC_PIXEL_FORMAT)) % 2**32).to_bytes(4, "little")
+        if not webcam and _DEEP_GRAY.match(pixel_format):
+            self._refuse("is gray of more than 8 bits")
+
+    def _refuse(self, fault: str) -> None:
+        if fault:
+            cure = install_command("av>=14.2")
+            raise ValueError(f"{self.name} {fault}, which OpenCV decodes wrongly. Run: {cure}")
 
     def _stored(self, start: int) -> Stored:
         frames = self._grabbed(self._open() if self.count else self._capture, start)
