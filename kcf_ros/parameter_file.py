@@ -44,14 +44,14 @@ def read_parameters(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise ValueError(f"it is over the limit of {_MAX_BYTES:,} bytes")
-        values = _tracker_values(yaml.load(path.read_bytes(), _Loader))
+        values = _tracker_values(_document(path.read_bytes()))
         if complaints := unknown_names(values, PARAMETERS):
             raise ValueError(complaints[0])
         values = {
             name: PARAMETERS[name].check(values[name]) for name in PARAMETERS if name in values
         }
         resolve(values)
-    except (ValueError, yaml.YAMLError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {' '.join(str(error).split())}") from None
     return values
 
@@ -82,6 +82,15 @@ class _Loader(yaml.SafeLoader):
         if len(set(keys)) < len(keys):
             raise ValueError(f"'{next(key for key in keys if keys.count(key) > 1)}' is set twice")
         return super().construct_mapping(node, deep)
+
+
+def _document(data: bytes) -> Any:
+    try:
+        return yaml.load(data, _Loader)
+    except yaml.YAMLError as error:
+        # Text from a web page brings these, and they look like any other space.
+        hint = ". It has no-break spaces; retype them" * ("\xa0".encode() in data)
+        raise ValueError(f"{error}{hint}") from None
 
 
 def _tracker_values(document: Any) -> dict[str, Any]:

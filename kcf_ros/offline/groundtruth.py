@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import math
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,9 @@ _MAX_BYTES = 50_000_000
 _NUMBER = re.compile(r"[-+]?(\.?\d[\d.,e+-]*|nan|inf)|m\d+", re.IGNORECASE)
 # A comment may follow a number, outside quotes. A spreadsheet's #N/A or #REF! is a bad cell.
 _COMMENT = re.compile(r'("[^"]*")|(?:^\s*|(?<=\d)\s+|(?<=[nN]a[nN])\s+)#(?!N/A|[A-Z/0]+[!?]).*')
+# A row ends with its line, unless that is within a cell in quotes. In a comment they mean nothing.
+_QUOTED_CELL = r'(?:^|[,;\t]|(?<=[\d"]) ) *"[^"]*(?:""[^"]*)*"(?![^\s,;])'
+_ROW = re.compile(rf"^(?:[ \t]*#.*|(?:{_QUOTED_CELL}|.)*)", re.MULTILINE)
 
 
 def read_groundtruth(path: Path, published: bool = False) -> np.ndarray:
@@ -25,7 +29,7 @@ def read_groundtruth(path: Path, published: bool = False) -> np.ndarray:
     """
     boxes: list[list[float]] = []
     columns, title, mark, marked = None, list[str](), "", list[str]()
-    for line_number, line in enumerate(read_text(path).split("\n"), 1):
+    for line_number, line in _rows(read_text(path)):
         try:
             text = _COMMENT.sub(r"\1", line)
             cells = split_row(text, mark) if text.strip(' \t,;"`') else []
@@ -69,6 +73,14 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeError:
         raise ValueError(f"{path}: the file is not UTF-8 text") from None
+
+
+def _rows(text: str) -> Iterator[tuple[int, str]]:
+    """Each as one line, with the number of the line on which it starts."""
+    line_number = 1
+    for row in _ROW.finditer(text):
+        yield line_number, row[0].replace("\n", " ")
+        line_number += 1 + row[0].count("\n")
 
 
 def _is_row(cells: list[str]) -> bool:

@@ -40,6 +40,7 @@ def test_parameters_however_they_are_saved(tmp_path, data):
         (CLEAN + "    update_rate: 0,05\n", "update_rate must be a number"),
         (CLEAN.replace("ros__", "ros_"), "ros__parameters"),
         (CLEAN.replace("    ", "\t"), "line 3"),
+        (CLEAN.replace("preset: ", "preset:\xa0"), "no-break space"),
         ("", "ros__parameters"),
     ],
 )

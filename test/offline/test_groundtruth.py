@@ -81,6 +81,7 @@ def test_a_mask_counts_as_its_bounds(read, mask):
         ("", "no box for the first frame"),
         ("1,2,3,4\n1,2,3\n", "line 2: a row is"),
         ("1,2,3,4\n1,two,3,4\n", "line 2: 'two' is not a number"),
+        ('x,y,w,h,note\n1,2,3,4,"a\n\nb"\n1,two,3,4,c\n', "line 5: 'two' is not a number"),
         ("1,two,3,4\n1,2,3,4\n", "line 1: 'two' is not a number"),
         ("a,b,c,d\n1,2,30,40\n", "give no box"),
         ("x,y,size\n1,2,30\n", "give no box"),
@@ -105,7 +106,7 @@ def test_what_is_unclear_is_refused_with_the_file_and_the_cause(read, tmp_path, 
 
 
 @given(
-    label=st.text('ab7 ;,\t#"', max_size=12),
+    label=st.text('ab7 ;,\t#"\r\n', max_size=12),
     delimiter=st.sampled_from(",;\t"),
     quoting=st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
     at=st.integers(0, 4),
@@ -121,3 +122,19 @@ def test_a_quoted_label_may_hold_anything(read, label, delimiter, quoting, at):
 @pytest.mark.parametrize("label", ["a;b", "a;b;c;d", "person #1", "a\tb"])
 def test_a_label_needs_no_quotes_unless_it_holds_the_separator(read, label):
     assert read(f"name,x,y,w,h\n{label},10,20,30,40 # seen\n").tolist() == [[10, 20, 30, 40]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'x,y,w,h,note\r\n10,20,30,40,"half hidden\n\n# 1,2,3,4\n5,6,7,8"\r\n11,21,30,40,\r\n',
+        '"Left\n(px)";"Top\n(px)";w;h\n10;20;30;40\n11;21;30;40',
+        '"Run 3\nfront camera, left"\n10,20,30,40\n11,21,30,40',
+        'x y w h note\n10 20 30 40 "a\nb"\n11 21 30 40 "c"',
+        'x,y,w,h,note\n10,20,30,40,a 5" disc\n11,21,30,40,a 7" disc',
+        'x,y,w,h,note\n10,20,30,40,"never closed\n11,21,30,40,"closed"',
+        '# lens,"wide\n10,20,30,40\n11,21,30,40\n# end"',
+    ],
+)
+def test_a_line_break_ends_a_row_unless_it_is_within_a_quoted_cell(read, text):
+    assert read(text).tolist() == [[10, 20, 30, 40], [11, 21, 30, 40]]
