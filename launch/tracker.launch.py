@@ -121,9 +121,8 @@ def nodes(context: LaunchContext) -> list[Node]:
                 package="kcf_ros",
                 executable="kcf_mavlink",
                 name="kcf_mavlink",
-                parameters=[file, typed(link | checked(given, PARAMETERS["image_transport"]))],
-                remappings=camera_topics
-                + [("kcf_tracker/click", given["click"])] * bool(given["click"])
+                parameters=[file, typed(link)],
+                remappings=[("kcf_tracker/click", given["click"])] * bool(given["click"])
                 + [("kcf_follow/command", given["command"])] * bool(given["command"]),
                 **common,
             )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import select
 import socket
 import threading
@@ -12,11 +11,13 @@ from typing import Any
 
 from pymavlink.dialects.v20 import common as mav
 
-POINT, RECTANGLE, STOP, INTERVAL, REQUEST, CONFIGURE = 2004, 2005, 2010, 511, 512, 1001
+from .gimbals import STEP, Px4
+
+POINT, RECTANGLE, STOP, INTERVAL, REQUEST = 2004, 2005, 2010, 511, 512
 ACCEPTED, REJECTED, DENIED, UNSUPPORTED, FAILED, IN_PROGRESS = range(6)
 STATION, AUTOPILOT, CAMERA = (255, 190), (1, 1), (1, 100)
 HEARTBEAT = mav.MAVLink_heartbeat_message(2, 12, 0, 0, 4, 3)
-STATUS, RATES = "CAMERA_TRACKING_IMAGE_STATUS", "GIMBAL_MANAGER_SET_ATTITUDE"
+STATUS, GOAL = "CAMERA_TRACKING_IMAGE_STATUS", "GIMBAL_MANAGER_SET_ATTITUDE"
 
 
 def packed(message: Any, sender: tuple[int, int]) -> bytes:
@@ -41,14 +42,14 @@ def corners(status: Any) -> tuple[float, ...]:
 
 
 class Autopilot:
-    """Routes between its peers, and has a gimbal that heeds only its holder, as PX4's does.
+    """Routes between its peers, and has PX4's gimbal.
 
-    `turn` gets each rate that is heeded: pitch up and yaw right.
+    `turn` gets the gimbal's rates: pitch up and yaw right.
     """
 
     def __init__(self, turn: Callable[[float, float], None] = lambda pitch, yaw: None) -> None:
         self.heard: list[Any] = []  # from the camera
-        self.holder = 0, 0
+        self.gimbal = Px4(lag=0.1)
         self._turn = turn
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.bind(("127.0.0.1", 0))
@@ -71,24 +72,18 @@ class Autopilot:
             self._socket.sendto(data, peer)
 
     def _serve(self) -> None:
-        beaten = -math.inf
+        due = time.monotonic()
         while self._open:
-            if time.monotonic() - beaten > 1:
-                beaten = time.monotonic()
-                self.send(packed(HEARTBEAT, AUTOPILOT))
-            if select.select([self._socket], [], [], 0.05)[0]:
+            while time.monotonic() > due:
+                due += STEP
+                for message in self.gimbal.step():
+                    self.send(packed(message, AUTOPILOT))
+                self._turn(*self.gimbal.rates[1:].tolist())
+            if select.select([self._socket], [], [], STEP / 2)[0]:
                 data, peer = self._socket.recvfrom(2**16)
                 self._peers |= {peer}
                 self.send(data, but_to=peer)
                 for message in parsed(data):
                     if (message.get_srcSystem(), message.get_srcComponent()) == CAMERA:
-                        self._obey(message)
+                        self.gimbal.hear(message)
                         self.heard.append(message)
-
-    def _obey(self, message: Any) -> None:
-        if message.get_type() == "COMMAND_LONG" and message.command == CONFIGURE:
-            self.holder = (0, 0) if message.param1 == -3 else (message.param1, message.param2)
-            answer = mav.MAVLink_command_ack_message(CONFIGURE, ACCEPTED, 0, 0, *CAMERA)
-            self.send(packed(answer, AUTOPILOT))
-        elif message.get_type() == RATES and self.holder == CAMERA:
-            self._turn(message.angular_velocity_y, message.angular_velocity_z)

@@ -16,7 +16,7 @@ from .sight import Sight
 
 
 class Bridge:
-    """Keep `sight` up to date, and call `tick` as often as the gimbal is to be sent a rate."""
+    """Keep `sight` up to date, and call `tick` as often as the gimbal is to be sent a goal."""
 
     def __init__(
         self, settings: MavlinkSettings, link: Link, tracker: Tracker, log: Callable[[str], None]
@@ -25,7 +25,7 @@ class Bridge:
         notices = Notices(sender, log)
         self.sight = Sight(settings.video_delay)
         self.gimbal = Gimbal(sender, self.sight, notices)
-        self._camera = Camera(sender, tracker, self.sight, notices, self.gimbal.reclaim)
+        self._camera = Camera(sender, tracker, self.sight, notices)
         self._link = link
 
     def tick(self, now: float) -> None:
@@ -35,6 +35,12 @@ class Bridge:
         self._camera.tick(now)
         self.gimbal.tick(now)
 
-    def close(self) -> None:
-        self.gimbal.release()
+    def hear_outcome(self, ticket: str, id: str, refusal: str, now: float) -> None:
+        """Of anyone's choice, with the target's id or the reason; or of a stop, with neither."""
+        self._camera.hear_outcome(ticket, id, refusal, now)
+        if id:
+            self.gimbal.reclaim_for(id)
+
+    def close(self, now: float) -> None:
+        self.gimbal.release(now)
         self._link.close()

@@ -7,58 +7,85 @@ from typing import Any
 
 from pymavlink.dialects.v20 import common as mav
 
+from .aim import STALE_SECONDS, Aim, Angles
 from .notices import Notices
 from .sight import Sight
 
 _AUTOPILOT, _CONFIGURE = mav.MAV_COMP_ID_AUTOPILOT1, mav.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE
 _UNCHANGED, _RELEASE, _NOBODY = (-1, -1), (-3, -3), (0, 0)
-# The horizon stays level and yaw follows the vehicle, as under a ground station's own controls.
-_FLAGS = mav.GIMBAL_MANAGER_FLAGS_ROLL_LOCK | mav.GIMBAL_MANAGER_FLAGS_PITCH_LOCK
+_LEVEL = mav.GIMBAL_MANAGER_FLAGS_ROLL_LOCK | mav.GIMBAL_MANAGER_FLAGS_PITCH_LOCK
+# Unasked, ArduPilot says who holds the gimbal only once, when that changes.
+_MICROSECONDS_BETWEEN = {
+    mav.MAVLINK_MSG_ID_GIMBAL_DEVICE_ATTITUDE_STATUS: 100_000,
+    mav.MAVLINK_MSG_ID_GIMBAL_MANAGER_STATUS: 200_000,
+}
 _FOLLOWER_SILENCE_SECONDS = 0.5
+# For so long after a request, a status may be from before it.
+_CROSSING_SECONDS = 0.5
 _REPEATS = 5
 
 
 class Gimbal:
-    """Silent unless `steer` is called."""
+    """Silent unless `steer` is called.
+
+    It sends angles. A rate would outlive this node, and makes PX4's stabilised servos run away.
+    """
 
     def __init__(self, sender: Any, sight: Sight, notices: Notices) -> None:
         self._sender, self._sight, self._notices = sender, sight, notices
         self._ids = sender.srcSystem, sender.srcComponent
+        self._aim = Aim()
         self._rates, self._steered_at = (0.0, 0.0), -math.inf
-        self._steering = self._yielded = False
+        self._wanted = self._steering = self._yielded = False
+        self._complain_at = self._requested_at = math.inf
+        self._chosen: str | None = None
         self._repeats_left = 0  # of a request that the autopilot has not answered
         self._device: int | None = None  # the gimbal that the autopilot says is ours
 
     def steer(self, pan_left: float, tilt_down: float, now: float) -> None:
-        """The follower's rates. MAVLink's are up and to the right."""
+        """The follower's rates. MAVLink's angles are up and to the right."""
         if math.isfinite(pan_left + tilt_down):
             self._rates, self._steered_at = (-tilt_down, -pan_left), now
 
-    def reclaim(self) -> None:
-        """After someone else took the gimbal, it is theirs until this call."""
-        self._yielded = False
+    def reclaim_for(self, id: str) -> None:
+        """If someone else has taken the gimbal, it is theirs until this target is the primary."""
+        self._chosen = id
 
     def tick(self, now: float) -> None:
-        if self._sight.state in ("idle", "lost"):
-            self.reclaim()
+        if self._sight.state in ("idle", "lost") or self._sight.primary == self._chosen:
+            self._yielded, self._chosen = False, None
         steered = now - self._steered_at < _FOLLOWER_SILENCE_SECONDS
-        if steered and self._sight.has_target(now) and not self._yielded:
-            self._set_steering(True)
-            self._turn(*self._rates)
-        else:
-            self.release()
+        wanted = steered and self._sight.has_target(now) and not self._yielded
+        if wanted and not self._wanted:
+            self._aim.forget()
+            self._ask_for_reports()
+            self._complain_at = now + STALE_SECONDS
+        self._wanted, problem = wanted, self._aim.problem(now)
+        self._set_steering(wanted and not problem, now)
+        if self._steering:
+            self._point(self._aim.turn(*self._rates, now))
+            self._complain_at = now
+        elif wanted and now > self._complain_at:
+            self._notices.tell(problem, now)
+            self._complain_at = math.inf
 
-    def release(self) -> None:
-        self._set_steering(False)
+    def release(self, now: float) -> None:
+        self._set_steering(False, now)
 
     def hear(self, message: Any, now: float) -> None:
-        if (message.get_srcSystem(), message.get_srcComponent()) != (self._ids[0], _AUTOPILOT):
+        if message.get_srcSystem() != self._ids[0]:
+            return
+        self._aim.hear(message, now)  # On PX4, a MAVLink gimbal reports for itself.
+        if message.get_srcComponent() != _AUTOPILOT:
             return
         kind = message.get_type()
-        if kind == "HEARTBEAT" and self._repeats_left:
-            # Paced by the autopilot, so that a zero which fell into an outage arrives after it.
-            self._repeats_left -= 1
-            self._request()
+        if kind == "HEARTBEAT":
+            # Paced by the autopilot, so that what fell into an outage or a restart is sent again.
+            if self._wanted:
+                self._ask_for_reports()
+            if self._repeats_left:
+                self._repeats_left -= 1
+                self._request(now)
         elif kind == "COMMAND_ACK" and message.command == _CONFIGURE:
             if (message.target_system, message.target_component) in (self._ids, _NOBODY):
                 self._hear_answer(message.result, now)
@@ -73,35 +100,44 @@ class Gimbal:
                 self._yield("The autopilot refused the tracker the gimbal", now)
 
     def _hear_holder(self, device: int, holder: tuple[int, int], now: float) -> None:
+        settled = not self._repeats_left and now - self._requested_at > _CROSSING_SECONDS
         if holder == self._ids:
-            self._device = device
-        elif device == self._device and holder == _NOBODY:
-            self._request()  # The autopilot has restarted.
-        elif device == self._device:
-            self._yield("The gimbal was taken from the tracker", now)
+            self._device, self._repeats_left = device, 0
+        elif device == self._device or (self._device is None and settled):
+            if holder == _NOBODY:
+                self._request(now)  # The autopilot has restarted.
+            else:
+                self._yield("The gimbal was taken from the tracker", now)
 
     def _yield(self, reason: str, now: float) -> None:
-        """ArduPilot heeds anyone's rates, so going on would be a fight with the new holder."""
-        self._steering, self._yielded, self._repeats_left = False, True, 0
-        self._turn(0.0, 0.0)
+        """ArduPilot heeds anyone's angles, so going on would be a fight with the new holder."""
+        self._wanted, self._steering, self._yielded, self._repeats_left = False, False, True, 0
         self._notices.tell(reason, now)
 
-    def _set_steering(self, steering: bool) -> None:
+    def _set_steering(self, steering: bool, now: float) -> None:
         if steering != self._steering:
             self._steering, self._repeats_left, self._device = steering, _REPEATS, None
-            self._request()
+            self._request(now)
+            if not steering:
+                self._aim.forget()
 
-    def _request(self) -> None:
-        if not self._steering:
-            self._turn(0.0, 0.0)  # First: PX4 takes it only from the holder.
+    def _request(self, now: float) -> None:
+        self._requested_at = now
         # Explicit ids, since PX4 reads "set itself" as the autopilot.
-        primary = self._ids if self._steering else _RELEASE
-        self._sender.command_long_send(
-            self._ids[0], _AUTOPILOT, _CONFIGURE, 0, *primary, *_UNCHANGED, 0, 0, 0
-        )
+        self._command(_CONFIGURE, *(self._ids if self._steering else _RELEASE), *_UNCHANGED)
 
-    def _turn(self, pitch: float, yaw: float) -> None:
-        no_attitude = [math.nan] * 4
+    def _ask_for_reports(self) -> None:
+        self._command(mav.MAV_CMD_REQUEST_MESSAGE, mav.MAVLINK_MSG_ID_GIMBAL_MANAGER_INFORMATION)
+        for id, microseconds in _MICROSECONDS_BETWEEN.items():
+            self._command(mav.MAV_CMD_SET_MESSAGE_INTERVAL, id, microseconds)
+
+    def _command(self, id: int, *parameters: float) -> None:
+        padded = (*parameters, *[0] * 7)[:7]
+        self._sender.command_long_send(self._ids[0], _AUTOPILOT, id, 0, *padded)
+
+    def _point(self, goal: Angles) -> None:
+        flags = _LEVEL | (mav.GIMBAL_MANAGER_FLAGS_YAW_LOCK if goal.from_north else 0)
+        no_rates = [math.nan] * 3  # ArduPilot drops a message that has both.
         self._sender.gimbal_manager_set_attitude_send(
-            self._ids[0], _AUTOPILOT, _FLAGS, 0, no_attitude, 0.0, pitch, yaw
+            self._ids[0], _AUTOPILOT, flags, 0, goal.quaternion, *no_rates
         )

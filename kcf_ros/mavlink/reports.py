@@ -9,6 +9,9 @@ from pymavlink.dialects.v20 import common as mav
 
 from ..core.box import Box
 
+VENDOR = b"kcf_ros"
+TRACKS = mav.CAMERA_CAP_FLAGS_HAS_TRACKING_POINT | mav.CAMERA_CAP_FLAGS_HAS_TRACKING_RECTANGLE
+
 
 def heartbeat() -> Any:
     return mav.MAVLink_heartbeat_message(
@@ -20,7 +23,7 @@ def information(now: float, size: tuple[int, int] | None) -> Any:
     width, height = size or (0, 0)
     return mav.MAVLink_camera_information_message(
         time_boot_ms=int(now * 1000) % 2**32,
-        vendor_name=b"kcf_ros".ljust(32, b"\0"),
+        vendor_name=VENDOR.ljust(32, b"\0"),
         model_name=b"KCF tracker".ljust(32, b"\0"),
         firmware_version=0,
         focal_length=math.nan,
@@ -29,7 +32,7 @@ def information(now: float, size: tuple[int, int] | None) -> Any:
         resolution_h=min(width, 2**16 - 1),
         resolution_v=min(height, 2**16 - 1),
         lens_id=0,
-        flags=mav.CAMERA_CAP_FLAGS_HAS_TRACKING_POINT | mav.CAMERA_CAP_FLAGS_HAS_TRACKING_RECTANGLE,
+        flags=TRACKS,
         cam_definition_version=0,
         cam_definition_uri=b"",
     )

@@ -19,8 +19,7 @@ class MavlinkSettings:
     system_id: int = setting(1, "The vehicle's MAVLink system id.", 1, 255)
     component_id: int = setting(100, "The camera's MAVLink component id.", 100, 105)
     video_delay: float = setting(0.0, "Seconds by which the operator's video is late.", 0, 60)
-    gimbal: bool = setting(False, "Send the follower's rates to the autopilot's gimbal.")
-    image_transport: str = setting("raw", "As the tracker's.", choices=("raw", "compressed"))
+    gimbal: bool = setting(False, "Turn the autopilot's gimbal at the follower's rates.")
 
     def __post_init__(self) -> None:
         check_fields(self)

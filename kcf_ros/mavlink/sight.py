@@ -23,6 +23,7 @@ class Sight:
     def __init__(self, video_delay: float) -> None:
         self.state = "idle"
         self.primary = ""  # The id under which the primary target was last seen.
+        self.image_size: tuple[int, int] | None = None
         self._video_delay = video_delay
         self._answers: deque[Answer] = deque()
 
@@ -51,8 +52,9 @@ class Sight:
         seen = self.is_live(now) and self.state == "tracking"
         return self._answers[-1].boxes.get(self.primary) if seen else None
 
-    def on_screen(self, now: float) -> Answer:
-        """For the frame that the operator is looking at. The tracker must be live."""
+    def stamp_on_screen(self, now: float) -> int:
+        """Of the frame that the operator is looking at. The tracker must be live."""
         if not self._video_delay:
-            return self._answers[-1]._replace(stamp=0)  # The newest, which the tracker always has.
-        return min(self._answers, key=lambda answer: abs(now - self._video_delay - answer.arrival))
+            return 0  # The newest, which the tracker always has.
+        seen_at = now - self._video_delay
+        return min(self._answers, key=lambda answer: abs(seen_at - answer.arrival)).stamp

@@ -82,6 +82,13 @@ def outcome_message(outcome: Outcome) -> DiagnosticArray:
     return DiagnosticArray(header=outcome.choice.header or Header(), status=[status])
 
 
+def id_and_refusal(outcome: DiagnosticArray) -> tuple[str, str]:
+    """Of a message on `~/choice`. One of the two is empty."""
+    status = outcome.status[0]
+    id = next((pair.value for pair in status.values if pair.key == "id"), "")
+    return id, "" if id else status.message
+
+
 def set_xyz(field: Any, values: Vector) -> None:
     field.x, field.y, field.z = values
 

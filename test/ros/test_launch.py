@@ -93,14 +93,14 @@ def test_follow_me_needs_one_launch_and_one_file(rig, launch, tmp_path):
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("pymavlink"), reason="pymavlink is not installed")
-def test_a_gimbal_gets_the_followers_rates_and_the_cameras_images(rig, launch):
+def test_a_gimbal_gets_the_followers_rates_and_the_tracker_alone_the_images(rig, launch):
     with socket.socket(type=socket.SOCK_DGRAM) as station:
         station.bind(("127.0.0.1", 0))
         station.settimeout(30)
         link = f"udpout:127.0.0.1:{station.getsockname()[1]}"
         launch("tracker.launch.py", namespace=rig.namespace, image="eye", mavlink=link, gimbal=True)
         assert station.recv(512)[0] == 0xFD  # how MAVLink 2 starts a packet
-    for topic, readers in ("kcf_follow/command", 1), ("eye", 2):
+    for topic, readers in ("kcf_follow/command", 1), ("eye", 1):
         count = partial(rig.node.count_subscribers, f"{rig.namespace}/{topic}")
         wait(lambda count=count, readers=readers: count() == readers)
     (drive,) = rig.call(GetParameters, "kcf_follow/get_parameters", names=["drive"]).values

@@ -19,6 +19,7 @@ from kcf_ros.scene import Scene
 from testbed import autopilot as wire
 from testbed.autopilot import Autopilot, command, corners, of_kind
 from testbed.driven import Driven
+from testbed.gimbals import CONFIGURE, euler
 from testbed.rig import python_command, wait
 
 NODE = "kcf_ros.ros.nodes.mavlink"
@@ -70,13 +71,13 @@ def test_mavsdk_finds_the_camera_and_the_gimbal_centres_what_it_chooses(rig):
         rates.twist.angular.y, rates.twist.angular.z = -pitch_up, -yaw_right
         head.publish(rates)
 
-    def gimbal():
-        return [each for each in autopilot.heard if each.get_type() in (wire.RATES, "COMMAND_LONG")]
+    def goals():
+        return of_kind(wire.GOAL, autopilot.heard)
 
     def assert_given_back():
-        wait(lambda: autopilot.holder == (0, 0) and gimbal()[-1].get_type() == "COMMAND_LONG")
-        zero, release = gimbal()[-2:]
-        assert (zero.angular_velocity_y, zero.angular_velocity_z, release.param1) == (0, 0, -3)
+        wait(lambda: autopilot.gimbal.holder == (0, 0))
+        assert of_kind("COMMAND_LONG", autopilot.heard)[-1].param1 == -3
+        wait(lambda: abs(autopilot.gimbal.rates).max() < 1e-3)
 
     with Autopilot(turn) as autopilot, mavsdk_camera(autopilot.port) as camera:
         node = start(rig, autopilot, gimbal=True)
@@ -85,7 +86,7 @@ def test_mavsdk_finds_the_camera_and_the_gimbal_centres_what_it_chooses(rig):
         insist(lambda: camera.track_stop(100))
         rig.call(Trigger, "kcf_camera/play")
         wait(lambda: len(tracker.arrays) > 3)
-        assert not gimbal()
+        assert not goals()
 
         insist(lambda: camera.track_rectangle(100, *shares(scene.target_box(len(infos)))))
         wait(lambda: len(infos) > 72)
@@ -96,17 +97,18 @@ def test_mavsdk_finds_the_camera_and_the_gimbal_centres_what_it_chooses(rig):
             assert math.dist(scene.target_box(index).centre, (320, 240)) > 100
             assert not seen or math.dist(box_of(seen[0]).centre, (320, 240)) < 50
         # The target starts on the left, and MAVLink's yaw is to the right.
-        assert sum(each.angular_velocity_z for each in of_kind(wire.RATES, gimbal())[:10]) < 0
+        assert next(yaw for each in goals() if abs(yaw := euler(each.q)[2]) > 0.02) < 0
 
         insist(lambda: camera.track_stop(100))
         tracker.await_state("idle")
         assert_given_back()
         insist(lambda: camera.track_point(100, 0.2, 0.5, 0.0))
-        wait(lambda: autopilot.holder == wire.CAMERA)
+        wait(lambda: autopilot.gimbal.holder == wire.CAMERA)
         node.send_signal(signal.SIGTERM)
         assert node.wait(30) == 0
         assert_given_back()
-        assert {each.command for each in of_kind("COMMAND_LONG", gimbal())} == {wire.CONFIGURE}
+        commands = {each.command for each in of_kind("COMMAND_LONG", autopilot.heard)}
+        assert commands == {CONFIGURE, wire.INTERVAL, wire.REQUEST}
 
 
 class Operator:
@@ -152,6 +154,7 @@ def test_refusals_garbage_and_a_flood_leave_the_track_alone(rig):
         tracker = operator.tracker
         assert operator.ask(wire.INTERVAL, 275, 100_000) == wire.ACCEPTED
         assert operator.ask(wire.RECTANGLE, *shares(box)) == wire.ACCEPTED
+        tracker.process.expect("The primary target is '2'")
         (chosen,) = tracker.step(operator.picture)
         operator.until(lambda: operator.last(wire.STATUS).tracking_status)
         assert corners(operator.last(wire.STATUS)) == pytest.approx(shares(box), abs=0.01)
@@ -170,11 +173,13 @@ def test_refusals_garbage_and_a_flood_leave_the_track_alone(rig):
         tracker.step(operator.picture)
         assert operator.ask(wire.RECTANGLE, 0.5, 0.5, 0.7, 0.7) == wire.FAILED
         assert operator.ask(wire.POINT, 0.6, 0.6) == wire.FAILED
+        operator.node.expect("Refused: it is too late")
+        assert rig.node.count_subscribers(f"{rig.namespace}/image") == 1
         assert [each.id for each in tracker.step(operator.picture)] == [chosen.id]
 
         operator.picture = operator.picture * 0
         operator.until(lambda: not operator.last(wire.STATUS).tracking_status)
-        assert not of_kind(wire.RATES, autopilot.heard)
+        assert not of_kind(wire.GOAL, autopilot.heard)
 
 
 def test_a_late_box_lands_on_what_the_operator_saw(rig):
@@ -186,6 +191,7 @@ def test_a_late_box_lands_on_what_the_operator_saw(rig):
             operator.tracker.step(operator.picture)
         assert scene.target_box(0).overlap(scene.target_box(60)) == 0
         assert operator.ask(wire.RECTANGLE, *shares(scene.target_box(0))) == wire.ACCEPTED
+        operator.tracker.process.expect("The primary target is '2'")
         (seen,) = operator.tracker.step(operator.picture)
         assert box_of(seen).overlap(scene.target_box(60)) > 0.6
 
