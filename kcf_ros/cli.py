@@ -11,16 +11,20 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
+from tqdm import tqdm
+
 from .addresses import host
-from .core.box import Box
-from .core.click.choice import box_at_point
-from .core.config import DEFAULT_PRESET, PRESET, SETTINGS
-from .core.frame import Frame
+from .core.config import DEFAULT_PRESET
+from .engine.inputs import Choose, Click, Command
 from .extras import install_command
-from .parameter_file import read_parameters, resolve
+from .parameter_file import PARAMETERS, read_parameters, resolve
 from .tracker import prepare
 
-_TRACKER_SETTINGS = {"preset": PRESET, **SETTINGS}
+# These are about the node's subscriptions, and the outputs that only it has.
+_ROS_ONLY = re.compile(
+    "image_transport|reliability|debug_.*|rectified|horizontal_fov|.*_frame|depth_.*|target_height"
+)
+_OPTIONS = {name: each for name, each in PARAMETERS.items() if not _ROS_ONLY.fullmatch(name)}
 _SOURCE_HELP = (
     "a video, a bag, a folder of images, an rtsp:// or http:// address, a webcam's number, "
     "or 'scene' for the built-in one"
@@ -47,33 +51,43 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _track(arguments: argparse.Namespace) -> int:
-    from .offline.numbers import parse_box, parse_pixels
     from .offline.outputs import check_outputs
-    from .offline.sources import Incomplete, open_source
+    from .offline.run import Run
+    from .offline.sources import Incomplete, TimedFrame, open_source
     from .offline.track import track
 
-    box = None if arguments.roi is None else parse_box(arguments.roi)
-    point = [] if box else parse_pixels(arguments.point, "the point", "x,y")
+    def start(first: TimedFrame) -> Run:
+        return Run(source, first, commands, config, settings, lambda text: _say(f"warning: {text}"))
 
-    def first_box(frame: Frame) -> Box:
-        return box or box_at_point(frame, point[0], point[1])
-
-    config = resolve(_values(arguments))[0]
+    commands = _first_commands(arguments)
+    config, settings = resolve(_values(arguments))
     prepare(config)
     outputs = _paths(arguments.csv, arguments.video)
     check_outputs(outputs, _paths(arguments.source, arguments.params))
-    source = open_source(arguments.source, arguments.topic)
+    source = open_source(arguments.source, arguments.topic, arguments.detections)
     try:
-        finished = track(source, first_box, config, arguments.csv, arguments.video)
+        finished = track(source, start, arguments.csv, arguments.video)
     except Incomplete as note:
         _say(f"warning: {note}")
         return 0
     return 0 if finished else _INTERRUPTED
 
 
-def _bench(arguments: argparse.Namespace) -> int:
-    from tqdm import tqdm
+def _first_commands(arguments: argparse.Namespace) -> list[Command]:
+    """What the engine is told on the first frame."""
+    from .offline.numbers import parse_box, parse_pixels
 
+    if arguments.roi is not None:
+        return [Choose(parse_box(arguments.roi))]
+    if arguments.point is not None:
+        x, y = parse_pixels(arguments.point, "the point", "x,y")
+        return [Click(x, y)]
+    if not arguments.detections:
+        arguments.parser.error("one of the arguments --roi --point --detections is required")
+    return []
+
+
+def _bench(arguments: argparse.Namespace) -> int:
     from .offline.bench import bench
     from .offline.contenders import contender, installed_peers
     from .offline.outputs import Output, check_outputs
@@ -91,7 +105,7 @@ def _bench(arguments: argparse.Namespace) -> int:
 
     def skip(name: str, cause: str) -> None:
         skipped[name] = cause
-        tqdm.write(_printable(f"error: skipped {name}: {cause}"), sys.stderr)
+        _say(f"error: skipped {name}: {cause}")
 
     sequences = find_sequences(arguments.folder, arguments.topic, arguments.every, skip)
     inputs = [path for each in sequences for path in (each.truth_path, each.source.name)]
@@ -114,7 +128,7 @@ def _bench(arguments: argparse.Namespace) -> int:
 def _studio(arguments: argparse.Namespace) -> int:
     from .studio import open_window
 
-    if arguments.ros and (arguments.source or arguments.topic):
+    if arguments.ros and (arguments.source or arguments.topic or arguments.detections):
         raise ValueError("with --ros the picture comes from --image, not from a source")
     values = _values(arguments)
     config = resolve(values)[0]
@@ -123,7 +137,7 @@ def _studio(arguments: argparse.Namespace) -> int:
     elif values:
         print("warning: the node keeps its settings; change them in the window", file=sys.stderr)
     remote = (arguments.image, arguments.node) * arguments.ros
-    open_window(arguments.source, arguments.topic, values, remote)
+    open_window(arguments.source, arguments.topic, arguments.detections, values, remote)
     return 0
 
 
@@ -136,7 +150,7 @@ def _download(arguments: argparse.Namespace) -> int:
 
 
 def _say(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
+    tqdm.write(_printable(text), sys.stderr)
 
 
 def _printable(text: str) -> str:
@@ -147,7 +161,7 @@ def _printable(text: str) -> str:
 def _values(arguments: argparse.Namespace) -> dict[str, Any]:
     """An option wins over the parameter file."""
     values = read_parameters(arguments.params) if arguments.params else {}
-    for name, declared in _TRACKER_SETTINGS.items():
+    for name, declared in _OPTIONS.items():
         if getattr(arguments, name) is not None:
             values[name] = declared.check(getattr(arguments, name))
     return values
@@ -173,9 +187,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="track|bench|studio|model")
 
     track = commands.add_parser("track", help="follow a target through a video")
-    track.set_defaults(run=_track)
+    track.set_defaults(run=_track, parser=track)
     track.add_argument("source", help=_SOURCE_HELP)
-    target = track.add_mutually_exclusive_group(required=True)
+    target = track.add_mutually_exclusive_group()
     target.add_argument("--roi", metavar="X,Y,W,H", help="the target's box on the first frame")
     target.add_argument("--point", metavar="X,Y", help="or a point on it; its box is then found")
     track.add_argument("--csv", type=Path, metavar="FILE", help="write a row for each frame")
@@ -227,12 +241,16 @@ def _parser() -> argparse.ArgumentParser:
 
     for command in (track, bench, studio):
         command.add_argument("--topic", default="", help="a bag's image topic, if it has several")
+    for command in (track, studio):
+        command.add_argument(
+            "--detections", default="", metavar="TOPIC", help="a bag's topic of a detector's boxes"
+        )
     return parser
 
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("tracker settings")
+    group = parser.add_argument_group("settings of the tracker and its node")
     group.add_argument("--params", type=Path, metavar="FILE", help="the node's parameter YAML")
-    for name, declared in _TRACKER_SETTINGS.items():
+    for name, declared in _OPTIONS.items():
         text = f"{declared.meaning} Takes {declared.allowed}.".replace("%", "%%")
         group.add_argument("--" + name.replace("_", "-"), metavar="VALUE", help=text)

@@ -9,22 +9,22 @@ import numpy as np
 
 from kcf_ros import Box
 from kcf_ros.core.pursuit.step import Parts
-from kcf_ros.engine.engine import Engine
-from kcf_ros.engine.inputs import Choose, Command, Detection, Detections, Image
+from kcf_ros.engine.inputs import Choose, Detection, Detections, Image
 from kcf_ros.engine.report import Report
+from kcf_ros.offline.driver import Driver
 from kcf_ros.parameter_file import resolve
 
 
-class Replay:
+class Replay(Driver):
     """A report's header is its image's stamp. `parts` stand in for the shipped ones."""
 
     def __init__(self, rate: float = 30, parts: Parts | None = None, **parameters: Any) -> None:
-        self.now, self.period = 100.0, 1 / rate
-        self.engine = Engine(self.now)
+        self.reports: list[Report] = []
+        super().__init__(lambda report: self.reports.append(report), now=100.0)
+        self.period = 1 / rate
         if parts:
             self.engine.targets.parts_for = lambda _: parts
         self.engine.configure(*resolve(parameters))
-        self.reports: list[Report] = []
 
     @property
     def log(self) -> str:
@@ -46,22 +46,9 @@ class Replay:
         """Returns the frame's stamp."""
         self.wait(self.period)
         stamp = round(self.now * 1e9) if stamp is None else stamp
-        self.reports.append(self.engine.answer(Image(stamp, frame, lambda: frame, stamp), self.now))
+        self.answer(Image(stamp, frame, lambda: frame, stamp))
         self.engine.learn()
         return stamp
-
-    def wait(self, seconds: float) -> None:
-        self.now += seconds
-        self.reports.append(self.engine.tick(self.now))
-
-    def send(self, command: Command, catch_up: bool = True) -> None:
-        self.reports.append(self.engine.command(command, self.now))
-        if catch_up:
-            self.catch_up()
-
-    def catch_up(self) -> None:
-        while self.engine.is_behind:
-            self.reports.append(self.engine.catch_up())
 
     def choose(self, stamp: int, box: Box, id: str = "") -> None:
         self.send(Choose(box, stamp, id))

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 import cv2
 import numpy as np
 
-from ..core.estimate import Estimate
 from ..extras import has_pyav
 from .encoders import CODECS, OpenCVEncoder, PyAVEncoder
+from .run import Result
 from .sources.bag import is_bag
 from .sources.folder import IMAGE_SUFFIXES
 
@@ -92,11 +92,13 @@ class CsvFile(Output):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._file = self.draft.open("wb", buffering=0)
-        self._header = "frame,time,x,y,width,height,score,visible\n"
+        self._header = "frame,time,x,y,width,height,score,visible,state,id\n"
 
-    def write(self, number: int, seconds: float, estimate: Estimate) -> None:
+    def write(self, number: int, result: Result) -> None:
+        estimate = result.estimate
         values = ",".join(f"{value:.3f}" for value in (*estimate.box, estimate.score))
-        row = f"{self._header}{number},{seconds:.4f},{values},{int(estimate.visible)}\n".encode()
+        verdict = f"{int(estimate.visible)},{result.state},{result.id}"
+        row = f"{self._header}{number},{result.seconds:.4f},{values},{verdict}\n".encode()
         self._header, end = "", self._file.tell()
         with self._writing():
             if self._file.write(row) < len(row):
@@ -116,10 +118,12 @@ class VideoFile(Output):
         super().__init__(path)
         self._rate, self._aspect = rate, min(max(aspect, 0.25), 4)
         self._encoder: Any = None
+        self._size: tuple[int, int] | None = None
 
     def write(self, picture: np.ndarray, seconds: float = 0.0) -> None:
         """Frames lie as far apart as their `seconds`, or by the rate where those make no sense."""
-        picture = cv2.resize(picture, None, fx=self._aspect, fy=1)
+        self._size = self._size or (round(picture.shape[1] * self._aspect), picture.shape[0])
+        picture = cv2.resize(picture, self._size)
         # 4:2:0 needs even sides.
         height, width = picture.shape[:2]
         picture = cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)

@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
+from ..core.frame import frame_size
 from . import datasets
 from .groundtruth import read_groundtruth
 from .sources import Incomplete, Source, open_source
@@ -38,14 +40,15 @@ class Sequence:
     start: int | None = None
 
     def frames(self) -> Frames:
-        """Exactly one frame for each row of the truth, or ValueError."""
+        """Exactly one frame for each row of the truth, of the first one's size; or ValueError."""
         count, rows, start = 0, len(self.truth), self.start or 0
         try:
             for count, frame in enumerate(self.source.read(start), 1):
                 if self.start is not None and frame.number != start + count - 1:
                     raise ValueError(f"frame {start + count} of {self.source.name} is broken")
                 if count <= rows:
-                    yield frame.pixels
+                    pixels, size = frame.pixels, self.source.size
+                    yield pixels if size in (None, frame_size(pixels)) else cv2.resize(pixels, size)
                 if count == rows and self.start is not None:
                     return
         except Incomplete:

@@ -1,42 +1,27 @@
-"""`kcf track`: follow one target through a source."""
+"""`kcf track`: write what the engine makes of a source."""
 
 from __future__ import annotations
 
 import contextlib
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
-from ..core.box import Box
-from ..core.config import TrackerConfig
-from ..core.estimate import Estimate
-from ..draw import Mark, overlay
-from ..tracker import Tracker
 from .outputs import CsvFile, VideoFile
+from .run import Run, annotated
 from .sources import Incomplete, Source, TimedFrame
 
 
-def annotated(
-    frame: TimedFrame, estimate: Estimate, response: np.ndarray | None = None
-) -> np.ndarray:
-    status = f"frame {frame.number}  {'tracking' if estimate.visible else 'searching'}"
-    return overlay(frame.pixels, [Mark(*estimate)], status, response)
-
-
 def track(
-    source: Source,
-    first_box: Callable[[np.ndarray], Box],
-    config: TrackerConfig,
-    csv: Path | None,
-    video: Path | None,
+    source: Source, start: Callable[[TimedFrame], Run], csv: Path | None, video: Path | None
 ) -> bool:
     """Whether it ran to the end. However it ends, the files hold all that was tracked."""
-    tracker, fault = None, None
+    run, fault = None, None
     count = seen = 0
     busy = 0.0
     with contextlib.ExitStack() as stack:
@@ -49,18 +34,17 @@ def track(
         try:
             for frame in source.read():
                 began = time.perf_counter()
-                if tracker is None:
-                    tracker = Tracker(frame.pixels, first_box(frame.pixels), config)
-                    estimate = Estimate(tracker.box, 1.0, True)
+                if run is None:
+                    run = start(frame)
                 else:
-                    estimate = tracker.update(frame.pixels)
+                    run.step(frame)
                 busy += time.perf_counter() - began
                 if rows:
-                    rows.write(frame.number, frame.seconds, estimate)
+                    rows.write(frame.number, run.result)
                     rows.place()
-                count, seen = count + 1, seen + estimate.visible
+                count, seen = count + 1, seen + run.result.estimate.visible
                 if pictures:
-                    pictures.write(annotated(frame, estimate, tracker.response), frame.seconds)
+                    pictures.write(annotated(frame, run.result, run.response), frame.seconds)
                     pictures.place()
                 bar.update()
                 if interrupted.is_set():
@@ -74,6 +58,8 @@ def track(
         f"{'Stopped after' if stopped else 'Tracked'} {count} frames: "
         f"target seen in {seen / count:.0%}, {busy / count * 1e3:.2f} ms a frame"
     )
+    if not seen:
+        print("warning: no detection became primary (see --auto-select)", file=sys.stderr)
     if fault:
         raise fault
     return not interrupted.is_set()

@@ -20,20 +20,16 @@ from ..engine.inputs import (
     Choose,
     Click,
     Command,
-    Detection,
-    Detections,
     Drop,
     Resume,
     Select,
     Stop,
 )
+from ..engine.messages import box_of, class_and_score, nanoseconds
 from ..engine.report import Outcome
 from .debug_view import DebugView
-from .messages import box_of, class_and_score, nanoseconds
 
 _QUEUE = 100
-# Of yolo_ros and ultralytics_ros. Neither can be a dependency.
-DETECTOR_TYPES = "yolo_msgs/msg/DetectionArray", "ultralytics_ros/msg/YoloResult"
 
 
 def listen_for_commands(node: Node, debug: DebugView, obey: Callable[[Command], None]) -> None:
@@ -81,22 +77,6 @@ class SelectService:
         outcome = await answered
         response.success, response.message = not outcome.refusal, outcome.refusal or outcome.id
         return response
-
-
-def detections_command(message: Any) -> Detections:
-    """Of a Detection2DArray or one of `DETECTOR_TYPES`. Some stamp only the array, or the boxes."""
-    boxes = getattr(message.detections, "detections", message.detections)
-    headers = (part.header for part in (message, *boxes) if hasattr(part, "header"))
-    stamps = (nanoseconds(header.stamp) for header in headers)
-    return Detections([_detection(each) for each in boxes], next(filter(None, stamps), 0))
-
-
-def _detection(found: Any) -> Detection:
-    if hasattr(found, "results"):
-        return Detection(box_of(found), *class_and_score(found))
-    centre, size = found.bbox.center.position, found.bbox.size
-    box = Box.around(centre.x, centre.y, size.x, size.y)
-    return Detection(box, found.class_name or str(found.class_id), found.score)
 
 
 def _roi(roi: RegionOfInterest) -> Choose:

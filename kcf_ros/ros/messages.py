@@ -14,28 +14,14 @@ from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, ObjectHypothesisWithPose
 
 from ..core.box import Box
+from ..engine.messages import box_of as box_of
+from ..engine.messages import class_and_score as class_and_score
+from ..engine.messages import nanoseconds as nanoseconds
 from ..engine.report import Outcome, Position
 from ..imaging.lens import Vector
 
 # A tracker knows no orientation: this is the covariance of angles that could be any.
 _ANY_ANGLES = np.eye(3) * math.pi**2 / 3
-
-
-def nanoseconds(stamp: Any) -> int:
-    return stamp.sec * 1_000_000_000 + stamp.nanosec
-
-
-def box_of(detection: Detection2D) -> Box:
-    box = detection.bbox
-    return Box.around(box.center.position.x, box.center.position.y, box.size_x, box.size_y)
-
-
-def class_and_score(detection: Detection2D) -> tuple[str, float]:
-    """Of the likeliest hypothesis. A detection with none is taken at its word."""
-    hypotheses = [
-        (found.hypothesis.class_id, found.hypothesis.score) for found in detection.results
-    ]
-    return max(hypotheses, key=lambda pair: pair[1], default=("", 1.0))
 
 
 class DetectionWriter:

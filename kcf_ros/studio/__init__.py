@@ -7,7 +7,7 @@ from typing import Any
 
 
 def open_window(
-    source: str | None, topic: str, values: dict[str, Any], remote: tuple[str, ...]
+    source: str | None, topic: str, detections: str, values: dict[str, Any], remote: tuple[str, ...]
 ) -> None:
     """Run until it is closed. `remote` is empty, or an image topic and a node's name."""
     try:
@@ -30,7 +30,7 @@ def open_window(
             raise ValueError(f"--ros needs a sourced ROS 2 installation ({error})") from None
         window = RemoteWindow(root, values, *remote)
     else:
-        window = LocalWindow(root, values, source, topic)
+        window = LocalWindow(root, values, source, topic, detections)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: root.after_idle(window.close))
     root.mainloop()

@@ -7,54 +7,50 @@ import itertools
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from ..core.box import Box
 from ..core.config import TrackerConfig
-from ..core.estimate import Estimate
-from ..draw import Mark
+from ..engine.inputs import Choose
+from ..engine.settings import NodeSettings
 from ..offline.outputs import CsvFile, VideoFile, check_outputs
+from ..offline.run import Result, Run, annotated
 from ..offline.sources import Source, TimedFrame, open_source
 from ..offline.sources.bag import TopicNeeded
-from ..offline.track import annotated
-from ..tracker import Tracker
 from .recent import RecentFrames
 from .view import SCORES_SHOWN, Session, View, in_tenths
-
-
-class _Result(NamedTuple):
-    seconds: float
-    estimate: Estimate
 
 
 class LocalSession(Session):
     """A frame that has a result shows it again. Only `choose` and `open` discard results."""
 
-    def __init__(self, config: TrackerConfig) -> None:
+    def __init__(self, config: TrackerConfig, settings: NodeSettings) -> None:
         super().__init__()
         self.source: Source | None = None
         # The bag that was last asked for and its image topics, if it has several.
         self.topics: tuple[str, list[str]] = ("", [])
         self.playing = self.unsaved = False
-        self._config = config
+        self._config, self._settings = config, settings
+        # The detector's topic that was asked for, by bag.
+        self._detections: dict[str, str] = {}
         self._frames: Iterator[TimedFrame] = iter(())
-        self._tracker: Tracker | None = None
+        self._run: Run | None = None
         self._started_at = self._tracked_to = self._last_result = -1
-        self._results: dict[int, _Result] = {}
-        self._held = False
+        self._results: dict[int, Result] = {}
+        self._held = self._stood_still = False
         self._due = 0.0
         # A live source cannot play its frames again, so the tracked ones are kept on disk.
         self._kept: RecentFrames | None = None
 
-    def open(self, name: str, topic: str = "") -> None:
+    def open(self, name: str, topic: str = "", detections: str = "") -> None:
+        detections = self._detections[name] = detections or self._detections.get(name, "")
         try:
-            source = open_source(name, topic)
+            source = open_source(name, topic, detections)
         except TopicNeeded as error:
             self.topics = name, error.topics
             raise ValueError(f"{Path(name).name}: choose one of its image topics.") from None
         frames = source.read()
         first = next(frames)
-        self.source, self._frames, self._tracker, self._results = source, frames, None, {}
+        self.source, self._frames, self._run, self._results = source, frames, None, {}
         self.playing, self.unsaved, self._last_result = not source.count, False, -1
         self._kept = None if source.count else RecentFrames()
         if name != self.topics[0]:
@@ -79,18 +75,16 @@ class LocalSession(Session):
             self._frames = self.source.read(view.index + 1)
         self._results = {at: result for at, result in self._results.items() if at < view.index}
         self._last_result = -1
-        assert self._tracker
-        first = Estimate(self._tracker.box, 1.0, True)
-        self._record(TimedFrame(view.index, view.seconds, view.frame), first)
-        self.notes.put((f"Target: {in_tenths(first.box)}", False))
+        result = self._record(view.header)
+        self.notes.put((f"Target: {in_tenths(result.marks[0].box)}", False))
 
-    def configure(self, config: TrackerConfig) -> None:
-        self._config = config
+    def configure(self, config: TrackerConfig, settings: NodeSettings) -> None:
+        self._config, self._settings = config, settings
         view = self.view
-        if self._tracker and view and view.index == self._started_at == self._tracked_to:
-            self._start(view, self._tracker.box)
-        elif self._tracker:
-            self._tracker.reconfigure(config)
+        if self._run and view and view.index == self._started_at == self._tracked_to:
+            self._start(view, self._run.result.marks[0].box)
+        elif self._run:
+            self._run.configure(config, settings)
 
     def play(self, playing: bool) -> None:
         self.playing = playing and self.source is not None
@@ -101,9 +95,11 @@ class LocalSession(Session):
 
     def stop(self) -> None:
         """Drop the target. What was tracked can still be exported."""
-        self._tracker, self.playing = None, self._kept is not None
+        self._run, self.playing = None, self._kept is not None
         if self.view:
-            self.view = dataclasses.replace(self.view, state="idle", marks=(), response=None)
+            self.view = dataclasses.replace(
+                self.view, state="idle", marks=(), detector_boxes=(), response=None
+            )
 
     def step(self) -> None:
         view = self.view
@@ -117,10 +113,11 @@ class LocalSession(Session):
             elif frame.number in self._results or not self._follows(view):
                 self._show(frame)
             else:
-                assert self._tracker
+                assert self._run
                 began = time.perf_counter()
-                estimate = self._tracker.update(frame.pixels)
-                self._record(frame, estimate, (time.perf_counter() - began) * 1e3)
+                self._run.step(frame, after_pause=self._stood_still)
+                self._record(frame, (time.perf_counter() - began) * 1e3)
+            self._stood_still = False
         except ValueError:
             self.playing = False
             raise
@@ -131,13 +128,15 @@ class LocalSession(Session):
             self._due = max(self._due + 1 / self.source.rate, now)
             self.step()
         else:
+            # A live source runs on meanwhile, which must not time the target out.
+            self._stood_still = self._kept is not None
             time.sleep(0.003)
 
     def export_csv(self, path: Path) -> None:
         self._source_to_export(path)
         with CsvFile(path) as file:
             for number, result in sorted(self._results.items()):
-                file.write(number, *result)
+                file.write(number, result)
         self.unsaved = False
         self.notes.put((f"Saved {len(self._results)} rows in {path}", False))
 
@@ -148,7 +147,7 @@ class LocalSession(Session):
             for count, frame in enumerate(self._tracked_frames(source), 1):
                 if self._closing:
                     raise ValueError("the window was closed")
-                file.write(annotated(frame, self._results[frame.number].estimate), frame.seconds)
+                file.write(annotated(frame, self._results[frame.number]), frame.seconds)
                 self.notes.put((f"Exporting frame {count} of {len(self._results)}", False))
             if not count:
                 raise ValueError("No frames could be kept; the disk may be full.")
@@ -158,14 +157,20 @@ class LocalSession(Session):
         self.notes.put((f"Saved {saved} frames in {path}", False))
 
     def _start(self, view: View, box: Box) -> None:
-        self._tracker = Tracker(view.frame, box, self._config)
+        assert self.source
+        self._run = Run(
+            self.source, view.header, [Choose(box)], self._config, self._settings, self._warn
+        )
         self._started_at = self._tracked_to = view.index
 
+    def _warn(self, text: str) -> None:
+        self.notes.put((text, True))
+
     def _follows(self, view: View) -> bool:
-        """Whether the tracker goes on from this frame. At an earlier run's end, it starts anew."""
-        if self._tracker is None:
+        """Whether the run goes on from this frame. At an earlier run's end, it starts anew."""
+        if self._run is None:
             return False
-        if view.index != self._tracked_to and view.marks and view.marks[0].visible:
+        if view.index != self._tracked_to and view.state == "tracking" and view.marks[0].visible:
             self._start(view, view.marks[0].box)
         return view.index == self._tracked_to
 
@@ -185,10 +190,9 @@ class LocalSession(Session):
             tracked = (frame for frame in frames if frame.number in self._results)
             yield from itertools.islice(tracked, len(self._results))
 
-    def _record(
-        self, frame: TimedFrame, estimate: Estimate, milliseconds: float | None = None
-    ) -> None:
-        self._results[frame.number] = _Result(frame.seconds, estimate)
+    def _record(self, frame: TimedFrame, milliseconds: float | None = None) -> Result:
+        assert self._run
+        result = self._results[frame.number] = self._run.result
         self._tracked_to, self._last_result = frame.number, max(frame.number, self._last_result)
         self.unsaved = True
         if self._kept:
@@ -197,20 +201,22 @@ class LocalSession(Session):
             if self._kept.full and not was_full:
                 self.notes.put(("Video now keeps only the latest frames. CSV keeps all.", False))
         self._show(frame, milliseconds)
+        return result
 
     def _show(self, frame: TimedFrame, milliseconds: float | None = None) -> None:
         number = frame.number
         later = sum(at > number for at in self._results) if number < self._last_result else 0
-        view = View(frame.pixels, number, "idle", seconds=frame.seconds, later_results=later)
+        view = View(frame.pixels, number, "idle", header=frame, later_results=later)
         if result := self._results.get(number):
             recent = map(self._results.get, range(number + 1 - SCORES_SHOWN, number + 1))
-            tracker = self._tracker if number == self._tracked_to else None
+            run = self._run if number == self._tracked_to else None
             view = dataclasses.replace(
                 view,
-                state="tracking" if result.estimate.visible else "searching",
-                marks=(Mark(*result.estimate),),
+                state=result.state,
+                marks=result.marks,
+                detector_boxes=result.detector_boxes,
                 scores=tuple(each.estimate.score for each in recent if each),
                 milliseconds=milliseconds,
-                response=tracker.response if tracker else None,
+                response=run.response if run else None,
             )
         self.view = view

@@ -20,9 +20,14 @@ from .window import Window
 
 class LocalWindow(Window):
     def __init__(
-        self, root: tk.Tk, values: dict[str, Any], source: str | None, topic: str = ""
+        self,
+        root: tk.Tk,
+        values: dict[str, Any],
+        source: str | None,
+        topic: str = "",
+        detections: str = "",
     ) -> None:
-        self.session = LocalSession(resolve(values)[0])
+        self.session = LocalSession(*resolve(values))
         self._wanted_frame: int | None = None
         self._shown_topics = self.session.topics
         super().__init__(root, values, self.session, "Open a video, a bag or a camera.")
@@ -36,7 +41,7 @@ class LocalWindow(Window):
         for event in ("<Button-1>", "<B1-Motion>"):
             self.slider.bind(event, self._point_on_slider)
         if source:
-            self.session.order(self.session.open, source, topic)
+            self.session.order(self.session.open, source, topic, detections)
 
     def add_controls(self, panel: ttk.Frame) -> None:
         session = self.session
@@ -84,9 +89,9 @@ class LocalWindow(Window):
         self.session.order(self.session.hold, False)
 
     def change_setting(self, name: str, values: dict[str, Any]) -> None:
-        config = resolve(values)[0]
+        config, settings = resolve(values)
         prepare(config)  # Refused here, the panel goes on showing what runs.
-        self.session.order(self.session.configure, config)
+        self.session.order(self.session.configure, config, settings)
 
     def refresh(self) -> None:
         super().refresh()

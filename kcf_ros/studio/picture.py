@@ -87,11 +87,14 @@ class Picture(tk.Canvas):
         part = self.view.frame[top:bottom, left:right]
         size = [max(round(side * scale), 1) for side in part.shape[1::-1]]
         smooth = cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR
-        marks = [
-            mark._replace(box=Box(*(value * scale for value in mark.box.moved(-left, -top))))
-            for mark in self.view.marks
-        ]
-        self._photo = photo(self, overlay(cv2.resize(part, size, interpolation=smooth), marks))
+
+        def shown(box: Box) -> Box:
+            return Box(*(value * scale for value in box.moved(-left, -top)))
+
+        marks = [mark._replace(box=shown(mark.box)) for mark in self.view.marks]
+        boxes = [(shown(box), believed) for box, believed in self.view.detector_boxes]
+        picture = cv2.resize(part, size, interpolation=smooth)
+        self._photo = photo(self, overlay(picture, marks, detector_boxes=boxes))
         corner = area.x + left * scale, area.y + top * scale
         self.create_image(*corner, image=self._photo, anchor="nw")
         self.create_rectangle(8, 8, 36, 36, fill=PANEL, width=0, tags="paused")

@@ -25,8 +25,9 @@ class View:
     scores: tuple[float, ...] = ()
     milliseconds: float | None = None
     response: np.ndarray | None = None
+    # What its session knows the frame by.
     header: Any = None
-    seconds: float = 0.0
+    detector_boxes: tuple[tuple[Box, bool], ...] = ()
     # How many frames after this one are tracked already.
     later_results: int = 0
 

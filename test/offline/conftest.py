@@ -33,7 +33,11 @@ def track(kcf, tmp_path):
     def run(source, *options):
         table = tmp_path / "track.csv"
         status, _, error = kcf("track", source, "--roi", "60,70,48,40", "--csv", table, *options)
-        rows = np.genfromtxt(table, delimiter=",", names=True) if table.exists() else None
+        rows = (
+            np.genfromtxt(table, delimiter=",", names=True, dtype=None, encoding="utf-8")
+            if table.exists()
+            else None
+        )
         return status, error, rows
 
     return run

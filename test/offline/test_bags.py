@@ -80,7 +80,7 @@ def test_every_frame_with_its_stamp(tmp_path, kind):
     folder.mkdir(exist_ok=True)
     for path in record(folder, kind):
         source = open_source(str(path))
-        numbers, seconds, pixels = zip(*source.read(), strict=True)
+        numbers, seconds, pixels, _ = zip(*source.read(), strict=True)
         assert numbers == tuple(range(40)) and np.array_equal(pixels, FRAMES)
         assert seconds == pytest.approx(STAMPS / 1e9, abs=1e-5, rel=0)
         assert source.count == 40 and source.rate == pytest.approx(20, abs=0.01)

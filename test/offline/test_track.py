@@ -38,7 +38,8 @@ def test_a_row_and_a_picture_for_each_frame(kcf, clip, tmp_path):
     status, said, _ = kcf("track", source, "--roi", ROI, "--csv", table, "--video", video)
     assert status == 0 and said.startswith("Tracked 60 frames") and said.count("\n") == 1
     assert table.read_text().startswith(
-        "frame,time,x,y,width,height,score,visible\n0,0.0000,60.000,70.000,48.000,40.000,1.000,1\n"
+        "frame,time,x,y,width,height,score,visible,state,id\n"
+        "0,0.0000,60.000,70.000,48.000,40.000,1.000,1,tracking,1\n"
     )
     rows = rows_of(table)
     assert float(rows[50]["time"]) == 2
@@ -176,7 +177,10 @@ def test_a_full_disk_keeps_the_rows_that_fit(tmp_path, limit, video):
     error = process.communicate()[1]
     assert process.returncode == 1 and "cannot be written" in error.splitlines()[-1]
     numbers = numbers_of_whole_rows(tmp_path / "t.csv")
-    assert numbers == list(range(len(numbers))) and len(numbers) > (10 if video else 55)
+    assert numbers == list(range(len(numbers))) and len(numbers) > 10
+    if not video:
+        text = (tmp_path / "t.csv").read_text()
+        assert limit - len(text) <= len(text.splitlines()[-1]) + 1
 
 
 def test_a_disk_with_no_room_for_a_row_destroys_nothing(tmp_path):

@@ -121,9 +121,8 @@ def test_no_fault_takes_the_rows_that_were_tracked(track, tmp_path):
     )
     cv2.imwrite(str(tmp_path / "7.png"), FRAMES[7][:200])
     status, error, rows = track(tmp_path)
-    assert status == 0 and "left out 2" in error and len(rows) == 8
-    (tmp_path / "4.png").unlink()
-    assert "320 x 200" in track(tmp_path)[1]
+    assert status == 0 and "left out 1" in error and on_the_walk(rows[-2:])
+    assert rows["visible"].tolist() == [1, 1, 1, 1, 1, 1, 0, 1, 1]
 
 
 def test_text_is_no_video(track, tmp_path):

@@ -2,8 +2,8 @@
 
 import tempfile
 
-from kcf_ros import TrackerConfig
 from kcf_ros.offline.sources import Source, TimedFrame, open_source
+from kcf_ros.parameter_file import resolve
 from kcf_ros.studio import local, recent
 from testbed.stage import Stage, walk
 
@@ -19,7 +19,7 @@ def test_a_live_source_takes_bounded_room_and_loses_no_row(tmp_path, monkeypatch
     monkeypatch.setattr(local, "open_source", lambda *_: Camera())
     monkeypatch.setattr(recent, "MAX_BYTES", 100_000)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    session = local.LocalSession(TrackerConfig())
+    session = local.LocalSession(*resolve({}))
     session.open("0")
     session.choose(session.view, walk(1)[0])
     for _ in range(39):

@@ -23,8 +23,8 @@ class _BuiltIn(Scene, Source):
             yield TimedFrame(index, index / self.rate, pixels)
 
 
-def open_source(name: str, topic: str = "") -> Source:
-    """`topic` chooses among a bag's images. ValueError with the cause if there are no frames."""
+def open_source(name: str, topic: str = "", detections: str = "") -> Source:
+    """The last two are a bag's topics. ValueError with the cause if there are no frames."""
     name = name.strip() if "://" in name else os.path.expanduser(name)
     path, exists = Path(name), os.path.exists(name)
     if not exists and not re.fullmatch(rf"\d{{1,3}}|{Scene.name}|\w+://.+", name):
@@ -32,8 +32,8 @@ def open_source(name: str, topic: str = "") -> Source:
             f"{shown(name)}: no such file or folder, and no rtsp:// or http:// address"
         )
     if exists and is_bag(path):
-        return Bag(path, topic)
-    if topic:
+        return Bag(path, topic, detections)
+    if topic or detections:
         raise ValueError("only a bag has topics, and this source is none")
     if os.path.isdir(name):
         return ImageFolder(path)

@@ -1,4 +1,4 @@
-"""One image topic of a ROS 2 or ROS 1 bag, read without ROS."""
+"""One image topic of a ROS 2 or ROS 1 bag, and perhaps a detector's, read without ROS."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -18,18 +18,19 @@ import numpy as np
 import yaml
 
 from ...core.frame import Frame
+from ...engine.messages import DETECTOR_TYPES, nanoseconds
 from ...extras import require
 from ...imaging.compressed import read_compressed
 from ...imaging.images import read_image
 from ...imaging.levels import Levels
 from .folder import IMAGE_SUFFIXES
-from .source import Source, Stored, files_in, usable_rate
+from .source import Delivery, Source, Stored, StoredFrame, TimedDetections, files_in, usable_rate
 
 # ROS 1 calls a bag .bag.active until it is closed.
 _SUFFIXES = {".mcap", ".db3", ".bag", ".active", ".zstd"}
 _IMAGE, _COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
-_ZSTD = b"\x28\xb5\x2f\xfd"
-_FRAMES_SAMPLED = 30
+_DETECTIONS = "vision_msgs/msg/Detection2DArray", *DETECTOR_TYPES
+_MESSAGES_SAMPLED = 30
 _MAX_METADATA_BYTES = 2_000_000
 
 
@@ -48,37 +49,51 @@ def is_bag(path: Path) -> bool:
 
 
 class Bag(Source):
-    def __init__(self, path: Path, topic: str = "") -> None:
+    def __init__(self, path: Path, topic: str = "", detections: str = "") -> None:
         self._storage = require(f"{__package__}.storage", "a bag", "rosbags>=0.11.7", "mcap>=1.2")
         self.name, self._copies = str(path), list[Any]()
         self._files = [self._unpacked(file) for file in self._parts(path)]
-        self._choose(topic, sum(map(self._counts, self._files), Counter()))
-        self._check_readable()
-        steps = np.diff([(self._stamp(each), each.recorded) for each in self._sample()], axis=0)
+        counts = sum(map(self._counts, self._files), Counter[tuple[str, str]]())
+        self._choose(topic, counts)
+        self._check_readable(self.topic, "image", lambda record: self._frame(record, Levels()))
+        if detections:
+            self._choose_detections(detections, counts)
+        times = [(self._stamp(each) / 1e9, each.recorded) for each in self._sample(self.topic)]
+        steps = np.diff(times, axis=0)
         stamped, recorded = np.median(steps, axis=0) if len(steps) else (0, 0)
         # Some drivers leave their stamps at zero, or never move them.
         self._stamped = stamped > 0 or not len(steps)
         step = stamped if self._stamped else recorded
         self.rate = usable_rate(step and 1 / step)
 
-    def _sample(self) -> Iterator[Any]:
-        return itertools.islice(self._records(self._files, self.topic), _FRAMES_SAMPLED)
+    def detections(self) -> Iterator[TimedDetections]:
+        if self.detections_topic:
+            for record in self._records(self._files, self.detections_topic):
+                try:
+                    yield TimedDetections(record.recorded, self._read_detections(record))
+                except ValueError:
+                    self._damaged = True
 
-    def _check_readable(self) -> None:
+    def _sample(self, topic: str) -> Iterator[Any]:
+        return itertools.islice(self._records(self._files, topic), _MESSAGES_SAMPLED)
+
+    def _check_readable(self, topic: str, noun: str, read: Callable[[Any], object]) -> None:
         cause = "the bag is damaged"
-        for record in self._sample():
+        for record in self._sample(topic):
             try:
-                self._frame(record, Levels())
+                read(record)
                 return
             except ValueError as error:
                 cause = str(error)
-        raise ValueError(f"{self.name}: no image on {self.topic} can be read: {cause}")
+        raise ValueError(f"{self.name}: no {noun} on {topic} can be read: {cause}")
 
     def _stored(self, start: int) -> Stored:
         records = enumerate(self._records(self._files, self.topic))
         for number, record in itertools.islice(records, start, None):
-            seconds = (self._stamped and self._stamp(record)) or record.recorded
-            yield number, seconds, functools.partial(self._frame, record)
+            stamp = self._stamp(record)
+            seconds = stamp / 1e9 if self._stamped and stamp else record.recorded
+            decode = functools.partial(self._frame, record)
+            yield StoredFrame(number, seconds, decode, Delivery(stamp, record.recorded))
 
     def _parts(self, path: Path) -> list[Path]:
         """Each part once, though it may lie there packed and unpacked, or with a backup."""
@@ -102,7 +117,7 @@ class Bag(Source):
         """A compressed file is unpacked once, to a copy that lives as long as this source."""
         zstandard = self._storage.zstandard
         with path.open("rb") as file:
-            if not file.peek().startswith(_ZSTD):
+            if not file.peek().startswith(self._storage.ZSTD):
                 return path
             self._copies.append(copy := tempfile.NamedTemporaryFile(prefix="kcf-"))  # noqa: SIM115
             try:
@@ -153,11 +168,24 @@ class Bag(Source):
         text = f"{self.name} {fault}{others}. Choose one with --topic: {listed}"
         raise TopicNeeded(text, list(images))
 
+    def _choose_detections(self, wanted: str, counts: Counter[tuple[str, str]]) -> None:
+        from .detections import read_detections  # It needs the libraries, which are now known.
+
+        usable = sorted({topic for topic, kind in counts if kind in _DETECTIONS})
+        topic = next((topic for topic in usable if topic.strip("/") == wanted.strip("/")), None)
+        if topic is None:
+            raise ValueError(
+                f"{self.name} has no detections on {wanted}. Its topics of the types "
+                f"{', '.join(_DETECTIONS)} are: {', '.join(usable) or 'none'}"
+            )
+        self._check_readable(topic, "message", read_detections)
+        self.detections_topic, self._read_detections = topic, read_detections
+
     def _message(self, record: Any) -> Any:
         # Unlike the store's own methods, these allow the fields that camera makers add at the end.
-        store, data = _types(record.is_ros1), record.data
+        store = _types(record.is_ros1)
         try:
-            data = memoryview(self._storage.inflated(data, "zstd") if data[:4] == _ZSTD else data)
+            data = self._storage.unpacked(record.data)
             known = store.get_msgdef(record.kind)
             if record.is_ros1:
                 return known.deserialize_ros1(data, 0, known.cls, store)[0]
@@ -166,11 +194,10 @@ class Bag(Source):
         except Exception:  # As above.
             raise ValueError("the message is damaged") from None
 
-    def _stamp(self, record: Any) -> float:
+    def _stamp(self, record: Any) -> int:
         with contextlib.suppress(ValueError):
-            stamp = self._message(record).header.stamp
-            return stamp.sec + stamp.nanosec / 1e9
-        return 0.0
+            return nanoseconds(self._message(record).header.stamp)
+        return 0
 
     def _frame(self, record: Any, levels: Levels) -> Frame:
         message = self._message(record)

@@ -13,7 +13,7 @@ from ...extras import install_command
 from ...imaging.images import check_size
 from . import timing
 from .packets import change_of_form
-from .source import Source, Stored, usable_rate
+from .source import Source, Stored, StoredFrame, usable_rate
 
 # FFmpeg's codes for gray of 9 to 16 bits, of which OpenCV keeps the top 8.
 _DEEP_GRAY = re.compile(rb"(?s)Y1\0.|.\x001Y")
@@ -54,7 +54,7 @@ class Capture(Source):
             stamp = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 if self._length else time.monotonic()
             seconds = clock.at(stamp)
             if number >= start and (pixels := capture.retrieve()[1]) is not None:
-                yield number, seconds, lambda _, pixels=pixels: pixels  # type: ignore[misc]
+                yield StoredFrame(number, seconds, lambda _, pixels=pixels: pixels)  # type: ignore[misc]
             number += 1
         capture.release()
         if not self._length:

@@ -14,7 +14,7 @@ from ...core.frame import Frame
 from ...imaging.compressed import JPEG_AND_PNG, decode
 from ...imaging.images import plain_frame
 from ...imaging.levels import Levels
-from .source import Source, Stored, files_in
+from .source import Source, Stored, StoredFrame, files_in
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 _FORMATS = (*JPEG_AND_PNG, BmpImageFile, PpmImageFile, TiffImageFile, WebPImageFile)
@@ -29,7 +29,7 @@ class ImageFolder(Source):
 
     def _stored(self, start: int) -> Stored:
         for number, path in enumerate(self._paths[start:], start):
-            yield number, number / self.rate, partial(_frame, path)
+            yield StoredFrame(number, number / self.rate, partial(_frame, path))
 
 
 def _frame(path: Path, levels: Levels) -> Frame:

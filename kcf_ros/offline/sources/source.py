@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable, Collection, Generator, Iterator
 from decimal import Decimal
@@ -13,10 +12,18 @@ import cv2
 import numpy as np
 
 from ...core.frame import Frame, frame_size
+from ...engine.inputs import Detections
 from ...imaging.images import whole
 from ...imaging.levels import Levels
 
 DEFAULT_RATE = 30.0
+
+
+class Delivery(NamedTuple):
+    """An image's stamp in nanoseconds, and the second at which it arrived."""
+
+    stamp: int
+    arrival: float
 
 
 class TimedFrame(NamedTuple):
@@ -25,12 +32,29 @@ class TimedFrame(NamedTuple):
     number: int
     seconds: float
     pixels: np.ndarray
+    # Only a bag has a record of it.
+    recorded: Delivery | None = None
+
+    @property
+    def delivered(self) -> Delivery:
+        return self.recorded or Delivery(round(self.seconds * 1e9), self.seconds)
+
+
+class StoredFrame(NamedTuple):
+    number: int
+    seconds: float
+    decode: Callable[[Levels], Frame]
+    recorded: Delivery | None = None
+
+
+class TimedDetections(NamedTuple):
+    arrival: float
+    message: Detections
 
 
 TimedFrames = Generator[TimedFrame, None, None]
 Frames = Generator[np.ndarray, None, None]
-# Each frame's number and seconds, and what decodes it.
-Stored = Iterator[tuple[int, float, Callable[[Levels], Frame]]]
+Stored = Iterator[StoredFrame]
 
 
 class Incomplete(ValueError):
@@ -44,19 +68,22 @@ class Source:
     count = 0
     # A pixel's width over its height.
     aspect = 1.0
+    # The width and height of the first frame that was read.
+    size: tuple[int, int] | None = None
+    detections_topic = ""
     _damaged = False
-    _size: tuple[int, int] | None = None
 
     def read(self, start: int = 0) -> TimedFrames:
-        """BGR frames of the first one's size, from that number on."""
+        """BGR frames, each of its own size, from that number on."""
         levels, broken, first = Levels(), 0, ""
-        for number, seconds, decode in self._stored(start):
+        for stored in self._stored(start):
             try:
-                pixels = self._conformed(decode(levels))
+                pixels = _bgr(stored.decode(levels))
             except (OSError, ValueError) as error:
-                broken, first = broken + 1, first or f"{number} ({error})"
+                broken, first = broken + 1, first or f"{stored.number} ({error})"
             else:
-                yield TimedFrame(number, seconds, pixels)
+                self.size = self.size or frame_size(pixels)
+                yield TimedFrame(stored.number, stored.seconds, pixels, stored.recorded)
         notes = ["it is cut off or damaged, and was read as far as it goes"] * self._damaged
         notes += [f"left out {broken} frame(s), the first being {first}"] * bool(broken)
         if notes:
@@ -65,17 +92,17 @@ class Source:
     def frames(self, start: int = 0) -> Frames:
         return (frame.pixels for frame in self.read(start))
 
+    def detections(self) -> Iterator[TimedDetections]:
+        """Those of `detections_topic`, from the source's start."""
+        return iter(())
+
     def _stored(self, start: int) -> Stored:
         raise NotImplementedError
 
-    def _conformed(self, frame: Frame) -> np.ndarray:
-        pixels, size = np.ascontiguousarray(whole(frame)), frame_size(frame)
-        first = self._size = self._size or size
-        if not math.isclose(size[0] / size[1], first[0] / first[1], rel_tol=0.02):
-            raise ValueError("{} x {} has another shape than {} x {}".format(*size, *first))
-        if size != first:
-            pixels = cv2.resize(pixels, first)
-        return pixels if pixels.shape[2:] == (3,) else cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
+
+def _bgr(frame: Frame) -> np.ndarray:
+    pixels = np.ascontiguousarray(whole(frame))
+    return pixels if pixels.shape[2:] == (3,) else cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
 
 
 def usable_rate(rate: float | None) -> float:

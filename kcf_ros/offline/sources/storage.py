@@ -28,6 +28,7 @@ from rosbags import rosbag1
 from rosbags.typesys.msg import normalize_msgtype
 
 _MCAP, _ROS1 = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
+ZSTD = b"\x28\xb5\x2f\xfd"
 _ROS1_MESSAGE, _ROS1_CHUNK, _ROS1_CONNECTION = b"\2", b"\5", b"\7"
 # Above one raw 8K frame. A broken length must not ask for all the memory.
 _MAX_BYTES = 500_000_000
@@ -39,6 +40,8 @@ class Record(NamedTuple):
     is_ros1: bool
     recorded: float
     data: bytes
+    # The text of its type's .msg files, if the bag has it.
+    definition: str = ""
 
 
 def records(path: Path, topic: str | None = None) -> Iterator[Record]:
@@ -82,7 +85,12 @@ def inflated(data: bytes, compression: str) -> bytes:
     return kinds[compression]().decompress(data, _MAX_BYTES) if compression in kinds else data
 
 
-def _mcap(file: BinaryIO, kinds: dict[int, str], channels: dict[int, Any]) -> Iterator[Record]:
+def unpacked(message: bytes) -> memoryview:
+    """A recorder may compress each message by itself."""
+    return memoryview(inflated(message, "zstd") if message[:4] == ZSTD else message)
+
+
+def _mcap(file: BinaryIO, kinds: dict[int, Any], channels: dict[int, Any]) -> Iterator[Record]:
     reader = StreamReader(file, skip_magic=True, emit_chunks=True, record_size_limit=_MAX_BYTES)
     for each in reader.records:
         if isinstance(each, mcap.Chunk):
@@ -90,18 +98,26 @@ def _mcap(file: BinaryIO, kinds: dict[int, str], channels: dict[int, Any]) -> It
             with contextlib.suppress(EndOfFile):
                 yield from _mcap(chunk, kinds, channels)
         elif isinstance(each, mcap.Schema):
-            kinds[each.id] = normalize_msgtype(each.name)
+            definition = each.data.decode(errors="replace") if each.encoding == "ros2msg" else ""
+            kinds[each.id] = normalize_msgtype(each.name), definition
         elif isinstance(each, mcap.Channel):
+            kind, definition = kinds.get(each.schema_id, ("", ""))
             is_ros1 = each.message_encoding == "ros1"
-            channels[each.id] = each.topic, kinds.get(each.schema_id, ""), is_ros1
+            channels[each.id] = Record(each.topic, kind, is_ros1, 0.0, b"", definition)
         elif isinstance(each, mcap.Message):
-            yield Record._make((*channels[each.channel_id], each.log_time / 1e9, each.data))
+            yield channels[each.channel_id]._replace(recorded=each.log_time / 1e9, data=each.data)
 
 
 def _sqlite(path: Path, topic: str | None) -> Iterator[Record]:
-    query = """SELECT name, type, 0, timestamp / 1e9, data FROM messages m CROSS JOIN topics t
+    definitions: dict[str, str] = {}
+    with contextlib.suppress(sqlite3.Error):  # The table came with Iron.
+        columns = "topic_type, encoded_message_definition"
+        query = f"SELECT {columns} FROM message_definitions WHERE encoding = 'ros2msg'"
+        definitions = dict(_query(path, query))
+    query = """SELECT name, type, timestamp / 1e9, data FROM messages m CROSS JOIN topics t
         ON topic_id = t.id WHERE name = coalesce(?, name) ORDER BY m.id"""
-    return map(Record._make, _query(path, query, topic))
+    for name, kind, recorded, data in _query(path, query, topic):
+        yield Record(name, kind, False, recorded, data, definitions.get(kind, ""))
 
 
 def _query(path: Path, query: str, *values: Any) -> Iterator[Any]:
@@ -124,10 +140,11 @@ def _ros1(file: BinaryIO, connections: dict[bytes, Any]) -> Iterator[Record]:
             )
         elif header[b"op"] == _ROS1_CONNECTION:
             kind = normalize_msgtype(_fields(data)[b"type"].decode())
-            connections[header[b"conn"]] = header[b"topic"].decode(), kind, True
+            connections[header[b"conn"]] = header[b"topic"].decode(), kind
         elif header[b"op"] == _ROS1_MESSAGE:
             seconds, nanoseconds = struct.unpack("<II", header[b"time"])
-            yield Record._make((*connections[header[b"conn"]], seconds + nanoseconds / 1e9, data))
+            topic, kind = connections[header[b"conn"]]
+            yield Record(topic, kind, True, seconds + nanoseconds / 1e9, data)
 
 
 def _fields(header: bytes) -> dict[bytes, bytes]:

@@ -19,7 +19,7 @@ from ...core.frame import Frame
 from ...imaging.images import check_size, plain_frame
 from ...imaging.levels import Levels
 from . import timing
-from .source import Source, Stored, usable_rate
+from .source import Source, Stored, StoredFrame, usable_rate
 
 _STREAM_OPTIONS = {
     # UDP loses packets, and with them the picture until the next key frame.
@@ -78,8 +78,8 @@ class _Decoder(Source):
 
     def _upright(self, frame: Any, levels: Levels) -> Frame:
         deep = frame.format.name.startswith("gray") and frame.format.components[0].bits > 8
-        size = {"width": self._first.width, "height": self._first.height}
-        pixels = frame.to_ndarray(format="gray16le" if deep else "bgr24", **size)
+        check_size(frame.width, frame.height)
+        pixels = frame.to_ndarray(format="gray16le" if deep else "bgr24")
         turned = pixels.swapaxes(0, 1) if self._turned else pixels
         return plain_frame(np.flip(turned, self._flips), levels)
 
@@ -115,7 +115,7 @@ class Video(_Decoder):
                 number = max(number + 1, bisect.bisect_left(self._ticks, frame.pts or 0))
                 seconds = clock.at(frame.time if self._timed else None)
                 if number >= start:
-                    yield number, seconds, partial(self._upright, frame)
+                    yield StoredFrame(number, seconds, partial(self._upright, frame))
         except av.FFmpegError:
             self._damaged = True
 
@@ -151,7 +151,7 @@ class Stream(_Decoder):
         try:
             for number, frame in enumerate(itertools.chain([self._first], self._frames)):
                 seconds = clock.at(frame.time if self._timed else time.monotonic())
-                yield number, seconds, partial(self._upright, frame)
+                yield StoredFrame(number, seconds, partial(self._upright, frame))
             if self._is_file:
                 return
         except av.FFmpegError as error:

@@ -12,14 +12,14 @@ from vision_msgs.msg import Detection2DArray
 
 from ...engine import inputs
 from ...engine.engine import TICK_SECONDS, Engine
+from ...engine.messages import DETECTOR_TYPES, detections_command, nanoseconds
 from ...engine.report import Report
 from ...imaging.depth import DepthImage
 from ...imaging.lens import Calibration
 from ..camera_input import CameraInput
-from ..commands import DETECTOR_TYPES, SelectService, detections_command, listen_for_commands
+from ..commands import SelectService, listen_for_commands
 from ..debug_view import DebugView
 from ..diagnostics import Diagnostics
-from ..messages import nanoseconds
 from ..outputs import Outputs
 from ..parameters import LiveParameters
 from ..running import every, run
