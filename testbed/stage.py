@@ -54,6 +54,13 @@ def walk(count: int, start: Box | None = None, dx: float = 2.0, dy: float = 0.7)
     return [(start or Box(60, 70, 48, 40)).moved(dx * i, dy * i) for i in range(count)]
 
 
+def is_outlined(picture: np.ndarray, box: Box) -> bool:
+    """Whether a green line runs just above this box, as over a target that is seen."""
+    x, y, width, _ = map(round, box)
+    blue, green, red = picture[y - 6 : y + 2, x + 4 : x + width - 4].astype(int).transpose(2, 0, 1)
+    return bool(np.median(green - np.maximum(blue, red), axis=1).max() > 40)
+
+
 def noisy(frame: np.ndarray, sigma: float, seed: int) -> np.ndarray:
     noise = np.random.default_rng(seed).standard_normal(frame.shape, np.float32)
     return (frame + sigma * noise).round().clip(0, 255).astype(np.uint8)

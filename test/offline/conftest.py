@@ -32,6 +32,7 @@ def track(kcf, tmp_path):
 
     def run(source, *options):
         table = tmp_path / "track.csv"
+        table.unlink(missing_ok=True)
         status, _, error = kcf("track", source, "--roi", "60,70,48,40", "--csv", table, *options)
         rows = (
             np.genfromtxt(table, delimiter=",", names=True, dtype=None, encoding="utf-8")

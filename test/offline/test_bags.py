@@ -133,6 +133,8 @@ def test_several_topics_are_listed(track, kcf, tmp_path):
         assert status == 0 and rows["x"] == pytest.approx(60 + 2 * np.arange(40), abs=3)
         assert rows["time"] == pytest.approx(STAMPS / 1e9, abs=1e-4, rel=0)
 
+    assert len(np.unique(next(open_source(str(bag), "/thermal").frames()))) > 100
+
     (tmp_path / "track.csv").rename(tmp_path / "groundtruth.csv")
     results = tmp_path / "r.json"
     kcf("bench", tmp_path, "robust", "--topic", "/front/compressed", "--json", results)

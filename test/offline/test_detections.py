@@ -16,7 +16,7 @@ from kcf_ros import Box
 from kcf_ros.offline.sources import open_source
 from kcf_ros.parameter_file import PARAMETERS, resolve
 from kcf_ros.studio.local import LocalSession
-from testbed.stage import Stage, walk
+from testbed.stage import Stage, is_outlined, paste, texture, walk
 
 BOXES = walk(30)
 FRAMES = Stage().frames(BOXES)
@@ -173,15 +173,13 @@ def test_a_recording_may_begin_after_the_detectors_frame(detect, tmp_path):
 
 def test_detections_count_only_if_they_are_asked_for(track, tmp_path):
     other = Box(200, 150, 48, 40)
-    frames = [Stage().frame(box, other) for box in BOXES]
+    frames = [paste(frame.copy(), texture(5) // 2, other) for frame in FRAMES]
     bag = humble_bag(tmp_path, images(frames), VISION, [late(VISION, 3, box=other)])
 
-    def is_outlined(*options):
+    for options in (["--detections", "/boxes"], []):
         track(bag, "--max-targets", "2", "--video", tmp_path / "out.avi", *options)
-        edge = list(open_source(str(tmp_path / "out.avi")).frames())[-1][146:150, 205:243]
-        return np.abs(edge - np.array([110, 230, 70])).mean(axis=(1, 2)).min() < 25
-
-    assert is_outlined("--detections", "/boxes") and not is_outlined()
+        last = list(open_source(str(tmp_path / "out.avi")).frames())[-1]
+        assert is_outlined(last, BOXES[-1]) and is_outlined(last, other) == bool(options)
 
 
 def test_the_studio_has_the_detections_too(tmp_path):

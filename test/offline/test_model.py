@@ -103,11 +103,14 @@ def test_a_missing_model_or_runtime_is_one_line(kcf, clip, served, monkeypatch, 
 
 @pytest.mark.skipif("KCF_MODEL_DIR" not in os.environ, reason="KCF_MODEL_DIR is not set")
 @pytest.mark.parametrize("name", ["nanotrack", "assisted"])
-def test_the_real_network(kcf, clip, tmp_path, name):
-    pytest.importorskip("onnxruntime")
+def test_the_real_network(kcf, clip, tmp_path, monkeypatch, name):
+    # `robust` follows this target as well, so the accuracy alone does not show that a network ran.
+    session, calls = pytest.importorskip("onnxruntime").InferenceSession, []
+    run = session.run
+    monkeypatch.setattr(session, "run", lambda *given: calls.append(1) or run(*given))
     kcf("bench", clip, name, "--json", tmp_path / "r.json")
     found = json.loads((tmp_path / "r.json").read_text())["trackers"][name]["mean"]
-    assert found["auc"] > 0.7
+    assert found["auc"] > 0.7 and len(calls) > 2
 
 
 def test_onnx_runtime_is_told_not_to_report_before_it_is_imported(tmp_path):

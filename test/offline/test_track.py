@@ -18,7 +18,7 @@ from kcf_ros.extras import has_pyav
 from kcf_ros.offline.sources import open_source
 from kcf_ros.offline.sources.folder import IMAGE_SUFFIXES
 from kcf_ros.offline.sources.source import files_in
-from testbed.stage import Stage, walk
+from testbed.stage import Stage, is_outlined, walk
 
 ROI = "60,70,48,40"
 
@@ -44,7 +44,9 @@ def test_a_row_and_a_picture_for_each_frame(kcf, clip, tmp_path):
     rows = rows_of(table)
     assert float(rows[50]["time"]) == 2
     assert min(box_in(row).overlap(box) for row, box in zip(rows, walk(60), strict=True)) > 0.8
-    assert len(list(open_source(str(video)).frames())) == 60
+    pictures = list(open_source(str(video)).frames())
+    assert len(pictures) == 60 and is_outlined(pictures[59], walk(60)[59])
+    assert not is_outlined(pictures[59], walk(60)[0])
 
 
 def test_a_point_finds_the_box(kcf, clip, tmp_path):
@@ -70,11 +72,19 @@ def test_images_in_natural_order_and_an_option_over_the_file(kcf, tmp_path):
         assert box_in(row) == pytest.approx(core.update(frame).box, abs=1e-3)
 
 
-@pytest.mark.parametrize("name", SETTINGS)
-def test_every_setting_can_be_typed(name):
-    for preset in PRESETS:
-        value = getattr(TrackerConfig.from_preset(preset), name)
-        assert SETTINGS[name].check(str(value).upper()) == value
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_setting_can_be_typed(kcf, monkeypatch, preset):
+    def prepare(config):
+        taken.append(config)
+        raise ValueError("enough")
+
+    taken, config = [], TrackerConfig.from_preset(preset)
+    monkeypatch.setattr("kcf_ros.cli.prepare", prepare)
+    options = [
+        f"--{name.replace('_', '-')}={str(getattr(config, name)).upper()}" for name in SETTINGS
+    ]
+    kcf("track", "scene", "--roi", ROI, "--preset", "mosse", *options)
+    assert taken == [config]
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,11 @@ def on_the_walk(rows):
     return np.abs(rows["x"] - (60 + 2 * rows["frame"])).max() < 3
 
 
+def has_its_shades(path):
+    """The top 8 of these 16 bits have two, which are enough to track this target by."""
+    return len(np.unique(next(open_source(str(path)).frames()))) > 100
+
+
 @pytest.mark.parametrize("name, codec", [("a.mkv", "libx264"), ("a.webm", "libvpx")])
 def test_sound_that_outlasts_the_picture(track, tmp_path, name, codec):
     status, error, rows = track(film(tmp_path / name, codec=codec, sound_seconds=5))
@@ -98,7 +103,7 @@ def test_16_bit_images_of_a_narrow_range(track, tmp_path, suffix, colour):
         pixels = frame if colour else cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
         cv2.imwrite(str(tmp_path / f"{number}{suffix}"), 7500 + pixels.astype(np.uint16))
     status, _, rows = track(tmp_path)
-    assert status == 0 and on_the_walk(rows) and rows["visible"].all()
+    assert status == 0 and on_the_walk(rows) and rows["visible"].all() and has_its_shades(tmp_path)
 
 
 def test_16_bit_video_of_a_narrow_range(track, tmp_path):
@@ -109,6 +114,7 @@ def test_16_bit_video_of_a_narrow_range(track, tmp_path):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="gray16le")))
         container.mux(stream.encode())
     assert on_the_walk(track(tmp_path / "thermal.mkv")[2])
+    assert has_its_shades(tmp_path / "thermal.mkv")
 
 
 def test_no_fault_takes_the_rows_that_were_tracked(track, tmp_path):
@@ -175,7 +181,6 @@ def test_joined_parts_of_other_times_and_sizes(track, tmp_path, second, scale, m
     assert next(open_source(str(path)).read(30))[:2] == pytest.approx((30, 1.2))
     monkeypatch.setattr("kcf_ros.offline.sources.has_pyav", lambda: False)
     if scale == 1:
-        (tmp_path / "track.csv").unlink()
         rows = track(path)[2]
         assert len(rows) == 40 and (np.diff(rows["time"]) < 0.2).all()
 
@@ -272,6 +277,7 @@ def test_pixels_that_are_not_square_keep_their_aspect(track, tmp_path):
 
 def test_a_title_that_is_not_utf_8(track, tmp_path):
     path = film(tmp_path / "a.avi")
+    assert b"Lavf" in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4vf"))
     assert len(track(path)[2]) == 40
 

@@ -10,7 +10,7 @@ from kcf_ros import Box, Tracker
 from kcf_ros.cli import main
 from kcf_ros.offline.sources import Source, TimedFrame, open_source
 from kcf_ros.parameter_file import read_parameters
-from testbed.stage import Stage, walk
+from testbed.stage import Stage, is_outlined, walk
 
 BOXES = walk(30, dy=1)
 
@@ -46,7 +46,8 @@ def test_open_drag_run_and_export_equal_kcf_track(hand, window, tmp_path, size):
     files = ["--params", str(tmp_path / "studio.yaml"), "--csv", str(tmp_path / "track.csv")]
     assert main(["track", str(tmp_path), "--roi", "60,70,48,40", *files]) == 0
     assert (tmp_path / "studio.csv").read_text() == (tmp_path / "track.csv").read_text()
-    assert len(list(open_source(str(tmp_path / "studio.mp4")).frames())) == 30
+    pictures = list(open_source(str(tmp_path / "studio.mp4")).frames())
+    assert len(pictures) == 30 and is_outlined(pictures[29], BOXES[29])
 
 
 def test_seek_step_and_stop(hand, window):
@@ -62,13 +63,28 @@ def test_seek_step_and_stop(hand, window):
 
 
 def test_errors_are_shown_in_words_and_change_nothing(hand, window, tmp_path):
+    hand.drag(BOXES[0])
+    hand.until(lambda: hand.note.startswith("Target"))
     hand.pick("kernel", "chi2")
     assert "negative" in hand.note and window.settings.fields["kernel"].get() != "chi2"
     window.session.order(window.session.open, str(tmp_path / "missing.mp4"))
     hand.until(lambda: "no such file" in hand.note)
     hand.drag(BOXES[0]._replace(height=2))
     hand.until(lambda: "at least" in hand.note)
-    assert window.picture.view.state == "idle"
+    hand.click("Step")
+    hand.until(lambda: window.picture.view.index == 1)
+    assert window.picture.view.marks[0].box.overlap(BOXES[1]) > 0.9
+
+
+def test_a_setting_applies_to_the_running_track(hand, window):
+    hand.drag(BOXES[0])
+    hand.click("Step")
+    hand.until(lambda: window.picture.view.index == 1)
+    assert window.picture.view.state == "tracking"
+    hand.pick("min_score", "1")
+    hand.click("Start")
+    hand.until(lambda: window.picture.view.index == 29)
+    assert window.readout.state_label.cget("text") == "searching"
 
 
 def test_a_preset_without_its_model_is_refused_and_the_track_lives(hand, window, monkeypatch):

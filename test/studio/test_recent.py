@@ -1,6 +1,8 @@
-"""What the studio stores of a live source."""
+"""The studio on a live source: what it stores, and its time."""
 
 import tempfile
+
+import pytest
 
 from kcf_ros.offline.sources import Source, TimedFrame, open_source
 from kcf_ros.parameter_file import resolve
@@ -35,3 +37,23 @@ def test_a_live_source_takes_bounded_room_and_loses_no_row(tmp_path, monkeypatch
     assert sum("only the latest frames" in note for note in notes) == 1
     session.export_csv(tmp_path / "live.csv")
     assert (tmp_path / "live.csv").read_text().count("\n") == 41
+
+
+@pytest.mark.parametrize("paused, state", [(True, "tracking"), (False, "lost")])
+def test_a_pause_does_not_time_the_target_out_as_a_silent_camera_does(monkeypatch, paused, state):
+    class Camera(Source):
+        name = "camera"
+
+        def read(self, start=0):
+            for number, frame in enumerate(Stage().frames(walk(2))):
+                yield TimedFrame(number, number * 60, frame)
+
+    monkeypatch.setattr(local, "open_source", lambda *_: Camera())
+    session = local.LocalSession(*resolve({}))
+    session.open("0")
+    if paused:
+        session.play(False)
+        session.work()
+    session.choose(session.view, walk(1)[0])
+    session.work()
+    assert (session.view.index, session.view.state) == (1, state)
