@@ -9,9 +9,10 @@ unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH
 override VIDEO := $(value VIDEO)
 override SEQUENCES := $(value SEQUENCES)
 override DATA := $(value DATA)
+override REID_MODEL := $(value REID_MODEL)
 # ONNX Runtime would otherwise report to its maker.
 export ORT_DISABLE_TELEMETRY := 1
-export VIDEO ROI SEQUENCES DATA PYTHON
+export VIDEO ROI SEQUENCES DATA REID_MODEL PYTHON
 
 .PHONY: setup demo test lint bench bench-node soak fit reference lock
 
@@ -41,7 +42,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.memory
 
 bench-node: setup
-	$(BIN)/python -m benchmarks.latency
+	$(BIN)/python -m benchmarks.latency --reid-model="$$REID_MODEL"
 
 soak: setup
 	$(BIN)/python -m benchmarks.soak
