@@ -20,6 +20,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["kcf_ros*"]),
+    py_modules=["kcf_ros_main"],
     package_data={"kcf_ros": ["py.typed", "core/*.pyi", "weights.json", "ros/*.xml"]},
     ext_modules=[
         Extension(
@@ -49,12 +50,12 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            "kcf = kcf_ros.cli:main",
-            "kcf_camera = kcf_ros.ros.nodes.camera:main",
-            "kcf_demo = kcf_ros.ros.nodes.demo:main",
-            "kcf_follow = kcf_ros.ros.nodes.follow:main",
-            "kcf_mavlink = kcf_ros.ros.nodes.mavlink:main",
-            "kcf_tracker = kcf_ros.ros.nodes.tracker:main",
+            "kcf = kcf_ros_main:kcf",
+            "kcf_camera = kcf_ros_main:camera",
+            "kcf_demo = kcf_ros_main:demo",
+            "kcf_follow = kcf_ros_main:follow",
+            "kcf_mavlink = kcf_ros_main:mavlink",
+            "kcf_tracker = kcf_ros_main:tracker",
         ]
     },
 )

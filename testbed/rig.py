@@ -37,9 +37,10 @@ def wait(condition: Callable[[], Any], seconds: float = PATIENCE) -> Any:
 
 
 def python_command(module: str) -> list[str]:
-    """Runs a module's `main`, wherever the package is installed."""
+    """Runs a module's `main` as an entry point does, wherever the package is installed."""
     root = str(Path(__file__).parents[1])
-    code = f"import sys; sys.path.append({root!r}); from {module} import main; sys.exit(main())"
+    code = f"import sys; sys.path.append({root!r}); import kcf_ros_main; "
+    code += f"from {module} import main; sys.exit(main())"
     return [sys.executable, "-c", code]
 
 

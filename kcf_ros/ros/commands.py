@@ -69,6 +69,7 @@ class SelectService:
     def hear(self, outcome: Outcome) -> None:
         if waiting := self._waiting.pop(id(outcome.choice), None):
             waiting.set_result(outcome)
+            self._node.executor.wake()
 
     async def _serve(self, _: Any, response: Any) -> Any:
         choice, answered = Select(), Future(executor=self._node.executor)

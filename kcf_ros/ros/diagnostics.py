@@ -11,7 +11,7 @@ from rclpy.node import Node
 
 from ..engine.log import printable
 from ..engine.report import Status
-from .outputs import output
+from .outputs import is_read, output
 
 _LEVELS = {
     "idle": DiagnosticStatus.OK,
@@ -34,6 +34,8 @@ class Diagnostics:
         now, counts, problems = time.monotonic(), tracker.counts, tracker.problems
         seconds, new = now - self._since, counts - self._counts
         self._since, self._counts = now, counts.copy()
+        if not is_read(self._publisher):
+            return
         p50, p99 = np.percentile(self.milliseconds or [0.0], (50, 99))
         score = next((each.estimate.score for each in tracker.targets if each.primary), 0)
         values = {

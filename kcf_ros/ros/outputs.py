@@ -13,7 +13,7 @@ from geometry_msgs.msg import (
     Vector3Stamped,
 )
 from rclpy.node import Node, PublisherEventCallbacks
-from rclpy.qos import QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import RegionOfInterest
 from std_msgs.msg import Header, String
@@ -32,6 +32,14 @@ def output(node: Node, kind: type, topic: str, qos: QoSProfile | int = 10) -> An
     no_events = PublisherEventCallbacks(use_default_callbacks=False)
     return node.create_publisher(
         kind, topic, qos, qos_overriding_options=overrides, event_callbacks=no_events
+    )
+
+
+def is_read(publisher: Any) -> bool:
+    """Now, or by a later subscriber if an override has made it transient local."""
+    return (
+        publisher.get_subscription_count() > 0
+        or publisher.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
     )
 
 
@@ -84,36 +92,43 @@ class Outputs:
 
     def _publish_seen(self, header: Any, seen: list[SeenTarget]) -> None:
         self._frame_id = header.frame_id
+        primary = next((target for target in seen if target.primary), None)
+        if is_read(self._detections):
+            self._array.header, self._array.detections = header, self._written(header, seen)
+            self._detections.publish(self._array)
+        if primary:
+            self._publish_primary(header, primary)
+
+    def _written(self, header: Any, seen: list[SeenTarget]) -> list[Detection2D]:
         while len(self._writers) < len(seen):
             self._writers.append(DetectionWriter())
-        detections = [
+        return [
             writer.write(header, each.box, each.id, each.class_id, each.score, each.position)
             for writer, each in zip(self._writers, seen, strict=False)
         ]
-        self._array.header, self._array.detections = header, detections
-        self._detections.publish(self._array)
-        for target, detection in zip(seen, detections, strict=True):
-            if target.primary:
-                self._publish_primary(header, target, detection)
 
-    def _publish_primary(self, header: Any, target: SeenTarget, detection: Detection2D) -> None:
-        self._detection.publish(detection)
-        if target.ray:
+    def _publish_primary(self, header: Any, target: SeenTarget) -> None:
+        if is_read(self._detection):
+            self._detection.publish(*self._written(header, [target]))
+        if target.ray and is_read(self._bearing):
             bearing = Vector3Stamped(header=header)
             set_xyz(bearing.vector, target.ray)
             self._bearing.publish(bearing)
-        if target.velocity:
+        if target.velocity and is_read(self._velocity):
             velocity = TwistStamped(header=header)
             set_xyz(velocity.twist.angular, target.velocity.angular)
             set_xyz(velocity.twist.linear, target.velocity.linear or (0.0, 0.0, 0.0))
             self._velocity.publish(velocity)
 
     def _publish_position(self, header: Any, position: Position, target_frame: str) -> None:
-        pose = pose_at(position.point)
-        self._position.publish(PointStamped(header=header, point=pose.position))
-        self._pose.publish(PoseStamped(header=header, pose=pose))
-        if target_frame:
+        if is_read(self._position):
+            point = PointStamped(header=header)
+            set_xyz(point.point, position.point)
+            self._position.publish(point)
+        if is_read(self._pose):
+            self._pose.publish(PoseStamped(header=header, pose=pose_at(position.point)))
+        if target_frame and is_read(self._tf):
             frame = TransformStamped(header=header, child_frame_id=target_frame)
             set_xyz(frame.transform.translation, position.point)
-            frame.transform.rotation = pose.orientation
+            frame.transform.rotation = pose_at(position.point).orientation
             self._tf.publish(self._tf.msg_type(transforms=[frame]))

@@ -5,18 +5,19 @@ from __future__ import annotations
 import gc
 import re
 import signal
+import socket
 import sys
-import threading
 from collections.abc import Callable
 from typing import Any
 
 import cv2
 import rclpy
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
+
+from .executors import spin
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -28,19 +29,24 @@ class Finished(Exception):
     """Raised in a callback when the node's work is done."""
 
 
-def every(node: Node, seconds: float, callback: Callable[[], None]) -> Any:
+def every(node: Node, seconds: float, callback: Callable[[], None], group: Any = None) -> Any:
     """A timer on the steady clock, which runs on when sim time stops or jumps."""
-    return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+    return node.create_timer(
+        seconds, callback, group, clock=Clock(clock_type=ClockType.STEADY_TIME)
+    )
 
 
 def run(make_node: Callable[[], Node]) -> None:
     """Spin until SIGINT, SIGTERM or SIGHUP. A ValueError at the start is the user's to read."""
     # rclpy's own handlers would shut the context down in the middle of a callback.
-    stop = threading.Event()
+    ends, signals = socket.socketpair()
+    signals.setblocking(False)
+    # Python's own would wait for the main thread, which may have nothing to wake it.
+    signal.set_wakeup_fd(signals.fileno())
     for number in _SIGNALS:
         # Under nohup, a hang-up is meant to pass.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda *_: stop.set())
+            signal.signal(number, lambda *_: None)
     cv2.setNumThreads(1)
     try:
         _init()
@@ -48,20 +54,17 @@ def run(make_node: Callable[[], Node]) -> None:
     except (ValueError, RuntimeError) as error:
         # No shutdown here: from Kilted on it would call the half-made node's destroy_node.
         sys.exit(f"error: {error}")
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
     # A full collection over all that was imported would hold up a frame.
     gc.freeze()
     try:
-        while not stop.is_set():
-            executor.spin_once(timeout_sec=0.1)
+        spin(node, ends)
     except Finished:
         pass
     finally:
         # Python restores the default handlers as it exits, and launch sends a second SIGINT.
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_IGN)
-        executor.shutdown()
+        signal.set_wakeup_fd(-1)
         node.destroy_node()
         rclpy.try_shutdown()
 

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import importlib
+import time
 from collections.abc import Callable, Collection
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from .executors import subscribe_frequent
+
+# While messages come, the publishers are looked at no more often than this.
+_LOOK_SECONDS = 1.0
+
 
 class MatchingSubscription:
     """Reliable loses no large frame, but hears nothing from a best-effort publisher.
 
-    The queue holds one message, so the newest wins. Call `match` a few times a second.
+    The queue holds one message, so the newest wins. Call `match` a few times a second, from
+    a FREQUENT callback.
     `other_types` are imported once a publisher has one.
     """
 
@@ -35,10 +42,15 @@ class MatchingSubscription:
         self._wanted = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
         self._types, self._type = (self._wanted, *other_types), self._wanted
         self._mode = (reliability != "best_effort", False)
+        self._hears, self._looked_at = False, 0.0
         self._subscription = self._subscribe()
         self.match()
 
     def match(self) -> None:
+        heard, self._hears, now = self._hears, False, time.monotonic()
+        if heard and now - self._looked_at < _LOOK_SECONDS:
+            return
+        self._looked_at = now
         publishers = self._node.get_publishers_info_by_topic(self.topic)
         offered = [info.topic_type for info in publishers]
         wanted = next((name for name in self._types if name in offered), self._wanted)
@@ -71,6 +83,10 @@ class MatchingSubscription:
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
 
+    def _take(self, message: Any) -> None:
+        self._hears = True
+        self._callback(message)
+
     def _subscribe(self) -> Any:
         reliable, latched = self._mode
         qos = QoSProfile(
@@ -78,4 +94,5 @@ class MatchingSubscription:
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
-        return self._node.create_subscription(self._kind, self.topic, self._callback, qos)
+        forced = self._reliability == "reliable"
+        return subscribe_frequent(self._node, self._kind, self.topic, self._take, qos, forced)

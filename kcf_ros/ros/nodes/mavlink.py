@@ -18,6 +18,7 @@ from ...core.box import Box
 from ...extras import install_command
 from ...mavlink.settings import MavlinkSettings
 from ...mavlink.sight import Answer
+from ..executors import FREQUENT, subscribe_frequent
 from ..messages import box_of, detection_message, id_and_refusal, nanoseconds
 from ..parameters import declare_fixed
 from ..running import LATCHED, every, run
@@ -69,11 +70,11 @@ class MavlinkNode(Node):
             raise ValueError(f"{error}. Run: {command}") from None
         self.create_subscription(String, "kcf_tracker/state", self._on_state, LATCHED)
         self.create_subscription(RegionOfInterest, "kcf_tracker/image_size", self._on_size, LATCHED)
-        self.create_subscription(Detection2DArray, "kcf_tracker/detections", self._on_answer, 1)
-        self.create_subscription(Detection2D, "kcf_tracker/detection", self._on_primary, 1)
+        subscribe_frequent(self, Detection2DArray, "kcf_tracker/detections", self._on_answer, 1)
+        subscribe_frequent(self, Detection2D, "kcf_tracker/detection", self._on_primary, 1)
         if settings.gimbal:
-            self.create_subscription(TwistStamped, "kcf_follow/command", self._on_rates, 1)
-        every(self, 0.02, self._tick)
+            subscribe_frequent(self, TwistStamped, "kcf_follow/command", self._on_rates, 1)
+        every(self, 0.02, self._tick, FREQUENT)
 
     def destroy_node(self) -> None:
         self._bridge.close(time.monotonic())

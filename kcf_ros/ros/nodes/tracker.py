@@ -20,6 +20,7 @@ from ..camera_input import CameraInput
 from ..commands import SelectService, listen_for_commands
 from ..debug_view import DebugView
 from ..diagnostics import Diagnostics
+from ..executors import FREQUENT
 from ..outputs import Outputs
 from ..parameters import LiveParameters
 from ..running import every, run
@@ -55,8 +56,8 @@ class TrackerNode(Node):
                 self, CameraInfo, next(topics), self._on_info, accept_latched=True
             ),
         )
-        self._catching_up = self.create_guard_condition(self._catch_up)
-        every(self, TICK_SECONDS, self._tick)
+        self._catching_up = self.create_guard_condition(self._catch_up, FREQUENT)
+        every(self, TICK_SECONDS, self._tick, FREQUENT)
         every(self, 1.0, lambda: self._diagnostics.publish(self._engine.status()))
         self._tick()
 
