@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, Phase, settings
 
 # Some tests import ONNX Runtime themselves, and it would report that to its maker.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# Humble always checks the type of each field of a message. The nodes that tests start inherit this.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 # colcon runs pytest in the source folder, whose C part is not built: the installed package must
 # come first, and the folder last, for testbed.

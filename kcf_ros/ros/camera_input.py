@@ -15,11 +15,10 @@ from ..imaging.compressed import read_compressed
 from ..imaging.images import read_image
 from ..imaging.levels import Levels
 from .messages import nanoseconds
+from .silence import Silence, published_topics
 from .subscription import MatchingSubscription
 
 _IMAGE_TYPES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
-_FIRST_COMPLAINT_SECONDS = 3.0
-_NEXT_COMPLAINT_SECONDS = 30.0
 
 
 class CameraInput:
@@ -33,7 +32,7 @@ class CameraInput:
         self._levels = Levels()
         self._choice: tuple[str, str] | None = None
         self._subscription: MatchingSubscription | None = None
-        self._complain_at = time.monotonic() + _FIRST_COMPLAINT_SECONDS
+        self._silence = Silence()
 
     def watch(self, transport: str, reliability: str) -> None:
         """Call a few times a second."""
@@ -48,25 +47,18 @@ class CameraInput:
                 self._node, kind, topic, self._take, reliability
             )
         self._subscription.match()
-        if time.monotonic() > self._complain_at:
-            self._complain_at = time.monotonic() + _NEXT_COMPLAINT_SECONDS
-            self._node.get_logger().warning(self._silence(self._subscription))
+        if self._silence.is_due(time.monotonic()):
+            self._node.get_logger().warning(self._complaint(self._subscription))
 
     def _take(self, message: Any) -> None:
         arrival = time.monotonic()
-        self._complain_at = arrival + _FIRST_COMPLAINT_SECONDS
+        self._silence.end(arrival)
         header, compressed = message.header, isinstance(message, CompressedImage)
         read = partial(read_compressed if compressed else read_image, message, self._levels)
         image = inputs.Image(nanoseconds(header.stamp), message.data, read, header, compressed)
         self._on_image(image, arrival)
 
-    def _silence(self, awaited: MatchingSubscription) -> str:
-        existing = [
-            topic
-            for topic, types in self._node.get_topic_names_and_types()
-            if _IMAGE_TYPES.intersection(types)
-            and self._node.count_publishers(topic)
-            and "/debug_image" not in topic
-        ]
+    def _complaint(self, awaited: MatchingSubscription) -> str:
+        existing = published_topics(self._node, _IMAGE_TYPES)
         others = f"Image topics that exist: {', '.join(existing) or 'none'}"
         return f"No images on {awaited.topic}. {awaited.wrong_type or others}"

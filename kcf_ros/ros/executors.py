@@ -7,7 +7,7 @@ and commands in it, that takes longer than tracking does.
 from __future__ import annotations
 
 import contextlib
-import socket
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -67,8 +67,8 @@ class _Turns:
             self._current.release()
 
 
-def spin(node: Node, ends: socket.socket) -> None:
-    """Until a byte comes on `ends`, or a callback raises.
+def spin(node: Node, pipe: tuple[int, int]) -> None:
+    """Until a byte comes through this `os.pipe`, or a callback raises.
 
     Make FREQUENT entities in the node's constructor or in a FREQUENT callback: nothing else wakes
     their executor.
@@ -86,10 +86,10 @@ def spin(node: Node, ends: socket.socket) -> None:
                 with contextlib.suppress(InvalidHandle):
                     handler.result()
         finally:
-            ends.shutdown(socket.SHUT_RD)
+            os.write(pipe[1], b"x")
 
     def await_end() -> None:
-        ends.recv(1)
+        os.read(pipe[0], 1)
         ended.set()
         for executor in (rare, frequent):
             executor.create_task(lambda: None)

@@ -75,6 +75,11 @@ def id_and_refusal(outcome: DiagnosticArray) -> tuple[str, str]:
     return id, "" if id else status.message
 
 
+def accepted_box(outcome: DiagnosticArray) -> Box:
+    values = {pair.key: pair.value for pair in outcome.status[0].values}
+    return Box(*(float(values[name]) for name in Box._fields))
+
+
 def set_xyz(field: Any, values: Vector) -> None:
     field.x, field.y, field.z = values
 

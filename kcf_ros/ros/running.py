@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import gc
+import os
 import re
 import signal
-import socket
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -39,10 +39,10 @@ def every(node: Node, seconds: float, callback: Callable[[], None], group: Any =
 def run(make_node: Callable[[], Node]) -> None:
     """Spin until SIGINT, SIGTERM or SIGHUP. A ValueError at the start is the user's to read."""
     # rclpy's own handlers would shut the context down in the middle of a callback.
-    ends, signals = socket.socketpair()
-    signals.setblocking(False)
+    pipe = os.pipe()
+    os.set_blocking(pipe[1], False)
     # Python's own would wait for the main thread, which may have nothing to wake it.
-    signal.set_wakeup_fd(signals.fileno())
+    signal.set_wakeup_fd(pipe[1])
     for number in _SIGNALS:
         # Under nohup, a hang-up is meant to pass.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
@@ -57,14 +57,13 @@ def run(make_node: Callable[[], Node]) -> None:
     # A full collection over all that was imported would hold up a frame.
     gc.freeze()
     try:
-        spin(node, ends)
+        spin(node, pipe)
     except Finished:
         pass
     finally:
         # Python restores the default handlers as it exits, and launch sends a second SIGINT.
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_IGN)
-        signal.set_wakeup_fd(-1)
         node.destroy_node()
         rclpy.try_shutdown()
 

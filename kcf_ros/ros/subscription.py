@@ -40,7 +40,7 @@ class MatchingSubscription:
         self._node, self._kind, self._callback = node, kind, callback
         self._reliability, self._accept_latched = reliability, accept_latched
         self._wanted = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
-        self._types, self._type = (self._wanted, *other_types), self._wanted
+        self.types, self._type = (self._wanted, *other_types), self._wanted
         self._mode = (reliability != "best_effort", False)
         self._hears, self._looked_at = False, 0.0
         self._subscription = self._subscribe()
@@ -53,7 +53,7 @@ class MatchingSubscription:
         self._looked_at = now
         publishers = self._node.get_publishers_info_by_topic(self.topic)
         offered = [info.topic_type for info in publishers]
-        wanted = next((name for name in self._types if name in offered), self._wanted)
+        wanted = next((name for name in self.types if name in offered), self._wanted)
         offers = [info.qos_profile for info in publishers if info.topic_type == wanted]
         self.wrong_type = ""
         if not offers:

@@ -2,49 +2,37 @@
 
 from __future__ import annotations
 
-import dataclasses
-import time
+import uuid
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point, PointStamped
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.signals import SignalHandlerOptions
-from std_msgs.msg import String
+from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from ..core.box import Box
-from ..core.frame import Frame
 from ..draw import Mark
 from ..engine.inputs import Image
 from ..imaging.images import whole
 from ..parameter_file import PARAMETERS
 from ..ros.camera_input import CameraInput
-from ..ros.messages import box_of, class_and_score, detection_message
+from ..ros.messages import accepted_box, box_of, class_and_score, detection_message, id_and_refusal
 from ..ros.running import LATCHED, every
 from ..ros.subscription import MatchingSubscription
-from ..tracker import Tracker
+from .remote_drag import Drag, Received
 from .view import SCORES_SHOWN, Session, View, in_tenths
 
 _COMPRESSED, _RAW = "sensor_msgs/msg/CompressedImage", "sensor_msgs/msg/Image"
-# Of the node's buffer; the rest is for the way there, and for frames that did not get here.
-_SAFE_SHARE = 0.5
-_BACKLOG_BYTES = 512_000_000
 _DETECTIONS_WAIT_SECONDS = 0.3
-
-
-@dataclasses.dataclass
-class _Received:
-    index: int
-    header: Any
-    read: Callable[[], Frame]
-    size: int
-    arrival: float
+# In the one refusal that a newer frame cures.
+_FRAME_IS_GONE = "no longer held"
 
 
 class RemoteSession(Session):
@@ -60,8 +48,9 @@ class RemoteSession(Session):
         self._executor.add_node(node)
         self._camera: CameraInput | None = None
         self._transport, self._state = "raw", "no node"
-        self._recent: deque[_Received] = deque(maxlen=10)
-        self._backlog: list[_Received] | None = None
+        self._recent: deque[Received] = deque(maxlen=10)
+        self._drag: Drag | None = None
+        self._ticket = ""
         self._results: deque[Detection2DArray] = deque(maxlen=10)
         self._scores: deque[float] = deque(maxlen=SCORES_SHOWN)
 
@@ -74,6 +63,7 @@ class RemoteSession(Session):
         self._get = node.create_client(GetParameters, f"{name}/get_parameters")
         self._set = node.create_client(SetParametersAtomically, f"{name}/set_parameters_atomically")
         node.create_subscription(String, f"{name}/state", self._on_state, LATCHED)
+        node.create_subscription(DiagnosticArray, f"{name}/choice", self._on_outcome, 100)
         self._detections = MatchingSubscription(
             node, Detection2DArray, f"{name}/detections", self._on_detections
         )
@@ -82,7 +72,10 @@ class RemoteSession(Session):
         self.notes.put((f"Waiting for {image_topic or name}", False))
 
     def work(self) -> None:
-        self._executor.spin_once(timeout_sec=0.01)
+        carrying = self._drag and self._drag.is_carried
+        self._executor.spin_once(timeout_sec=0 if carrying else 0.01)
+        if self._drag and self._drag.is_carried:
+            self._carry(self._drag)
 
     def close(self) -> None:
         super().close()
@@ -90,32 +83,24 @@ class RemoteSession(Session):
         self._context.try_shutdown()
 
     def freeze(self) -> None:
-        """Keep what arrives during a drag."""
-        self._backlog = list(self._recent)
+        self._drag, self._ticket = Drag(self._recent), ""
 
     def thaw(self) -> None:
-        self._backlog = None
+        if self._drag and not self._drag.is_drawn:
+            self._drag = None
 
     def click(self, view: View, x: float, y: float) -> None:
         """The node finds the box, since it knows what is tracked or detected there."""
-        self._backlog = None
         self._require(self._click.get_subscription_count() > 0)
-        self._click.publish(PointStamped(header=view.header, point=Point(x=x, y=y)))
+        self._click.publish(PointStamped(header=self._signed(view.header), point=Point(x=x, y=y)))
 
     def choose(self, view: View, box: Box) -> None:
-        backlog, self._backlog = self._backlog or [], None
         self._require(self._target.get_subscription_count() > 0)
-        tracker = Tracker(view.frame, box)
-        header, later = view.header, [frame for frame in backlog if frame.index > view.index]
-        if later and self._outlasts_buffer(later, view):
-            estimates = [tracker.update(frame.read()) for frame in later]
-            if not estimates[-1].visible:
-                raise ValueError("The target went out of sight during the drag. Drag again.")
-            header = later[-1].header
-        self._target.publish(detection_message(header, tracker.box))
-        self.notes.put((f"Sent {in_tenths(tracker.box)}", False))
+        self._drag = self._drag or Drag(self._recent)
+        self._send(view.header, self._drag.draw(view, box))
 
     def trigger(self, action: str) -> None:
+        self._drag = None  # A box that is still being carried must not undo a stop.
         client = self._triggers[action]
         self._require(client.service_is_ready())
         answer = client.call_async(Trigger.Request())
@@ -135,14 +120,32 @@ class RemoteSession(Session):
         if not connected:
             raise ValueError(f"There is no node {self._name}. Name yours with --node.")
 
-    def _outlasts_buffer(self, later: list[_Received], view: View) -> bool:
-        """The node may hold raw frames with alpha where these came compressed."""
-        seconds = time.monotonic() - later[0].arrival
-        megabytes = (
-            (later[-1].index - view.index) * view.frame.shape[0] * view.frame.shape[1] * 4e-6
-        )
-        used = {"buffer_seconds": seconds, "buffer_megabytes": megabytes}
-        return any(used[name] > _SAFE_SHARE * self.parameters.get(name, 0) for name in used)
+    def _send(self, header: Any, box: Box) -> None:
+        self._target.publish(detection_message(self._signed(header), box))
+
+    def _signed(self, header: Any) -> Header:
+        """The outcome comes back under it."""
+        self._ticket = f"kcf_studio/{uuid.uuid4().hex}"
+        self.notes.put(("Waiting for the node's answer", False))
+        return Header(stamp=header.stamp, frame_id=self._ticket)
+
+    def _on_outcome(self, outcome: DiagnosticArray) -> None:
+        if not self._ticket or outcome.header.frame_id != self._ticket:
+            return
+        id, refusal = id_and_refusal(outcome)
+        if _FRAME_IS_GONE in refusal and self._drag and self._drag.carry():
+            return
+        self._drag = None
+        if refusal:
+            self.notes.put((f"Refused: {refusal}", True))
+        else:
+            self.notes.put((f"Target {id}: {in_tenths(accepted_box(outcome))}", False))
+
+    def _carry(self, drag: Drag) -> None:
+        self._drag = None  # It ends here if it raises.
+        if carried := drag.step():
+            self._send(*carried)
+        self._drag = drag
 
     def _look_around(self) -> None:
         self._detections.match()
@@ -189,12 +192,10 @@ class RemoteSession(Session):
         except ValueError as error:
             self.notes.put((f"Dropped a broken frame: {error}", True))
             return
-        index = self._recent[-1].index + 1 if self._recent else 0
-        self._recent.append(_Received(index, image.header, image.read, len(image.data), now))
-        if self._backlog is not None:
-            self._backlog.append(self._recent[-1])
-            if sum(frame.size for frame in self._backlog) > _BACKLOG_BYTES:
-                del self._backlog[-2::-2]
+        number = self._recent[-1].number + 1 if self._recent else 0
+        self._recent.append(Received(number, image.header, image.read, len(image.data), now))
+        if self._drag:
+            self._drag.add(self._recent[-1])
         self._show()
 
     def _show(self) -> None:
@@ -211,9 +212,9 @@ class RemoteSession(Session):
         if frame is None or self._recent[-1].arrival - frame.arrival > _DETECTIONS_WAIT_SECONDS:
             frame, detections = self._recent[-1], []
         shown = self.view
-        pixels = shown.frame if shown and shown.index == frame.index else whole(frame.read())
+        pixels = shown.frame if shown and shown.index == frame.number else whole(frame.read())
         marks = tuple(Mark(box_of(d), class_and_score(d)[1], True, d.id) for d in detections)
         state = self._state if self._get.service_is_ready() else "no node"
         self.view = View(
-            pixels, frame.index, state, marks, tuple(self._scores), header=frame.header
+            pixels, frame.number, state, marks, tuple(self._scores), header=frame.header
         )

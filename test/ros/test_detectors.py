@@ -4,7 +4,7 @@ import pytest
 from vision_msgs.msg import Detection2DArray
 
 from kcf_ros.ros.messages import box_of, class_and_score, detection_message
-from testbed.driven import Driven
+from testbed.driven import TRACKER, Driven
 from testbed.stage import Stage, walk
 
 BOXES = walk(3)
@@ -34,3 +34,13 @@ def test_its_boxes_start_a_target(rig, wrapped):
     node.await_state("tracking")
     (found,) = node.step(FRAMES[1])
     assert box_of(found).overlap(BOXES[1]) > 0.9 and class_and_score(found)[0] == "person"
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_when_its_topic_is_silent_those_that_exist_are_named(rig, named):
+    kind = pytest.importorskip("yolo_msgs.msg").DetectionArray
+    rig.node.create_publisher(kind, "yolo/camera/detections", 1)
+    node = rig.start(TRACKER, *["-r", "detector/detections:=yolo/detections"] * named)
+    topic = f"{rig.namespace}/{'yolo' if named else 'detector'}/detections"
+    existing = f"{rig.namespace}/yolo/camera/detections"
+    node.expect(f"No detections on {topic}. Detection topics that exist: {existing}\n")

@@ -1,69 +1,48 @@
 """The real window, as the remote control of a real node."""
 
-import threading
-import time
-
 import pytest
 
 pytest.importorskip("rclpy", reason="ROS is not installed")
 
-from sensor_msgs.msg import CompressedImage, Image
-from std_msgs.msg import Header
-
 from kcf_ros import Box
-from kcf_ros.ros.messages import box_of, jpeg_message
-from testbed.driven import Driven, header_at
-from testbed.rig import Rig
-from testbed.stage import Stage
-
-
-def index_of(header):
-    return (header.stamp.sec - header_at(0).stamp.sec) * 25 + header.stamp.nanosec // 40_000_000
-
-
-def place(index):
-    return Box(20 + 2 * abs(index % 220 - 110), 90, 48, 40)
+from kcf_ros.ros.messages import box_of
+from testbed.driven import Driven
+from testbed.mover import place_at
+from testbed.rig import Rig, wait
 
 
 @pytest.mark.parametrize("transport, buffer_seconds", [("raw", 60), ("compressed", 1)])
 def test_a_slow_drag_starts_the_node_on_a_moving_target(hand, transport, buffer_seconds):
     from kcf_ros.studio.remote_window import RemoteWindow
 
-    def film():
-        stage = Stage()
-        while not done.is_set():
-            frame = stage.frame(place(node.count))
-            node.send(frame if transport == "raw" else jpeg_message(Header(), frame))
-            time.sleep(0.04)
-
     with Rig() as rig:
         node = Driven(rig, image_transport=transport, buffer_seconds=buffer_seconds)
-        # Made now, since the window is about to join DDS from this same process.
-        topics = {"raw": (Image, "image"), "compressed": (CompressedImage, "image/compressed")}
-        node.camera = rig.publisher(*topics[transport])
-        done, camera = threading.Event(), threading.Thread(target=film)
-        camera.start()
-        try:
-            window = hand.window = RemoteWindow(hand.root, {}, "", f"{rig.namespace}/kcf_tracker")
-            hand.until(lambda: window.picture.view and window.session.parameters)
-            hand.drag(place(index_of(window.picture.view.header)), seconds=2)
-            hand.until(lambda: window.picture.view.marks)
-            latest = node.arrays[-1]
-            assert box_of(latest.detections[0]).overlap(place(index_of(latest.header))) > 0.75
+        # In a process of its own. Within one process, Fast DDS now and then delivers nothing at
+        # all to a reader that joins a writer which is already sending.
+        rig.start("testbed.mover", image_transport=transport)
+        window = hand.window = RemoteWindow(hand.root, {}, "", f"{rig.namespace}/kcf_tracker")
+        hand.until(lambda: window.picture.view and window.session.parameters and node.arrays)
+        hand.drag(place_at(window.picture.view.header), seconds=2)
+        hand.until(lambda: window.picture.view.marks and hand.note.startswith("Target 1: x "))
+        assert ("no longer held" in node.process.log) == (buffer_seconds == 1)
+        latest = wait(lambda: [array for array in node.arrays if array.detections])[-1]
+        assert box_of(latest.detections[0]).overlap(place_at(latest.header)) > 0.75
 
-            clicked = place(index_of(window.picture.view.header))
-            hand.drag(Box(*clicked.centre, 0, 0))
-            node.process.expect("Click accepted as target '1'")
+        node.set(buffer_seconds=0)
+        hand.drag(Box(5, 5, 0, 0), seconds=0.5)
+        hand.until(lambda: hand.note.startswith("Refused: it is too late"))
+        node.set(buffer_seconds=60)
+        shown = window.picture.view.index
+        hand.until(lambda: window.picture.view.index > shown + 20)
+        hand.drag(Box(*place_at(window.picture.view.header).centre, 0, 0))
+        hand.until(lambda: hand.note.startswith("Target 1: x "))
 
-            for preset, window_size in (("kcf", 2.5), ("mosse", 2.0)):
-                hand.pick("preset", preset)
-                hand.until(lambda size=window_size: node.get("window") == size)
-            hand.pick("update_rate", "0.05")
-            hand.until(lambda: node.get("update_rate") == 0.05)
-            hand.click("Stop")
-            hand.until(lambda: window.picture.view.state == "idle")
-            hand.click("Resume")
-            hand.until(lambda: "may start" in hand.note)
-        finally:
-            done.set()
-            camera.join()
+        for preset, window_size in (("kcf", 2.5), ("mosse", 2.0)):
+            hand.pick("preset", preset)
+            hand.until(lambda size=window_size: node.get("window") == size)
+        hand.pick("update_rate", "0.05")
+        hand.until(lambda: node.get("update_rate") == 0.05)
+        hand.click("Stop")
+        hand.until(lambda: window.picture.view.state == "idle")
+        hand.click("Resume")
+        hand.until(lambda: "may start" in hand.note)

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import sys
 import time
-from typing import Any
 
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
-from vision_msgs.msg import Detection2DArray
 
 from ...engine import inputs
 from ...engine.engine import TICK_SECONDS, Engine
-from ...engine.messages import DETECTOR_TYPES, detections_command, nanoseconds
+from ...engine.messages import nanoseconds
 from ...engine.report import Report
 from ...imaging.depth import DepthImage
 from ...imaging.lens import Calibration
 from ..camera_input import CameraInput
 from ..commands import SelectService, listen_for_commands
 from ..debug_view import DebugView
+from ..detector_input import DetectorInput
 from ..diagnostics import Diagnostics
 from ..executors import FREQUENT
 from ..outputs import Outputs
@@ -42,15 +41,10 @@ class TrackerNode(Node):
         self._camera = CameraInput(self, "image", self._on_image)
         listen_for_commands(self, self._debug, self._obey)
         self._select = SelectService(self, self._obey)
-        topics = map(self.resolve_topic_name, ("detector/detections", "depth", "camera_info"))
+        self._detector = DetectorInput(self, self._obey)
+        topics = map(self.resolve_topic_name, ("depth", "camera_info"))
         self._other_inputs = (
-            MatchingSubscription(
-                self,
-                Detection2DArray,
-                next(topics),
-                self._on_detections,
-                other_types=DETECTOR_TYPES,
-            ),
+            self._detector.subscription,
             MatchingSubscription(self, Image, next(topics), self._on_depth),
             MatchingSubscription(
                 self, CameraInfo, next(topics), self._on_info, accept_latched=True
@@ -88,9 +82,6 @@ class TrackerNode(Node):
     def _on_info(self, message: CameraInfo) -> None:
         self._engine.calibrate(Calibration.read(message))
 
-    def _on_detections(self, message: Any) -> None:
-        self._obey(detections_command(message))
-
     def _obey(self, command: inputs.Command) -> None:
         self._publish(self._engine.command(command, time.monotonic()))
 
@@ -109,6 +100,7 @@ class TrackerNode(Node):
                 log.problem(subscription.topic, subscription.wrong_type, now)
             else:
                 log.solved(subscription.topic)
+        self._detector.watch(now)
         self._publish(self._engine.tick(now))
 
     def _publish(self, report: Report) -> None:
