@@ -38,10 +38,10 @@ def every(node: Node, seconds: float, callback: Callable[[], None], group: Any =
 
 def run(make_node: Callable[[], Node]) -> None:
     """Spin until SIGINT, SIGTERM or SIGHUP. A ValueError at the start is the user's to read."""
-    # rclpy's own handlers would shut the context down in the middle of a callback.
+    # rclpy's handlers would shut the context down in the middle of a callback, and Python's would
+    # wait for the main thread, which may have nothing to wake it.
     pipe = os.pipe()
     os.set_blocking(pipe[1], False)
-    # Python's own would wait for the main thread, which may have nothing to wake it.
     signal.set_wakeup_fd(pipe[1])
     for number in _SIGNALS:
         # Under nohup, a hang-up is meant to pass.
