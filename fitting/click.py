@@ -11,7 +11,6 @@ import cv2
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from kcf_ros.core.click import weights as weights_module
 from kcf_ros.core.click.candidates import candidates_in_steps
 from kcf_ros.core.click.choice import box_at_point, finished, overlaps
 from kcf_ros.offline.sequences import Sequence
@@ -197,19 +196,8 @@ def judged(video: Video, taken: list[Picture], weights: np.ndarray, seed: int) -
     return np.array(rows)
 
 
-def write(weights: np.ndarray) -> None:
-    units = (" ".join(f"{value:.4g}" for value in unit) for unit in weights.T)
-    Path(weights_module.__file__).write_text(
-        '"""Written by fitting/click.py. A paragraph is a hidden unit: inputs, bias, output."""\n'
-        '\nimport numpy as np\n\n_UNITS = """\n'
-        + "\n\n".join(textwrap.fill(unit, 100, break_on_hyphens=False) for unit in units)
-        + '\n"""\n'
-        + 'WEIGHTS = np.array([unit.split() for unit in _UNITS.split("\\n\\n")], np.float32).T\n'
-    )
-
-
-def fit_click(videos: list[Video], seed: int) -> None:
-    """Print the overlap on held-out sequences, then fit to all and write the weights."""
+def fit_click(videos: list[Video], seed: int) -> list[list[float]]:
+    """Print the overlap on held-out sequences, and return the hidden units as fitted to all."""
     videos = [video for video in videos if video.sequence]
     gathered = list(zip(videos, in_parallel(gather, ((v, seed) for v in videos)), strict=True))
     # No video is in the fold after the last, so that fit sees them all.
@@ -222,4 +210,4 @@ def fit_click(videos: list[Video], seed: int) -> None:
     results = np.vstack(in_parallel(judged, jobs))
     for name, column in zip(("Box.at_point", "64 px square"), results.T, strict=True):
         print(f"{name}: mean overlap {column.mean():.3f}, over 0.5 on {(column > 0.5).mean():.0%}")
-    write(by_fold[-1])
+    return [[float(f"{value:.4g}") for value in unit] for unit in by_fold[-1].T]

@@ -1,4 +1,4 @@
-"""Products of logistic regressions, whose weights keep the signs that their inputs declare.
+"""Products of logistic regressions, whose weights keep the signs that their features declare.
 
 A few dozen videos are few lessons, however many frames they have, so the model is kept this small.
 """
@@ -26,21 +26,28 @@ def solve(
 
 
 def fit(
-    columns: Mapping[str, np.ndarray], labels: np.ndarray, factors: Mapping[str, Signs]
+    columns: Mapping[str, np.ndarray],
+    labels: np.ndarray,
+    factors: Mapping[str, Signs],
+    base: Mapping[str, Mapping[str, float]] | None = None,
 ) -> dict[str, dict[str, float]]:
-    """For each factor, the weights of its inputs and its `bias`."""
+    """For each factor, the weights of its features and its `bias`. Those of a `base` are kept, and
+    so the new ones change nothing where their features are 0.
+    """
     tables = [np.array([columns[name] for name in signs], float).T for signs in factors.values()]
-    scales = [(table.mean(axis=0), table.std(axis=0) + 1e-3) for table in tables]
+    is_new = base is None
+    scales = [(is_new * table.mean(axis=0), table.std(axis=0) + 1e-2) for table in tables]
     tables = [
-        np.column_stack(((table - mean) / spread, np.ones(len(table))))
+        np.column_stack(((table - mean) / spread, np.full(len(table), is_new)))
         for table, (mean, spread) in zip(tables, scales, strict=True)
     ]
+    offsets = [logits(columns, base[name]) if base else 0 for name in factors]
     cuts = np.cumsum([table.shape[1] for table in tables])
     ridge = np.full(cuts[-1], _RIDGE)
     ridge[cuts - 1] = 0
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        parts = [expit(x @ w) for x, w in zip(tables, np.split(weights, cuts), strict=False)]
+        parts = [expit(x @ w + o) for x, o, w in zip(tables, offsets, np.split(weights, cuts), strict=False)]
         chance = np.prod(parts, axis=0).clip(1e-12, 1 - 1e-12)
         value = -np.mean(labels * np.log(chance) + (1 - labels) * np.log1p(-chance))
         error = (chance - labels) / (1 - chance) / len(labels)
@@ -54,7 +61,13 @@ def fit(
     ):
         slopes = weights[:-1] / spread
         fitted[name] = rounded((*inputs, "bias"), (*slopes, weights[-1] - slopes @ mean))
+        fitted[name] |= base[name] if base else {}
     return fitted
+
+
+def logits(columns: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.ndarray:
+    terms = (weight * columns[name] for name, weight in weights.items() if name != "bias")
+    return np.add(sum(terms), weights["bias"])
 
 
 def rounded(names: Sequence[str], values: Sequence[float]) -> dict[str, float]:

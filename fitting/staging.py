@@ -4,25 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+import cv2
 import numpy as np
 
 from kcf_ros import Box
-from testbed.episodes import Episode, Light
+from testbed import damage
+from testbed.episodes import Damage, Episode, Light
 
 Random = np.random.Generator
 
 # Each kind's share of the episodes, and its length in frames.
 _KINDS = {
-    "plain": (0.19, 200),
-    "cover": (0.26, 130),
-    "twin": (0.1, 110),
-    "light": (0.12, 60),
-    "edge": (0.14, 70),
-    "jolt": (0.04, 50),
-    "zoom": (0.05, 60),
-    "pan": (0.04, 60),
-    "away": (0.06, 130),
+    "plain": (0.1, 160),
+    "cover": (0.22, 120),
+    "twin": (0.08, 100),
+    "light": (0.08, 50),
+    "damage": (0.18, 70),
+    "edge": (0.09, 60),
+    "jolt": (0.03, 40),
+    "zoom": (0.04, 50),
+    "pan": (0.03, 50),
+    "away": (0.06, 120),
+    "roll": (0.04, 60),
+    "near": (0.05, 70),
 }
+# Wider pictures are halved, to save time.
+_WIDEST = 720
 
 
 def staged(
@@ -33,6 +40,8 @@ def staged(
     random: Random,
 ) -> Iterator[tuple[str, Episode, Box]]:
     """The kind, the episode and a first box that is a little off."""
+    if pictures[0].shape[1] > _WIDEST:
+        pictures, truth = _Halved(pictures), truth / 2
     for kind in random.choice(list(_KINDS), count, p=[share for share, _ in _KINDS.values()]):
         length = _KINDS[kind][1]
         # Targets in data sets nearly always move, and a robot's often stand still.
@@ -46,7 +55,7 @@ def staged(
         _stage(
             kind, episode, pictures[order[0]], sceneries[random.integers(len(sceneries))], random
         )
-        first, view = episode.box(0), Box(0, 0, *episode.frame(0).shape[::-1])
+        first, view = episode.box(0), Box(0, 0, *episode.frame(0).shape[1::-1])
         if first and first.intersection(view).side > 0.8 * first.side:
             dx, dy, across, down = random.normal(0, 0.04, 4)
             first = first.moved(dx * first.width, dy * first.height).scaled(1 + across, 1 + down)
@@ -64,6 +73,11 @@ def _stage(
     if kind == "light" or random.random() < 0.08:
         when = at if kind == "light" else random.integers(length)
         episode.relight(when, _light(random), random.choice((1, 1, 4, 15)))
+    if kind == "damage" or random.random() < 0.08:
+        when = at if kind == "damage" else int(random.integers(length))
+        frames = random.choice((length, length, 10, 30))
+        for _ in range(random.choice((1, 1, 2))):
+            episode.damage(when, _damage(random), frames)
     if kind == "twin":
         angle, sides = random.uniform(0, 2 * np.pi), random.uniform(1.7, 4)
         episode.twin(sides * np.cos(angle), sides * np.sin(angle), random.choice((0, 5)))
@@ -84,6 +98,11 @@ def _stage(
         sudden = random.random() < 0.7
         factor = between(1.3, 2.5 if sudden else 3) ** random.choice((1, 1, -1))
         episode.zoom(at, factor, 1 if sudden else random.integers(10, 40))
+    elif kind == "roll":
+        degrees = random.uniform(20, 150)
+        episode.roll(at // 2, random.choice((1, -1)) * degrees, round(degrees / between(1, 6)))
+    elif kind == "near":
+        episode.approach(at // 3, random.uniform(0.4, 0.8), between(1.1, 2.2), random.integers(30, 60))
     elif kind in ("pan", "away"):
         size = min(width, 640), min(height, 480)
         places = np.tile(np.divide(size, 2), (length, 1))
@@ -98,6 +117,26 @@ def _stage(
                 (np.minimum(way, lap) + lap / 2) % lap - lap / 2
             )
         episode.film(size, places, int(speed / 3) * (kind == "pan"))
+
+
+class _Halved:
+    def __init__(self, pictures: Sequence[np.ndarray]) -> None:
+        self._pictures = pictures
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return cv2.resize(self._pictures[index], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def _damage(random: Random) -> Damage:
+    kinds = (
+        damage.streak(random.uniform(0.008, 0.04), down=random.random() < 0.5),
+        damage.defocus(random.uniform(0.006, 0.025)),
+        damage.snow(random.uniform(6, 32), coloured=random.random() < 0.5),
+        damage.blocks(int(random.integers(3, 20))),
+        damage.coarse(random.uniform(2, 6)),
+        damage.colour_dropouts(int(random.integers(5, 16)), int(random.integers(1, 5))),
+    )
+    return kinds[random.choice(len(kinds), p=(0.2, 0.14, 0.26, 0.2, 0.08, 0.12))]
 
 
 def _light(random: Random) -> Light:

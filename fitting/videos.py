@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -29,21 +29,24 @@ class Video(NamedTuple):
         """Opened where it is used, since a decoder cannot be sent to another process."""
         return None if self.is_crowd else find_sequences(self.folder)[0]
 
-    def walks(self, random: np.random.Generator | None = None) -> Iterator[tuple[str, Walk]]:
-        """Each as its benchmark has it; with `random`, a crowd's people again from other frames."""
+    @property
+    def has_detections(self) -> bool:
+        return (self.folder / "detections.csv").exists()
+
+    def read(self) -> tuple[list[np.ndarray], float]:
+        """Its frames, and their rate."""
         if sequence := self.sequence:
-            frames, truth = list(sequence.frames()), sequence.truth
-            rate = 10 if self.folder.name.startswith("uav_") else 30
-            detections = read_detections(self.folder, len(frames))
-            showing = np.isfinite(truth[:, 0]) * 1.0
-            yield "whole", Walk(sequence.name, rate, frames, truth, showing, detections)
-            return
+            return list(sequence.frames()), 10 if self.folder.name.startswith("uav_") else 30
         capture = cv2.VideoCapture(str(self.folder / "video.mp4"))
         frames = [capture.read()[1] for _ in range(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))]
-        rate = capture.get(cv2.CAP_PROP_FPS)
-        yield from (("crowd", walk) for walk in walks(self.folder, frames, rate))
-        if random:
-            yield from (("crowd, later", walk) for walk in walks(self.folder, frames, rate, random))
+        return frames, capture.get(cv2.CAP_PROP_FPS)
+
+    def walks(self, frames: list[np.ndarray], rate: float, **options: Any) -> list[Walk]:
+        """A sequence is one walk. The options are those of a crowd's `walks`."""
+        if not (sequence := self.sequence):
+            return list(walks(self.folder, frames, rate, **options))
+        truth, detections = sequence.truth, read_detections(self.folder, len(frames))
+        return [Walk(sequence.name, rate, frames, truth, np.isfinite(truth[:, 0]) * 1.0, detections)]
 
 
 def find_videos(folder: Path) -> list[Video]:
@@ -56,6 +59,12 @@ def find_videos(folder: Path) -> list[Video]:
         fold = sorted(set(recordings)).index(recording) % FOLDS
         videos.append(Video(len(videos), fold, sequence.truth_path.parent, False))
     return videos
+
+
+def sceneries(videos: list[Video]) -> dict[int, np.ndarray]:
+    """The first picture of each sequence, by its number."""
+    firsts = ((video.number, sequence) for video in videos if (sequence := video.sequence))
+    return {number: cv2.resize(next(sequence.frames()), (480, 360)) for number, sequence in firsts}
 
 
 def in_parallel(work: Callable[..., _Result], jobs: Iterable[tuple[Any, ...]]) -> list[_Result]:

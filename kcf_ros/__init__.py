@@ -1,14 +1,14 @@
 """A fast correlation-filter tracker that says when it cannot see its target."""
 
 from .core.box import Box
-from .core.click.choice import box_at_point
 from .core.config import TrackerConfig
 from .core.estimate import Estimate
 from .core.frame import LazyFrame
+from .core.recognition.portrait import Portrait
 from .opencv import OpenCVTracker
-from .tracker import Tracker
+from .tracker import Tracker, box_at_point
 
 # The click is built on Box, so Box gets it here.
 Box.at_point = staticmethod(box_at_point)  # type: ignore[attr-defined]
 
-__all__ = ["Box", "Estimate", "LazyFrame", "OpenCVTracker", "Tracker", "TrackerConfig"]
+__all__ = ["Box", "Estimate", "LazyFrame", "OpenCVTracker", "Portrait", "Tracker", "TrackerConfig"]

@@ -43,6 +43,7 @@ def walks(
     frames: Sequence[np.ndarray],
     rate: float,
     random: np.random.Generator | None = None,
+    after_exit: float = _AFTER_EXIT,
 ) -> Iterator[Walk]:
     """From the first frame on which each person stands clear, or else from a random one."""
     table = np.loadtxt(folder / "people.csv", delimiter=",", skiprows=1)
@@ -68,7 +69,7 @@ def walks(
         if starts:
             start = random.choice(starts) if random else starts[0]
             # Away from the sides, an annotation may end while the person is still in view.
-            watch = _AFTER_EXIT * rate if from_side[numbers[-1]] < 0.1 else 0
+            watch = after_exit * rate if from_side[numbers[-1]] < 0.1 else 0
             span = slice(start, int(min(numbers[-1] + 1 + watch, start + _LONGEST * rate)))
             parts = frames[span], truth[span], showing[span], detections[span]
             yield Walk(f"{folder.name} {person:.0f}", rate, *parts)
@@ -84,10 +85,14 @@ def _unhidden(box: np.ndarray, everyone: np.ndarray, width: int, height: int) ->
     return float((framed & ~covered.any(axis=1)).mean())
 
 
-def figures(reported: np.ndarray, overlaps: np.ndarray, walk: Walk) -> dict[str, float]:
-    wrong = reported & ~(overlaps > 0.1)
+def figures(
+    reported: np.ndarray, overlaps: np.ndarray, walk: Walk, least: float = 0.3
+) -> dict[str, float]:
+    """`least` is the overlap that counts as held."""
+    wrong, shown = reported & ~(overlaps > 0.1), walk.showing >= 0.5
     return {
-        "held": (reported & (overlaps > 0.3))[walk.showing >= 0.5].mean(),
+        "auc": (overlaps[shown, None] > np.linspace(0, 1, 21)).mean(),
+        "held": (reported & (overlaps > least))[shown].mean(),
         "wrong": wrong.mean(),
         "misled": float(wrong.sum() >= walk.rate),
     }

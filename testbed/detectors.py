@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kcf_ros import Box
-from kcf_ros.engine.target import Phase, Target
 
-from .crowds import Walk, figures
+from .crowds import Walk
 from .replay import Replay
 
 
@@ -21,40 +20,40 @@ class Detector(NamedTuple):
     every: int
     late: int
 
+    def answered(self, index: int) -> int | None:
+        """The frame whose boxes come just after this one, if any do."""
+        read = index - self.late
+        return read if index and read >= 0 and read % self.every == 0 else None
+
 
 def recorded(walk: Walk) -> Detector:
     """At 5 Hz, and 150 ms late."""
     return Detector(walk.detections, max(round(walk.rate / 5), 1), round(walk.rate * 0.15))
 
 
-def made_up(walk: Walk, random: np.random.Generator, every: int) -> Detector:
-    """The truth, 8% off in place and size, and missed one time in ten."""
-    boxes = [
-        [Box(*row).changed(random.uniform(-0.08, 0.08, 4))] * (row[2] > 0 and random.random() > 0.1)
-        for row in walk.truth.tolist()
-    ]
+def made_up(
+    truth: Sequence[Box | None], random: np.random.Generator, every: int, missed: float = 0.1
+) -> Detector:
+    """The truth, 8% off in place and size."""
+
+    def found(box: Box) -> Box:
+        dx, dy, across, down = random.uniform(-0.08, 0.08, 4)
+        return box.moved(dx * box.width, dy * box.height).scaled(1 + across, 1 + down)
+
+    boxes = [[found(box)] if box and random.random() > missed else [] for box in truth]
     return Detector(boxes, every, every * 3 // 5)
 
 
-def play(node: Replay, walk: Walk, detector: Detector) -> Iterator[tuple[Target, int]]:
-    """After each frame: the chosen target, and the frame that the detector last answered."""
-    stamps, answered = [], 0
-    for index, frame in enumerate(walk.frames):
+def followed(walk: Walk, detector: Detector | None, **parameters: Any) -> tuple[np.ndarray, np.ndarray]:
+    """For each frame, whether a chosen target is reported, and its best guess's overlap."""
+    node, stamps, reported, overlaps = Replay(walk.rate, **parameters), [], [], []
+    for index, (frame, truth) in enumerate(zip(walk.frames, walk.truth.tolist(), strict=True)):
         stamps.append(node.show(frame))
         if not index:
-            node.choose(stamps[0], Box(*walk.truth[0].tolist()), "chosen")
-        elif index >= detector.late and (index - detector.late) % detector.every == 0:
-            answered = index - detector.late
-            node.detect(stamps[answered], detector.boxes[answered], "person")
-        yield node.engine.targets.placed["chosen"], answered
-
-
-def followed(walk: Walk, detector: Detector | None, **parameters: object) -> dict[str, float]:
-    """The figures of a chosen target, with this detector or none."""
-    node, reported, overlaps = Replay(walk.rate, **parameters), [], []
-    silent = Detector([], 1, len(walk.frames))
-    for (target, _), truth in zip(play(node, walk, detector or silent), walk.truth, strict=True):
-        box, _, visible = target.track.estimate
-        reported.append(visible and target.phase is not Phase.LOST)
-        overlaps.append(box.overlap(Box(*truth)) if truth[2] > 0 else 0)
-    return figures(np.array(reported), np.array(overlaps), walk)
+            node.choose(stamps[0], Box(*truth), "chosen")
+        estimate = node.engine.targets.placed["chosen"].track.estimate
+        reported.append(estimate.visible)
+        overlaps.append(estimate.box.overlap(Box(*truth)) if truth[2] > 0 else 0)
+        if detector and (read := detector.answered(index)) is not None:
+            node.detect(stamps[read], detector.boxes[read], "person")
+    return np.array(reported), np.array(overlaps)

@@ -1,11 +1,9 @@
-"""Annotated video with things done to it: covers, twins, changes of light, and camera moves.
-
-Frames are drawn only where a tracker looks, which makes thousands of episodes affordable.
-"""
+"""Annotated video with things done to it: covers, twins, light, damage, and camera moves."""
 
 from __future__ import annotations
 
-import dataclasses
+import cmath
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -13,18 +11,30 @@ import cv2
 import numpy as np
 
 from kcf_ros import Box
+from kcf_ros.core.pose import Pose
+
+# Of a whole frame, given its number.
+Damage = Callable[[np.ndarray, int], np.ndarray]
 
 
-class Pose(NamedTuple):
-    """The camera shows the recording's point p at zoom p + (dx, dy), smeared sideways."""
+class Shot(NamedTuple):
+    """The camera shows the recording's point z at gain z + shift, smeared sideways."""
 
-    zoom: float = 1.0
-    dx: float = 0.0
-    dy: float = 0.0
+    gain: complex = 1
+    shift: complex = 0j
     blur: int = 0
 
     def apply(self, box: Box) -> Box:
-        return Box(*(self.zoom * value for value in box)).moved(self.dx, self.dy)
+        centre, (zoom, roll) = self.gain * complex(*box.centre) + self.shift, cmath.polar(self.gain)
+        return Pose(centre, zoom * box.width, zoom * box.height, roll).box
+
+    def film(self, picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        if (self.gain, self.shift, size) != (1, 0, picture.shape[1::-1]):
+            gain, shift = complex(self.gain), self.shift + (self.gain - 1) * (0.5 + 0.5j)
+            matrix = np.array([[gain.real, -gain.imag, shift.real], [gain.imag, gain.real, shift.imag]])
+            exact = cv2.INTER_NEAREST if gain == 1 else cv2.INTER_LINEAR
+            picture = cv2.warpAffine(picture, matrix, size, None, exact, cv2.BORDER_REPLICATE)
+        return cv2.blur(picture, (self.blur | 1, 1)) if self.blur else picture
 
 
 class Light(NamedTuple):
@@ -60,81 +70,37 @@ class Layer(NamedTuple):
     dx: float = 0.0
     dy: float = 0.0
 
-
-@dataclasses.dataclass
-class StagedFrame:
-    """A `LazyFrame`."""
-
-    shape: tuple[int, int]
-    picture: np.ndarray
-    pose: Pose
-    light: Light
-    layers: list[Layer]
-
-    def crop(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
-        pose = self.pose._replace(dx=self.pose.dx - left, dy=self.pose.dy - top)
-        return self._draw(pose, right - left, bottom - top, cv2.INTER_LINEAR)
-
-    def thinned(self, width: int, height: int) -> np.ndarray:
-        rows, columns = self.shape
-        if (self.pose, self.light, self.layers) == (Pose(), Light(), []):
-            return self.picture[:rows, :columns]
-        scale = min(width / columns, 1)
-        pose = Pose(*(scale * value for value in self.pose[:3]), round(scale * self.pose.blur))
-        return self._draw(pose, round(scale * columns), round(scale * rows), cv2.INTER_NEAREST)
-
-    def _draw(self, pose: Pose, width: int, height: int, interpolation: int) -> np.ndarray:
-        pixels = _warped(self.picture, pose, Box(0, 0, width, height), interpolation)
-        for picture, region, dx, dy in self.layers:
-            part = pose.apply(region).intersection(Box(0, 0, width, height))
-            x, y, across, down = part = Box(*map(int, part))
-            if across and down:
-                moved = Pose(pose.zoom, pose.dx + pose.zoom * dx, pose.dy + pose.zoom * dy)
-                pixels = pixels if pixels.flags.owndata else pixels.copy()
-                pixels[y : y + down, x : x + across] = _warped(picture, moved, part, interpolation)
-        return self.light.apply(cv2.blur(pixels, (pose.blur | 1, 1)) if pose.blur else pixels)
-
-
-def _warped(picture: np.ndarray, pose: Pose, part: Box, interpolation: int) -> np.ndarray:
-    zoom, dx, dy = pose.zoom, pose.dx - part.x, pose.dy - part.y
-    if zoom == 1:
-        (top, bottom), (left, right) = (
-            (min(max(start, 1 - length), size - 1), min(max(start, 1 - length), size - 1) + length)
-            for start, length, size in zip(
-                (-round(dy), -round(dx)), part[:1:-1], picture.shape, strict=False
-            )
-        )
-        view = picture[max(top, 0) : bottom, max(left, 0) : right]
-        borders = -top, bottom - len(picture), -left, right - picture.shape[1]
-        if max(borders) <= 0:
-            return view
-        return cv2.copyMakeBorder(
-            view, *(max(border, 0) for border in borders), cv2.BORDER_REPLICATE
-        )
-    matrix = np.array([[zoom, 0, dx + (zoom - 1) / 2], [0, zoom, dy + (zoom - 1) / 2]])
-    return cv2.warpAffine(
-        picture, matrix, part[2:], flags=interpolation, borderMode=cv2.BORDER_REPLICATE
-    )
+    def draw(self, frame: np.ndarray) -> None:
+        x, y, across, down = map(int, self.region.intersection(Box(0, 0, *frame.shape[1::-1])))
+        if across and down:
+            shot = Shot(1, complex(self.dx - x, self.dy - y))
+            frame[y : y + down, x : x + across] = shot.film(self.picture, (across, down))
 
 
 class Episode:
-    """Each method stages one event, from the frame `at` on."""
+    """Each method stages one event, from the frame `at` on. Of camera moves it takes one."""
 
     def __init__(self, pictures: Sequence[np.ndarray], truth: np.ndarray) -> None:
         self._pictures, self._truth, self.length = pictures, truth, len(truth)
         self._shape = pictures[0].shape[:2]
-        self._poses, self._lights = [Pose()] * self.length, [Light()] * self.length
+        self._shots, self._lights = [Shot()] * self.length, [Light()] * self.length
         self._layers: list[list[Layer]] = [[] for _ in truth]
+        self._damage: list[list[Damage]] = [[] for _ in truth]
         # The share of the target that is covered.
         self.hidden = np.zeros(self.length)
 
-    def frame(self, index: int) -> StagedFrame:
-        staging = self._poses[index], self._lights[index], self._layers[index]
-        return StagedFrame(self._shape, self._pictures[index], *staging)
+    def frame(self, index: int) -> np.ndarray:
+        frame = self._pictures[index].copy() if self._layers[index] else self._pictures[index]
+        for layer in self._layers[index]:
+            layer.draw(frame)
+        frame = self._lights[index].apply(self._shots[index].film(frame, self._shape[::-1]))
+        for damage in self._damage[index]:
+            frame = damage(frame, index)
+        return frame
 
     def box(self, index: int) -> Box | None:
         """The target's, unless it is absent or its centre is out of the frame."""
-        box = self._poses[index].apply(self._place(index))
+        box = self._shots[index].apply(self._place(index))
         (x, y), (height, width) = box.centre, self._shape
         return box if 0 < x < width and 0 < y < height else None
 
@@ -142,30 +108,46 @@ class Episode:
         for index in range(at, self.length):
             self._lights[index] = light.part(min((index - at + 1) / over, 1))
 
+    def damage(self, at: int, damage: Damage, frames: int | None = None) -> None:
+        for done in self._damage[at:][:frames]:
+            done.append(damage)
+
     def zoom(self, at: int, factor: float, over: int = 1) -> None:
         """About the target."""
-        x, y = self._place(at).centre
-        self._move(at, over, lambda done: Pose(z := factor**done, x * (1 - z), y * (1 - z)))
+        centre = complex(*self._place(at).centre)
+        self._move(at, over, lambda done: Shot(factor**done, centre * (1 - factor**done)))
 
     def close_in(self, at: int, factor: float, over: int) -> None:
         """A slow zoom that keeps the target where it would have been."""
-        for index in range(at, self.length):
-            zoom, (x, y) = factor ** min((index - at + 1) / over, 1), self._place(index).centre
-            self._poses[index] = Pose(zoom, x * (1 - zoom), y * (1 - zoom))
+        self._about_target(at, over, lambda done: factor**done)
+
+    def roll(self, at: int, degrees: float, over: int) -> None:
+        """Clockwise, about the target."""
+        self._about_target(at, over, lambda done: cmath.rect(1, math.radians(degrees) * done))
+
+    def turn_over(self, at: int) -> None:
+        self._move(at, 1, lambda _: Shot(-1, complex(*self._shape[::-1])))
+
+    def approach(self, at: int, first: float, last: float, over: int) -> None:
+        """The target stays in the middle, and grows between these shares of the frame's height."""
+        for index in range(self.length):
+            done, box = min(max(index - at, 0) / over, 1), self._place(index)
+            zoom = self._shape[0] / box.height / (1 / first + done * (1 / last - 1 / first))
+            self._shots[index] = Shot(zoom, complex(*self._shape[::-1]) / 2 - zoom * complex(*box.centre))
 
     def jolt(self, at: int, sides: float, over: int = 2, rise: float = 0.0) -> None:
         """Towards the middle, blurred, by this many box sides or a third of the frame."""
         box, width = self._place(at), self._shape[1]
         reach = np.copysign(min(sides * box.side, width / 3), width / 2 - box.centre[0])
-        self._move(at, over, lambda done: Pose(1, reach * done, reach * rise * done))
+        self._move(at, over, lambda done: Shot(1, reach * done * complex(1, rise)))
         for index in range(at, min(at + over, self.length)):
-            self._poses[index] = self._poses[index]._replace(blur=int(abs(reach) / over / 3))
+            self._shots[index] = self._shots[index]._replace(blur=int(abs(reach) / over / 3))
 
     def film(self, size: tuple[int, int], places: np.ndarray, blur: int = 0) -> None:
         """A smaller camera, that has the target's centre at these places, one a frame."""
         self._shape = size[1], size[0]
         moves = places - self._truth[:, :2] - self._truth[:, 2:] / 2
-        self._poses = [Pose(1, *move.round(), blur * (i > 0)) for i, move in enumerate(moves)]
+        self._shots = [Shot(1, complex(*at.round()), blur * (i > 0)) for i, at in enumerate(moves)]
 
     def push_out(self, at: int, share: float, edge: int, over: int = 20) -> None:
         """A pan that leaves this share of the target past the top, left, bottom or right."""
@@ -174,7 +156,7 @@ class Episode:
             start, side = self._truth[index, axis::2]
             goal = -share * side if edge < 2 else self._shape[1 - axis] - (1 - share) * side
             shift = round((goal - start) * min((index - at) / over, 1))
-            self._poses[index] = Pose(1, shift * (1 - axis), shift * axis)
+            self._shots[index] = Shot(1, shift * 1j**axis)
 
     def cover(
         self, at: int, frames: int, scenery: np.ndarray, closing: int = 10, edge: int = 0,
@@ -208,6 +190,11 @@ class Episode:
     def _place(self, index: int) -> Box:
         return Box(*self._truth[index].tolist())
 
-    def _move(self, at: int, over: int, pose: Callable[[float], Pose]) -> None:
+    def _move(self, at: int, over: int, shot: Callable[[float], Shot]) -> None:
         for index in range(at, self.length):
-            self._poses[index] = pose(min((index - at + 1) / over, 1))
+            self._shots[index] = shot(min((index - at + 1) / over, 1))
+
+    def _about_target(self, at: int, over: int, gain: Callable[[float], complex]) -> None:
+        for index in range(at, self.length):
+            now = gain(min((index - at + 1) / over, 1))
+            self._shots[index] = Shot(now, complex(*self._place(index).centre) * (1 - now))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kcf_ros import Box
-from kcf_ros.core.pursuit.step import Parts
+from kcf_ros.core.tracking.track import Parts
 from kcf_ros.engine.inputs import Choose, Detection, Detections, Image
 from kcf_ros.engine.report import Report
 from kcf_ros.offline.driver import Driver

@@ -7,9 +7,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-import numpy as np
-
-SMALLEST_SIDE = 4.0
+SMALLEST_SIDE, _ROUNDING = 4.0, 1e-6
 
 
 class Box(NamedTuple):
@@ -65,16 +63,6 @@ class Box(NamedTuple):
         shared = _shared_area(self, other)
         return shared and shared / (self[2] * self[3])
 
-    def change_to(self, other: Box) -> np.ndarray:
-        """A shift in its own sides, and the logarithms of two stretches."""
-        shift = np.subtract(other.centre, self.centre) / self[2:]
-        return np.concatenate((shift, np.log(np.divide(other[2:], self[2:]))))
-
-    def changed(self, change: np.ndarray) -> Box:
-        dx, dy, across, down = change.tolist()
-        moved = self.moved(dx * self.width, dy * self.height)
-        return moved.scaled(math.exp(across), math.exp(down))
-
     def distance(self, other: Box) -> float:
         """Between the centres, in sides of the other."""
         (x, y, width, height), (left, top, across, down) = self, other
@@ -112,20 +100,13 @@ def checked_box(values: Iterable[float], frame_width: int, frame_height: int) ->
         raise ValueError(f"a box is four numbers (x, y, width, height), not {values!r}") from None
     if not all(map(math.isfinite, box)):
         raise ValueError(f"the box ({box}) is not finite")
-    if min(box.width, box.height) < SMALLEST_SIDE:
+    if min(box.width, box.height) < SMALLEST_SIDE - _ROUNDING:
         raise ValueError(f"the box ({box}) must be at least {SMALLEST_SIDE:g} px a side")
     frame = f"the {frame_width} x {frame_height} frame"
     if box.width > 2 * frame_width or box.height > 2 * frame_height:
         raise ValueError(f"the box ({box}) is more than twice the size of {frame}")
     inside = box.intersection(Box(0.0, 0.0, float(frame_width), float(frame_height)))
-    if min(inside.width, inside.height) < SMALLEST_SIDE - 1e-6:
+    if min(inside.width, inside.height) < SMALLEST_SIDE - _ROUNDING:
         raise ValueError(f"the box ({box}) lies outside {frame}")
-    return inside
-
-
-def kept_in(box: Box, frame_width: int, frame_height: int) -> Box:
-    """The nearest box that has its centre in the frame."""
-    x, y = box.centre
-    if 0 <= x <= frame_width and 0 <= y <= frame_height:
-        return box
-    return box.moved(min(max(x, 0), frame_width) - x, min(max(y, 0), frame_height) - y)
+    # A box that has passed must pass again, however it was rounded.
+    return Box(*inside[:2], max(inside.width, SMALLEST_SIDE), max(inside.height, SMALLEST_SIDE))

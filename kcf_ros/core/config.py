@@ -60,6 +60,10 @@ class TrackerConfig:
         "", "The folder of the network's files; if empty, KCF_MODEL_DIR, else the user's cache."
     )
 
+    reid_model: str = setting(
+        "", "With trust, an ONNX re-identification model that judges who is who; empty uses none."
+    )
+
     def __post_init__(self) -> None:
         unset = self.min_score is _LEAST_PROBABILITY
         check_fields(self)
@@ -70,6 +74,8 @@ class TrackerConfig:
             raise ValueError(f"patch_size must be one of {sizes}, not {self.patch_size}")
         if self.network and not self.trust:
             raise ValueError("network needs trust, which decides when to ask it: set trust to true")
+        if self.reid_model and not self.trust:
+            raise ValueError("reid_model needs trust, which weighs its word: set trust to true")
         if self.kernel in ADDITIVE_KERNELS and self.features != "hog":
             raise ValueError(
                 f"the kernel {self.kernel} needs features that are never negative, and "

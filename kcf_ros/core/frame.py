@@ -9,6 +9,7 @@ import numpy as np
 
 from . import _native
 from .box import Box
+from .pose import Pose
 
 
 class LazyFrame(Protocol):
@@ -27,10 +28,12 @@ class LazyFrame(Protocol):
 
 
 Frame = np.ndarray | LazyFrame
+# Width and height.
+Size = tuple[int, int]
 
 
-def frame_size(frame: Frame) -> tuple[int, int]:
-    """Width and height; ValueError if this is no frame."""
+def frame_size(frame: Frame) -> Size:
+    """ValueError if this is no frame."""
     if isinstance(frame, np.ndarray):
         if frame.dtype.char != "B":
             raise ValueError(f"a frame's type must be uint8, not {frame.dtype}")
@@ -43,25 +46,29 @@ def frame_size(frame: Frame) -> tuple[int, int]:
     return frame.shape[1], frame.shape[0]
 
 
-def sample(frame: Frame, regions: list[Box], width: int, height: int) -> np.ndarray:
+def sample(frame: Frame, regions: list[Pose], width: int, height: int) -> np.ndarray:
     """A stack of patches, one a region. A patch packs a pixel's B, G and R into a uint32."""
     patches = np.empty((len(regions), height, width), np.uint32)
     if isinstance(frame, np.ndarray):
         _native.sample(frame, regions, patches)
         return patches
     for index, region in enumerate(regions):
-        pixels, left, top = cut_out(frame, region)
-        _native.sample(pixels, [region.moved(-left, -top)], patches[index : index + 1])
+        pixels, corner = cut_out(frame, region.bounds)
+        _native.sample(pixels, [region.moved(-corner)], patches[index : index + 1])
     return patches
 
 
-def cut_out(frame: Frame, region: Box) -> tuple[np.ndarray, int, int]:
-    """The pixels that sampling this region needs, with their left and top in the frame."""
-    if isinstance(frame, np.ndarray):
-        return frame, 0, 0
+def cut_out(frame: Frame, region: Box) -> tuple[np.ndarray, complex]:
+    """The pixels that sampling this region needs, and their top left corner in the frame."""
     left, right = _span(region.x, region.width, frame.shape[1])
     top, bottom = _span(region.y, region.height, frame.shape[0])
-    return frame.crop(left, top, right, bottom), left, top
+    return crop(frame, left, top, right, bottom), complex(left, top)
+
+
+def crop(frame: Frame, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+    if isinstance(frame, np.ndarray):
+        return frame[top:bottom, left:right]
+    return frame.crop(left, top, right, bottom)
 
 
 def thumbnail(
@@ -69,7 +76,8 @@ def thumbnail(
 ) -> tuple[np.ndarray, np.ndarray, tuple[float, ...]]:
     """The whole frame, roughly: its brightness, its mean colours in blocks of that, and its tones.
 
-    The tones are the mean of each colour, the contrast, and the spread of chroma.
+    The tones are the mean of each colour, the contrast, the spread of chroma, and the grain across
+    and down.
     """
     if isinstance(frame, np.ndarray):
         pixels = frame

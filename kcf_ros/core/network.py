@@ -6,24 +6,25 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from .box import Box
 from .frame import Frame
+from .pose import Pose
 
 
 class Guesses(NamedTuple):
-    """A network's answer at each point of a square grid round the place that it was shown."""
+    """A network's answer at each point of a square grid round the pose that it was shown."""
 
-    # Rows of x, y, width and height, in the frame's pixels.
-    boxes: np.ndarray
-    # That each box is the target.
-    log_odds: np.ndarray
+    # In the frame's pixels: complex centres, and rows of width and height at that pose's angle.
+    centres: np.ndarray
+    sizes: np.ndarray
+    # The log-odds that each is the target.
+    logits: np.ndarray
 
 
 class Network(Protocol):
     """It keeps nothing of a target, so that any number of trackers can share it."""
 
-    def template(self, frame: Frame, box: Box) -> np.ndarray:
-        """The target in this box, as `guess` wants it."""
+    def template(self, frame: Frame, pose: Pose) -> np.ndarray:
+        """The target at this pose, as `guess` wants it."""
 
-    def guess(self, template: np.ndarray, frame: Frame, around: Box) -> Guesses:
-        """Where the target may be, if it is near this box and of about its size."""
+    def guess(self, template: np.ndarray, frame: Frame, around: Pose) -> Guesses:
+        """Where the target may be, if it is near this pose and of about its size."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..core.box import Box, checked_box
-from .inputs import Detection
+from .inputs import Detection, by_score
 from .settings import NodeSettings
 
 _MOST_DETECTIONS = 300
@@ -17,7 +17,7 @@ def usable_detections(
     """Those that pass, in the image's pixels and best first; and why the best other did not."""
     classes = {name.strip().lower() for name in settings.detector_classes.split(",")} - {""}
     usable, reason = [], ""
-    for each in sorted(found, key=lambda each: -each.score):
+    for each in sorted(found, key=lambda each: -by_score(each.score)):
         try:
             if classes and each.class_id.strip().lower() not in classes:
                 raise ValueError(f"the class '{each.class_id}' is not in detector_classes")

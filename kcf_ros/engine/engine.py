@@ -11,13 +11,13 @@ import numpy as np
 
 from ..core.config import TrackerConfig
 from ..core.frame import frame_size
+from ..core.tracking.worker import Submit, inline
 from ..imaging.depth import DepthImage
 from ..imaging.lens import Calibration
-from ..tracker import fitted
+from .assignment import Assignment
 from .detections import usable_detections
 from .geometry import Geometry
 from .history import HeldFrame, History
-from .identity import Identifier
 from .inbox import Inbox
 from .inputs import Choose, Command, Detections, Drop, Image, Resume, Select, Stamped, Stop
 from .log import Log
@@ -38,17 +38,18 @@ class Engine:
     TICK_SECONDS; and `catch_up` in spare moments for as long as it `is_behind`.
     """
 
-    def __init__(self, now: float) -> None:
+    def __init__(self, now: float, submit: Submit = inline) -> None:
+        """Networks run where `submit` puts them."""
         self.log, self.history, self.camera_clock = Log(), History(), StreamClock()
-        self.targets = Targets(self.history, self.log)
+        self.targets = Targets(self.history, self.log, submit)
         # Images by their fate: answered, skipped, repeated or broken.
         self.counts: Counter[str] = Counter()
         self._selection = Selection(self.targets, self.log)
         self._geometry = Geometry(self.targets, self.camera_clock, self.log)
         self._inbox = Inbox(self.history, self._act, self._refuse)
-        self.identifier = Identifier(self.targets, self.history, self.log, fitted()["identity"])
+        self._assignment = Assignment(self.targets, self.history)
         # The detector's messages are taken in steps between frames.
-        self._identifying: deque[Iterator[None]] = deque()
+        self._assigning: deque[Iterator[None]] = deque()
         self._rate_limit = RateLimit()
         self._now = self._input_at = now
         self._has_input, self._new_frame = True, False
@@ -73,7 +74,7 @@ class Engine:
 
     @property
     def is_behind(self) -> bool:
-        return bool(self.targets.behind or self._selection.is_behind or self._identifying)
+        return bool(self.targets.behind or self._selection.is_behind or self._assigning)
 
     def configure(self, config: TrackerConfig, settings: NodeSettings) -> None:
         """ValueError if it cannot be done, and then nothing has changed."""
@@ -116,7 +117,7 @@ class Engine:
         self._selection.has_detector |= isinstance(command, Detections)
         if isinstance(command, Stop):
             self._selection.stop(self.history.newest, _OVERTAKEN)
-            self._identifying.clear()
+            self._assigning.clear()
             self._inbox.clear(_OVERTAKEN)
             self.targets.clear()
             self.log.info("Stopped: the detector starts nothing until a choice or ~/resume")
@@ -161,8 +162,8 @@ class Engine:
             self._selection.catch_up()
         elif self.targets.behind:
             self.targets.catch_up()
-        elif self._identifying and not _advance(self._identifying[0]):
-            self._identifying.popleft()
+        elif self._assigning and not _advance(self._assigning[0]):
+            self._assigning.popleft()
         self.targets.admit()
         return self._report()
 
@@ -179,12 +180,12 @@ class Engine:
                 target is primary,
                 target.track.estimate,
                 target.track.size == size,
-                "refuted by the detector" if target.refuted else target.track.why_unseen(size),
+                target.track.why_unseen(size),
             )
             for target in self.targets.placed.values()
         ]
         response = primary.track.tracker.response if primary and self.state != "lost" else None
-        latest = self.identifier.latest
+        latest = self._assignment.latest
         boxes = latest[1] if latest and self._now - latest[0].arrival < FRESH_SECONDS else []
         counts = self.counts + Counter(missed=self.camera_clock.missed)
         return Status(
@@ -236,9 +237,9 @@ class Engine:
         else:
             self.log.solved("detector")
         # Of the messages that wait, only the newest is worth the time.
-        while len(self._identifying) > 1:
-            self._identifying.pop()
-        self._identifying.append(self.identifier.take(held, usable, self._now))
+        while len(self._assigning) > 1:
+            self._assigning.pop()
+        self._assigning.append(self._assignment.take(held, usable, self._now))
 
     def _refuse(self, command: Stamped, reason: str) -> None:
         if isinstance(command, Detections):

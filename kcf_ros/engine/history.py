@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 
 from ..core.frame import Frame
-from ..core.pursuit.camera import Thumbnail
+from ..core.tracking.camera_motion import Thumbnail
 from ..imaging.shrinking import ShrunkFrame, halved, stored_bytes
 from .inputs import Image
 

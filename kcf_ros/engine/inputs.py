@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -54,6 +55,11 @@ class Detection(NamedTuple):
     box: Box
     class_id: str
     score: float
+
+
+def by_score(score: float) -> float:
+    """A key to sort by. NaN, which is in no order with anything, counts as the lowest."""
+    return -math.inf if math.isnan(score) else score
 
 
 class Detections(NamedTuple):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from ..core.box import Box
-from .inputs import Detection, Detections
+from ..core.pose import Pose
+from .inputs import Detection, Detections, by_score
 
 # Of yolo_ros and ultralytics_ros. Neither can be a dependency.
 DETECTOR_TYPES = "yolo_msgs/msg/DetectionArray", "ultralytics_ros/msg/YoloResult"
@@ -22,8 +24,7 @@ def detections_command(message: Any) -> Detections:
 def _detection(found: Any) -> Detection:
     if hasattr(found, "results"):
         return Detection(box_of(found), *class_and_score(found))
-    centre, size = found.bbox.center.position, found.bbox.size
-    box = Box.around(centre.x, centre.y, size.x, size.y)
+    box = _upright(found.bbox.center, found.bbox.size.x, found.bbox.size.y)
     return Detection(box, found.class_name or str(found.class_id), found.score)
 
 
@@ -33,8 +34,15 @@ def nanoseconds(stamp: Any) -> int:
 
 def box_of(detection: Any) -> Box:
     """Of a Detection2D."""
-    box = detection.bbox
-    return Box.around(box.center.position.x, box.center.position.y, box.size_x, box.size_y)
+    return _upright(detection.bbox.center, detection.bbox.size_x, detection.bbox.size_y)
+
+
+def _upright(centre: Any, width: float, height: float) -> Box:
+    """Round a box that may be turned. One that is no box stays none, to be refused by name."""
+    x, y, angle = centre.position.x, centre.position.y, centre.theta
+    if not math.isfinite(angle):
+        return Box.around(x, y, math.nan, math.nan)
+    return Pose(complex(x, y), width, height, angle if min(width, height) > 0 else 0.0).box
 
 
 def class_and_score(detection: Any) -> tuple[str, float]:
@@ -42,4 +50,4 @@ def class_and_score(detection: Any) -> tuple[str, float]:
     hypotheses = [
         (found.hypothesis.class_id, found.hypothesis.score) for found in detection.results
     ]
-    return max(hypotheses, key=lambda pair: pair[1], default=("", 1.0))
+    return max(hypotheses, key=lambda pair: by_score(pair[1]), default=("", 1.0))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..core.box import Box
 from ..core.click.choice import box_at_point_in_steps
 from ..core.frame import frame_size
+from ..weights import click_weights
 from .history import HeldFrame
 from .inputs import Choice, Choose, Click, Detection
 from .log import Log
@@ -108,7 +109,7 @@ class Selection:
             self._search = _Search(choice, steps)
 
     def _find_extent(self, choice: Choice, held: HeldFrame, x: float, y: float) -> Iterator[None]:
-        box = yield from box_at_point_in_steps(held.read(), x, y)
+        box = yield from box_at_point_in_steps(held.read(), x, y, click_weights())
         self._search = None
         self._start(choice, held, box, box_is_whole=False)
 

@@ -34,6 +34,9 @@ class NodeSettings:
         128.0, "Most memory for those frames; they are shrunk to fit.", 0, 16384
     )
     max_targets: int = setting(1, "Targets followed at once.", 1, 100)
+    auto_select: bool = setting(
+        False, "With nobody chosen, make a detected target primary. A robot then moves unasked."
+    )
     click_size: float = setting(
         0.0,
         "Side of the square that a click starts, in pixels; 0 finds the object's extent.",

@@ -6,15 +6,9 @@ import dataclasses
 import enum
 import math
 
-from ..core.frame import frame_size
-from .belief import Belief, Filtered
-from .history import HeldFrame
 from .motion import Motion
 from .ranging import Range
-from .track import Track
-
-# After so many seconds, nothing could tell a lost target from its twin.
-_RECALL_SECONDS = 20.0
+from .track import BufferedTrack
 
 
 class Chooser(enum.Enum):
@@ -23,30 +17,24 @@ class Chooser(enum.Enum):
 
 
 class Phase(enum.Enum):
-    # Started on an old frame, and not yet at the newest.
-    STARTING = "starting"
+    """The node's words for a track's status."""
+
     TRACKING = "tracking"
     SEARCHING = "searching"
-    # Given up or dropped: its tracker no longer runs.
+    # Given up: without a re-identification model, its tracker no longer runs.
     LOST = "lost"
 
 
 @dataclasses.dataclass(eq=False)
 class Target:
     id: str
-    class_id: str
+    given_class: str
     chosen_by: Chooser
-    track: Track
-    belief: Belief
-    phase: Phase = Phase.STARTING
+    track: BufferedTrack
     # False if its box was guessed from a point, and so may be of a part of the object.
     box_is_whole: bool = True
-    # When the detector last found it, and when it was lost.
+    # When the detector last found it.
     detected_at: float = -math.inf
-    lost_at: float = -math.inf
-    # The belief's in the filter's box, and whether that has withdrawn the box.
-    log_odds: float = 0.0
-    refuted: bool = False
     range: Range = dataclasses.field(default_factory=Range)
     motion: Motion = dataclasses.field(default_factory=Motion)
 
@@ -55,15 +43,14 @@ class Target:
         """Against the detector. Only the operator gives a chosen target's place to another."""
         return self.chosen_by is Chooser.OPERATOR or self.phase is not Phase.LOST
 
-    def is_remembered(self, now: float) -> bool:
-        return self.phase is not Phase.LOST or now - self.lost_at < _RECALL_SECONDS
+    @property
+    def phase(self) -> Phase:
+        if self.track.is_lost:
+            return Phase.LOST
+        return Phase.TRACKING if self.track.estimate.visible else Phase.SEARCHING
 
-    def can_be_detected(self, held: HeldFrame, now: float) -> bool:
-        """A frame that is older than what its belief has seen tells it nothing."""
-        newer = held.seconds > self.belief.times.max()
-        return newer and self.is_remembered(now) and frame_size(held.read()) == self.track.size
-
-    def filtered(self, held: HeldFrame) -> Filtered | None:
-        if self.phase is Phase.LOST or self.track.number < held.number:
-            return None
-        return self.track.filtered_at(held)
+    @property
+    def class_id(self) -> str:
+        """What the detector has called it most often, or else the operator."""
+        labels = self.track.tracker.track.detector.labels
+        return max(labels, key=labels.__getitem__) if labels else self.given_class

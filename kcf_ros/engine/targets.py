@@ -4,33 +4,36 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
+from collections.abc import Sequence
 
 from ..core.box import Box
 from ..core.config import TrackerConfig
-from ..core.filter.appearance import BAND_COLOURS, describe
+from ..core.recognition.portrait import Portrait
+from ..core.tracking.worker import Submit
 from ..tracker import prepare
-from .belief import Belief
 from .history import HeldFrame, History
 from .log import Log
 from .settings import NodeSettings
 from .target import Chooser, Phase, Target
-from .track import Track
+from .track import BufferedTrack, answer
 
 _MOST_DROPPED = 20
+# A dropped object is followed until the detector has not reported it for so many seconds.
+_DROPPED_SECONDS = 10.0
 
 
 class Targets:
-    def __init__(self, history: History, log: Log) -> None:
+    def __init__(self, history: History, log: Log, submit: Submit) -> None:
         self.config, self.settings = TrackerConfig(), NodeSettings()
         # Oldest first. A starting target displaces nobody until it has reached the newest frame.
         self.placed: dict[str, Target] = {}
         self.starting: list[Target] = []
         self.primary: Target | None = None
-        # Their beliefs run on, so that the detector does not start them again.
+        # They are followed unreported, so that the detector does not start them again.
         self.dropped: deque[Target] = deque(maxlen=_MOST_DROPPED)
         # From the operator's first choice until they resume, the detector makes nobody primary.
         self._operator_leads = False
-        self.parts_for = prepare
+        self.parts_for = lambda config: prepare(config)._replace(submit=submit)
         self._history, self._log = history, log
         self._numbers = itertools.count(1)
 
@@ -45,7 +48,7 @@ class Targets:
         return len(holders) < self.settings.max_targets
 
     @property
-    def behind(self) -> list[Track]:
+    def behind(self) -> list[BufferedTrack]:
         """The tracks that have yet to reach the newest frame."""
         return [target.track for target in self.starting]
 
@@ -58,15 +61,15 @@ class Targets:
         while len(self.placed) > settings.max_targets:
             self._evict([target for target in self.placed.values() if target is not self.primary])
 
-    def start(self, held: HeldFrame, box: Box, by: Chooser, id: str, class_id: str) -> Target:
+    def start(
+        self, held: HeldFrame, what: Box | Sequence[Portrait], by: Chooser, id: str, class_id: str
+    ) -> Target:
         """A known id replaces that target. A bad box raises ValueError, and changes nothing."""
-        track = Track(held, box, self.config, self.parts_for)
+        label = class_id if by is Chooser.DETECTOR else None
+        track = BufferedTrack(held, what, self.config, self.parts_for, label)
         taken = {target.id for target in self.everyone}
         id = id or next(name for name in map(str, self._numbers) if name not in taken)
-        box = track.tracker.box
-        view = describe(held.read(), [box])[0, BAND_COLOURS]
-        belief = Belief(box, view, held.seconds, by is Chooser.DETECTOR)
-        target = Target(id, class_id, by, track, belief)
+        target = Target(id, class_id, by, track)
         self._operator_leads |= by is Chooser.OPERATOR
         self.starting = [*(other for other in self.starting if other.id != id), target]
         # Boxes may come faster than they catch up, and only the last few could keep a place.
@@ -93,21 +96,32 @@ class Targets:
         then = ((target, target.track.estimate_at(held)) for target in live)
         return [(target, estimate.box) for target, estimate in then if estimate.visible]
 
+    def may_have_dropped(self, held: HeldFrame) -> bool:
+        """Whether a box on this frame may be an object that was dropped before it was followed there."""
+        return any(target.track.number < held.number for target in self.dropped)
+
     def answer(self, held: HeldFrame) -> None:
-        for target in self.placed.values():
-            if target.phase is not Phase.LOST and target.track.number < held.number:
-                target.track.answer(held)
-                self._follow_track(target)
+        running = [
+            target
+            for target in (*self.placed.values(), *self.dropped)
+            if target.track.number < held.number
+            and (self.config.reid_model or target.phase is not Phase.LOST)
+        ]
+        unseen = [target for target in running if not target.track.estimate.visible]
+        answer([target.track for target in running], held)
+        for target in unseen:
+            if target.track.estimate.visible and target not in self.dropped:
+                self._log.info(f"Target '{target.id}' is back: {target.track.estimate.box}")
 
     def learn(self) -> None:
-        for target in self.placed.values():
+        for target in (*self.placed.values(), *self.dropped):
             target.track.learn(self._history.frames[0].number)
 
     def catch_up(self) -> None:
         """Take the first track that is behind one frame on."""
         for track in self.behind[:1]:
             if held := self._history.after(track.number):
-                track.answer(held)
+                answer([track], held)
                 track.learn(self._history.frames[0].number)
         self.admit()
 
@@ -115,7 +129,8 @@ class Targets:
         """Put to use the tracks that have caught up, in order: the last choice ends up primary."""
         while self.starting and not self._history.after(self.starting[0].track.number):
             self._place(self.starting.pop(0))
-        if not self._operator_leads and (self.primary is None or not self.primary.holds_place):
+        is_open = self.primary is None or not self.primary.holds_place
+        if is_open and self.settings.auto_select and not self._operator_leads:
             for target in self.placed.values():
                 if target.chosen_by is Chooser.DETECTOR and target.holds_place:
                     self._make_primary(target)
@@ -123,25 +138,25 @@ class Targets:
 
     def expire(self, now: float) -> None:
         timeout = self.settings.lost_timeout
-        for target in self.dropped:
-            target.lost_at = max(target.lost_at, target.detected_at)
+        for target in [each for each in self.dropped if now - each.detected_at > _DROPPED_SECONDS]:
+            self.dropped.remove(target)
         for target in self.placed.values():
-            if not timeout or target.phase is Phase.LOST:
+            if not timeout or target.phase is Phase.LOST or target.track.seen_at is None:
                 continue
             # One that is seen on every frame of a slow camera is not lost between them.
             patience = self.settings.input_timeout if target.phase is Phase.TRACKING else 0
             if now - target.track.seen_at > max(timeout, patience):
-                self._lose(target, now, f"not seen for {timeout:g} s")
+                self._lose(target, f"not seen for {timeout:g} s")
             elif target.chosen_by is Chooser.DETECTOR and now - target.detected_at > timeout:
                 # The tracker would follow one false detection for ever.
-                self._lose(target, now, f"the detector has not seen it for {timeout:g} s")
+                self._lose(target, f"the detector has not seen it for {timeout:g} s")
 
     def drop(self, id: str, now: float) -> bool:
         """Whether there was such a target."""
         leaving = [target for target in self.everyone if target.id == id]
         for target in leaving:
-            target.phase, target.lost_at = Phase.LOST, now
-        self.dropped += leaving
+            target.detected_at = now
+        self.dropped += [target for target in leaving if target.phase is not Phase.LOST]
         self.starting = [target for target in self.starting if target.id != id]
         if (dropped := self.placed.pop(id, None)) and dropped is self.primary:
             self.primary = None
@@ -149,7 +164,7 @@ class Targets:
             if chosen := [target for target in live if target.chosen_by is Chooser.OPERATOR]:
                 self._make_primary(chosen[-1])
             elif self._operator_leads:
-                self._log.info("There is no primary target until a choice or ~/resume")
+                self._log.info("There is no primary target until a choice")
         return bool(leaving)
 
     def clear(self) -> None:
@@ -166,15 +181,8 @@ class Targets:
                 return
             self._evict(yielding)
         self.placed[target.id] = target
-        self._follow_track(target)
         if by_operator:
             self._make_primary(target)
-
-    def _follow_track(self, target: Target) -> None:
-        track = target.track
-        if track.estimate.visible and target.phase is Phase.SEARCHING:
-            self._log.info(f"Target '{target.id}' is back: {track.estimate.box}")
-        target.phase = Phase.TRACKING if track.estimate.visible else Phase.SEARCHING
 
     def _evict(self, candidates: list[Target]) -> None:
         """A lost target, or else an unseen one, or else the oldest."""
@@ -184,8 +192,8 @@ class Targets:
         if leaving is self.primary:
             self.primary = None
 
-    def _lose(self, target: Target, now: float, reason: str) -> None:
-        target.phase, target.lost_at = Phase.LOST, now
+    def _lose(self, target: Target, reason: str) -> None:
+        target.track.give_up()
         self._log.info(f"Target '{target.id}' is lost: {reason}")
 
     def _make_primary(self, target: Target) -> None:

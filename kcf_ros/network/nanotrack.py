@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import functools
 import math
-import os
 import struct
 from pathlib import Path
 
 import numpy as np
 
-from ..core.box import Box
+from ..core import _native
 from ..core.frame import Frame, as_pixels, frame_size, sample
 from ..core.network import Guesses
-from ..extras import require
+from ..core.pose import Pose
 from .files import model_folder, read_files
+from .runtime import session
 
 _TEMPLATE_PIXELS, _STRIDE = 127, 16
 # Cells a side of what it searches. It was made for the first, which is four targets wide. Where a
@@ -26,32 +26,20 @@ class NanoTrack:
     """A `Network`."""
 
     def __init__(self, backbone: bytes, head: bytes, view: int = NEAR_VIEW) -> None:
-        # From 1.29 on it reports to its maker as it is imported, unless this is set.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        onnxruntime = require("onnxruntime", "the network", "onnxruntime")
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
-        self._backbone, self._head = (
-            onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-            for graph in (_of_any_size(backbone), _of_size(head, view))
-        )
+        self._backbone, self._head = session(_of_any_size(backbone)), session(_of_size(head, view))
         self._pixels, points = view * _STRIDE - 1, view - 1
         self._grid = _STRIDE * (np.indices((points, points))[::-1].reshape(2, -1) - points // 2)
 
-    def template(self, frame: Frame, box: Box) -> np.ndarray:
-        crop = _crop(frame, box, _TEMPLATE_PIXELS)
-        return self._backbone.run(None, {"input": crop})[0]
+    def template(self, frame: Frame, pose: Pose) -> np.ndarray:
+        return self._backbone.run(None, {"input": _crop(frame, pose, _TEMPLATE_PIXELS)})[0]
 
-    def guess(self, template: np.ndarray, frame: Frame, around: Box) -> Guesses:
+    def guess(self, template: np.ndarray, frame: Frame, around: Pose) -> Guesses:
         (seen,) = self._backbone.run(None, {"input": _crop(frame, around, self._pixels)})
         logits, distances = self._head.run(None, {"input1": template, "input2": seen})
-        before, after = distances.reshape(2, 2, -1)
-        boxes = np.vstack((self._grid - before, before + after)).T * _pixel(around)
-        return Guesses(
-            boxes + np.array((*around.centre, 0, 0)), (logits[0, 1] - logits[0, 0]).ravel()
-        )
+        (before, after), pixel = distances.reshape(2, 2, -1), _pixel(around)
+        x, y = self._grid + (after - before) / 2
+        centres = around.centre + (x + 1j * y) * pixel * around.axis
+        return Guesses(centres, (before + after).T * pixel, (logits[0, 1] - logits[0, 0]).ravel())
 
 
 def load_network(model_dir: str = "", view: int = NEAR_VIEW) -> NanoTrack:
@@ -65,25 +53,21 @@ def _load(folder: Path, view: int) -> NanoTrack:
     return NanoTrack(backbone, head, view)
 
 
-def _pixel(box: Box) -> float:
+def _pixel(pose: Pose) -> float:
     """The side of a crop's pixel, in the frame's."""
-    margin = (box.width + box.height) / 2
-    return math.sqrt((box.width + margin) * (box.height + margin)) / _TEMPLATE_PIXELS
+    margin = (pose.width + pose.height) / 2
+    return math.sqrt((pose.width + margin) * (pose.height + margin)) / _TEMPLATE_PIXELS
 
 
-def _crop(frame: Frame, box: Box, pixels: int) -> np.ndarray:
-    pixel = _pixel(box)
-    region = Box.around(*box.centre, pixel * pixels, pixel * pixels)
+def _crop(frame: Frame, pose: Pose, pixels: int) -> np.ndarray:
+    region = pose._replace(width=_pixel(pose) * pixels, height=_pixel(pose) * pixels)
     patch = as_pixels(sample(frame, [region], pixels, pixels)[0])
     crop = patch.transpose(2, 0, 1).astype(np.float32, order="C")
     # It was trained on crops that are of one mean colour outside the frame.
-    (left, top), (right, bottom) = (
-        np.rint(np.subtract(corner, region[:2]) / pixel).clip(0, pixels).astype(int)
-        for corner in ((0, 0), frame_size(frame))
-    )
-    if (right - left) * (bottom - top) < pixels**2:
-        mean = crop[:, ::8, ::8].mean(axis=(1, 2), keepdims=True)
-        crop[:, :top] = crop[:, bottom:] = crop[:, :, :left] = crop[:, :, right:] = mean
+    in_view = np.empty((pixels, pixels), np.float32)
+    _native.shares_in_view(region, frame_size(frame), in_view)
+    if (outside := in_view < 0.5).any():
+        np.copyto(crop, crop[:, ::8, ::8].mean(axis=(1, 2), keepdims=True), where=outside)
     return crop[None]
 
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ..core.box import Box
-from ..core.click.choice import box_at_point
+from ..tracker import box_at_point
 from ..draw import overlay
 from .style import MUTED, PANEL, STAGE, TEXT
 from .view import View

@@ -12,7 +12,6 @@ import numpy as np
 from ..box import SMALLEST_SIDE, Box
 from ..frame import Frame, frame_size
 from .candidates import candidates_in_steps
-from .weights import WEIGHTS
 
 _SHORTLIST = 200
 # More at once are quicker in all, but make a longer step.
@@ -20,12 +19,12 @@ _VIEWS_A_STEP = 1
 _Result = TypeVar("_Result")
 
 
-def box_at_point(frame: Frame, x: float, y: float, weights: np.ndarray = WEIGHTS) -> Box:
+def box_at_point(frame: Frame, x: float, y: float, weights: np.ndarray) -> Box:
     return finished(box_at_point_in_steps(frame, x, y, weights))
 
 
 def box_at_point_in_steps(
-    frame: Frame, x: float, y: float, weights: np.ndarray = WEIGHTS
+    frame: Frame, x: float, y: float, weights: np.ndarray
 ) -> Generator[None, None, Box]:
     """Yields every few milliseconds, so that the caller can answer frames in between."""
     width, height = frame_size(frame)

@@ -7,8 +7,8 @@ from collections.abc import Generator
 
 import numpy as np
 
-from ..box import Box
 from ..frame import Frame, as_pixels, sample
+from ..pose import Pose
 
 VIEW = 56  # pixels a side
 PALETTE = 12  # colours a view
@@ -37,7 +37,7 @@ def views(
     patches = []
     for side in pitches * VIEW:
         source, squeeze = (frame, 1) if side <= _WIDEST_FULL_READ else (rows, step)
-        patch = sample(source, [Box.around(x, y / squeeze, side, side / squeeze)], VIEW, VIEW)[0]
+        patch = sample(source, [Pose(complex(x, y / squeeze), side, side / squeeze)], VIEW, VIEW)[0]
         patches.append(as_pixels(patch))
         yield
     return _LEVELS[np.stack(patches)] @ _OPPONENT

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .. import _native
-from ..box import Box
+from ..pose import Pose
 
 BINS = 4096
 _RING = 1.35
@@ -34,15 +34,16 @@ class ColourModel:
         _native.paint(patch, self.likelihood, np.empty(patch.shape, np.uint16), likelihood)
         return likelihood
 
-    def learn(self, bins: np.ndarray, box: Box, rate: float) -> None:
+    def learn(self, bins: np.ndarray, box: Pose, rate: float) -> None:
         """The box is in the coordinates of the window's bins."""
-        inner, outer = _edges(box.scaled(_MIDDLE, _MIDDLE)), _edges(box)
+        inner, outer = _edges(box, _MIDDLE), _edges(box, 1)
         _native.learn_colours(bins, inner, outer, rate, _RARE, self._shares, self.likelihood)
 
 
-def _edges(box: Box) -> tuple[int, int, int, int]:
-    x, y, width, height = box
-    return round(x), round(y), round(x + width), round(y + height)
+def _edges(box: Pose, share: float) -> tuple[int, int, int, int]:
+    half = complex(box.width, box.height) * (share / 2)
+    first, last = box.centre - half, box.centre + half
+    return round(first.real), round(first.imag), round(last.real), round(last.imag)
 
 
 def _means(centres: np.ndarray, span: float) -> np.ndarray:

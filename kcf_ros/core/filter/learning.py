@@ -20,7 +20,7 @@ class Rates(NamedTuple):
     colours: float = 0.04
     recent: float = 0.1
     usual: float = 0.03
-    levels: float = 0.05
+    baselines: float = 0.05
 
 
 _DEFAULTS = Rates()

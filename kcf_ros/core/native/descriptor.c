@@ -10,12 +10,6 @@ static const float CHROMA_STEP = 24;
 HELPER float bounded(float value, float high) { return value < 0 ? 0 : value > high ? high : value; }
 HELPER int group_of(int channel) { return clamp(channel - HOG_CHANNELS + 1, 0, 2); }
 
-/* The share of each of a grid's cells, along one axis, that lies in the view. */
-HELPER void shares_in_view(const double *region, const double *view, float shares[GRID]) {
-  double cell = region[2] / GRID, first = (view[0] - region[0]) / cell, last = first + view[2] / cell;
-  for (int i = 0; i < GRID; i++) shares[i] = bounded(fmin(i + 1, last) - fmax(i, first), 1);
-}
-
 /* Remove each channel's mean over the box, and scale each group to unit norm there. */
 HELPER void standardise(float *restrict grid, const float *restrict in_view, float *restrict norms) {
   float means[DEPTH] = {0}, squares[DEPTH] = {0}, gains[DEPTH], total = 1e-6f;
@@ -38,8 +32,9 @@ HELPER void standardise(float *restrict grid, const float *restrict in_view, flo
 }
 
 /* Each 2 x 2 pixels vote for the eight bins round their colour, most at the middle of the box.
- * A band holds the square roots of its shares. */
-HELPER void band_histograms(const Pixel *patch, const float *in_view, float *bands) {
+ * A band holds the square roots of its shares. Returns the mean lightness, of which white is 1. */
+HELPER float band_histograms(const Pixel *patch, const float *in_view, float *bands) {
+  float lightness = 0, weights = 1e-6f;
   for (int y = HOG_CELL; y < PIXELS - HOG_CELL; y += 2)
     for (int x = HOG_CELL; x < PIXELS - HOG_CELL; x += 2) {
       const Pixel *at = patch + y * PIXELS + x;
@@ -51,6 +46,7 @@ HELPER void band_histograms(const Pixel *patch, const float *in_view, float *ban
       float blue = bounded((mean[0] - (mean[1] + mean[2]) / 2) / CHROMA_STEP + 2, 3.999f);
       float *bin = bands + (y - HOG_CELL) / BAND_ROWS * BAND_BINS + 25 * (int)light + 5 * (int)red + (int)blue;
       float weight = (1 - off_middle * off_middle) * in_view[y / HOG_CELL * GRID + x / HOG_CELL];
+      lightness += weight * light / 5, weights += weight;
       light -= (int)light, red -= (int)red, blue -= (int)blue;
       for (int k = 0; k < 4; k++) {
         float vote = weight * (k / 2 ? light : 1 - light) * (k % 2 ? red : 1 - red);
@@ -65,22 +61,26 @@ HELPER void band_histograms(const Pixel *patch, const float *in_view, float *ban
     float unit = 1 / (BANDS * total);
     SIMD for (int i = 0; i < BAND_BINS; i++) bands[i] = sqrtf(bands[i] * unit);
   }
+  return lightness / weights;
 }
 
-/* `view` is the camera's picture. Both it and the box are in the image's coordinates. */
-HOT int describe(const Image *image, const double box[4], const double view[4], float *descriptor) {
-  double across = box[2] / CELLS, down = box[3] / CELLS;
-  const double region[4] = {box[0] - across, box[1] - down, GRID * across, GRID * down};
+HELPER Region with_ring(Region box) {
+  return (Region){box.x, box.y, box.width * GRID / CELLS, box.height * GRID / CELLS, box.angle};
+}
+
+/* The image may be a part of the camera's picture, whose size is `view`: `box` is in the image's
+ * coordinates, and `in_view` is the same box in the picture's. */
+HOT int describe(const Image *image, const Region *box, const Region *in_view, const double view[2],
+                 float *descriptor) {
+  const Region region = with_ring(*box), placed = with_ring(*in_view);
   Pixel patch[PIXELS * PIXELS];
-  if (!sample(image, region, patch, PIXELS, PIXELS) || !hog(patch, GRID, GRID, descriptor, DEPTH) ||
+  if (!sample(image, &region, patch, PIXELS, PIXELS) || !hog(patch, GRID, GRID, descriptor, DEPTH) ||
       !cell_colours(patch, GRID, GRID, HOG_CELL, descriptor, DEPTH, 3)) return 0;
   memset(descriptor + BANDS_AT, 0, (LENGTH - BANDS_AT) * sizeof(float));
-  float columns[GRID], rows[GRID], *in_view = descriptor + IN_VIEW_AT;
-  shares_in_view(region, view, columns);
-  shares_in_view(region + 1, view + 1, rows);
-  for (int i = 0; i < GRID * GRID; i++) in_view[i] = rows[i / GRID] * columns[i % GRID];
-  standardise(descriptor, in_view, descriptor + NORMS_AT);
-  band_histograms(patch, in_view, descriptor + BANDS_AT);
+  float *shares = descriptor + IN_VIEW_AT;
+  shares_in_view(&placed, view, GRID, shares);
+  standardise(descriptor, shares, descriptor + NORMS_AT);
+  descriptor[LIGHTNESS_AT] = band_histograms(patch, shares, descriptor + BANDS_AT);
   return 1;
 }
 
@@ -94,9 +94,9 @@ HELPER Lanes edge_products(const float *a, const float *b) {
          ((x[4] * z[4] + x[5] * z[5]) + (x[6] * z[6] + x[7] * z[7] * no_brightness));
 }
 
-/* The cosines of edges, brightness, chroma and the bands. Then the largest gap between the
- * cosines of the edges in two opposite halves of the box. */
-HOT void compare(const float *known, const float *descriptor, float out[LIKENESSES]) {
+/* The cosines of edges, brightness and chroma; how close the bands are; the largest gap between
+ * the cosines of the edges in two opposite halves of the box; and the first four in one number. */
+HOT void compare(const float *known, const float *descriptor, float out[SIMILARITIES]) {
   Lanes quarters[4][3] = {0};
   float products[GROUPS + 1] = {0}, squares[GROUPS + 1] = {0};
   for (int y = 1; y <= CELLS; y++)
@@ -118,7 +118,9 @@ HOT void compare(const float *known, const float *descriptor, float out[LIKENESS
     products[GROUPS] += both, squares[GROUPS] += BANDS * own * theirs, own_squares += own;
   }
   for (int group = 0; group < GROUPS; group++) out[group] = products[group] / sqrtf(squares[group] + FLOORS[group]);
-  out[GROUPS] = products[GROUPS] / sqrtf(squares[GROUPS] * own_squares + 1e-6f);
+  /* Histograms of different things have much in common, so this spreads their cosines over 0 to 1. */
+  out[GROUPS] = -logf(1.005f - fminf(products[GROUPS] / sqrtf(squares[GROUPS] * own_squares + 1e-6f), 1)) / 4;
+  out[5] = 0.45f * out[0] + 0.15f * out[1] + 0.1f * out[2] + 0.3f * out[3];
 
   static const int HALVES[4][2] = {{0, 2}, {1, 3}, {0, 1}, {2, 3}};
   float halves[4];

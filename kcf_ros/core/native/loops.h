@@ -20,13 +20,13 @@
 
 enum { HOG_CELL = 4, HOG_CHANNELS = 31, MAX_NORMALISED = 64, BINS = 4096 };
 /* A descriptor is a grid of cells with DEPTH channels, whose outer ring lies outside the box; a
- * colour histogram for each band of the box; each cell's share in view; and the norms of the
- * grid's three groups of channels: edges, brightness and chroma. */
+ * colour histogram for each band of the box; each cell's share in view; the norms of the grid's
+ * three groups of channels: edges, brightness and chroma; and the box's mean lightness. */
 enum { GRID = 8, CELLS = GRID - 2 };
 enum { DEPTH = HOG_CHANNELS + 3, GROUPS = 3, BANDS = 4, BAND_BINS = 6 * 5 * 5 };
 enum { BANDS_AT = GRID * GRID * DEPTH, IN_VIEW_AT = BANDS_AT + BANDS * BAND_BINS };
-enum { NORMS_AT = IN_VIEW_AT + GRID * GRID, LENGTH = NORMS_AT + 8 };
-enum { LIKENESSES = 5, MOMENTS = 10 };
+enum { NORMS_AT = IN_VIEW_AT + GRID * GRID, LIGHTNESS_AT = NORMS_AT + GROUPS };
+enum { LENGTH = NORMS_AT + 8, SIMILARITIES = 6, MOMENTS = 10, TONES = 7, UNKNOWNS = 6 };
 
 /* A patch's pixel holds blue, green and red in its three low bytes. */
 typedef uint32_t Pixel;
@@ -41,9 +41,25 @@ typedef struct {
   ptrdiff_t row_step, column_step, channel_step;
 } Image;
 
-int sample(const Image *image, const double region[4], Pixel *patch, int height, int width);
+/* A rectangle with its centre at (x, y), turned clockwise by `angle`. */
+typedef struct {
+  double x, y, width, height, angle;
+} Region;
+
+int sample(const Image *image, const Region *region, Pixel *patch, int height, int width);
+void shares_in_view(const Region *region, const double view[2], int cells, float *shares);
+
+/* Takes the point z, a complex number of pixels from a plane's middle, to gain z + shift. A pixel
+ * is `aspect` times as high as it is wide, and lengths are in widths. */
+typedef struct {
+  double gain[2], shift[2], aspect;
+} Warp;
+
 int thumbnail(const Image *image, float *green, int height, int width, int block, float *colours,
-              double tones[5]);
+              double tones[TONES]);
+void warp(const float *plane, int height, int width, const Warp *by, float *out);
+int alignment_sums(const float *before, const float *after, int height, int width, const Warp *by,
+                   float outlier, double *sums);
 
 int hog(const Pixel *patch, int rows, int columns, float *features, int depth);
 int cell_colours(const Pixel *patch, int rows, int columns, int cell, float *features, int depth,
@@ -71,8 +87,9 @@ float normalise(float *features, int cells, int depth, int count, float length, 
 int match(const float *map, const float *bonus, int height, int width, const float *patterns,
           int number, int depth, float floor, float *out);
 
-int describe(const Image *image, const double box[4], const double view[4], float *descriptor);
-void compare(const float *known, const float *descriptor, float out[LIKENESSES]);
+int describe(const Image *image, const Region *box, const Region *in_view, const double view[2],
+             float *descriptor);
+void compare(const float *known, const float *descriptor, float out[SIMILARITIES]);
 void moments(const float *known, const float *descriptor, float out[MOMENTS]);
 
 /* Which features a window has. `table` is NULL without a colour model. */

@@ -62,23 +62,24 @@ static int is_spectrum_of(const Py_buffer *spectrum, const Py_buffer *signal) {
          spectrum->shape[2] == signal->shape[2];
 }
 
-static int take_box(PyObject *object, double box[4]) {
-  if (!PyArg_Parse(object, "(dddd)", box, box + 1, box + 2, box + 3)) return 0;
-  for (int i = 0; i < 4; i++)
-    if (!(fabs(box[i]) < 1e9 && (i < 2 || box[i] > 0))) {
-      PyErr_SetString(PyExc_ValueError, "expected a region of finite place and positive size");
-      return 0;
-    }
-  return 1;
+/* A pose: its centre as a complex number, its width, its height and its angle. */
+static int take_region(PyObject *object, Region *region) {
+  Py_complex centre;
+  if (!PyArg_Parse(object, "(Dddd)", &centre, &region->width, &region->height, &region->angle)) return 0;
+  region->x = centre.real, region->y = centre.imag;
+  int sound = fabs(region->x) + fabs(region->y) + region->width + region->height + fabs(region->angle) < 1e9 &&
+              region->width > 1e-6 && region->height > 1e-6;
+  if (!sound) PyErr_SetString(PyExc_ValueError, "expected a region of finite place and positive size");
+  return sound;
 }
 
-/* A list of boxes, one for each row of `rows`. */
-static int take_boxes(PyObject *list, const Py_buffer *rows, double boxes[MAX_BOXES][4]) {
+/* A list of poses, one for each row of `rows`. */
+static int take_regions(PyObject *list, const Py_buffer *rows, Region regions[MAX_BOXES]) {
   int sound = PyList_GET_SIZE(list) == rows->shape[0] && rows->shape[0] <= MAX_BOXES;
   if (!sound) PyErr_SetString(PyExc_ValueError, "expected one region for each row, and not too many");
   for (int i = 0; sound && i < rows->shape[0]; i++) {
     PyObject *item = PyList_GetItem(list, i);
-    sound = item && take_box(item, boxes[i]);
+    sound = item && take_region(item, regions + i);
   }
   return sound;
 }
@@ -86,24 +87,65 @@ static int take_boxes(PyObject *list, const Py_buffer *rows, double boxes[MAX_BO
 static PyObject *py_sample(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c;
   Image image;
-  double regions[MAX_BOXES][4];
+  Region regions[MAX_BOXES];
   ARRAY(frame); ARRAY(patches);
   if (!PyArg_ParseTuple(args, "OO!O", &a, &PyList_Type, &b, &c) || !take_image(a, &frame, &image) ||
-      !take(c, &patches, "I", 3, WRITE) || !take_boxes(b, &patches, regions)) return NULL;
+      !take(c, &patches, "I", 3, WRITE) || !take_regions(b, &patches, regions)) return NULL;
   int count = patches.shape[0], height = patches.shape[1], width = patches.shape[2];
   RUN(for (int i = 0; i < count; i++)
-        ok &= sample(&image, regions[i], (Pixel *)patches.buf + i * height * width, height, width));
+        ok &= sample(&image, regions + i, (Pixel *)patches.buf + i * height * width, height, width));
 }
 
 static PyObject *py_describe(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c, *d;
   Image image;
-  double boxes[MAX_BOXES][4], view[4];
+  Region boxes[MAX_BOXES], in_view[MAX_BOXES];
+  double view[2];
   ARRAY(frame); ARRAY(out);
-  if (!PyArg_ParseTuple(args, "OO!OO", &a, &PyList_Type, &b, &c, &d) || !take_image(a, &frame, &image) ||
-      !take(d, &out, "f", 2, WRITE) || !take_boxes(b, &out, boxes) || !take_box(c, view)) return NULL;
+  if (!PyArg_ParseTuple(args, "OO!O!(dd)O", &a, &PyList_Type, &b, &PyList_Type, &c, view, view + 1, &d) ||
+      !take_image(a, &frame, &image) || !take(d, &out, "f", 2, WRITE) || !take_regions(b, &out, boxes) ||
+      !take_regions(c, &out, in_view)) return NULL;
   REQUIRE(out.shape[1] == LENGTH);
-  RUN(for (int i = 0; i < out.shape[0]; i++) ok &= describe(&image, boxes[i], view, (float *)out.buf + i * LENGTH));
+  RUN(for (int i = 0; i < out.shape[0]; i++)
+        ok &= describe(&image, boxes + i, in_view + i, view, (float *)out.buf + i * LENGTH));
+}
+
+static PyObject *py_shares_in_view(PyObject *self, PyObject *args) {
+  PyObject *a, *b;
+  Region region;
+  double view[2];
+  ARRAY(shares);
+  if (!PyArg_ParseTuple(args, "O(dd)O", &a, view, view + 1, &b) || !take_region(a, &region) ||
+      !take(b, &shares, "f", 2, WRITE)) return NULL;
+  REQUIRE(shares.shape[0] == shares.shape[1]);
+  RUN(shares_in_view(&region, view, shares.shape[0], shares.buf));
+}
+
+static PyObject *py_warp(PyObject *self, PyObject *args) {
+  PyObject *a, *b;
+  Py_complex gain, shift;
+  double aspect;
+  ARRAY(plane); ARRAY(out);
+  if (!PyArg_ParseTuple(args, "ODDdO", &a, &gain, &shift, &aspect, &b) || !take(a, &plane, "f", 2, READ) ||
+      !take(b, &out, "f", 2, WRITE)) return NULL;
+  REQUIRE(agree(&plane, &out, 2) && apart(&plane, &out) && plane.shape[0] > 1 && plane.shape[1] > 1);
+  const Warp by = {{gain.real, gain.imag}, {shift.real, shift.imag}, aspect};
+  RUN(warp(plane.buf, plane.shape[0], plane.shape[1], &by, out.buf));
+}
+
+static PyObject *py_alignment_sums(PyObject *self, PyObject *args) {
+  PyObject *a, *b, *c;
+  Py_complex gain, shift;
+  double aspect;
+  float outlier;
+  ARRAY(before); ARRAY(after); ARRAY(sums);
+  if (!PyArg_ParseTuple(args, "OODDdfO", &a, &b, &gain, &shift, &aspect, &outlier, &c) ||
+      !take(a, &before, "f", 2, READ) || !take(b, &after, "f", 2, READ) || !take(c, &sums, "d", 2, WRITE))
+    return NULL;
+  REQUIRE(agree(&before, &after, 2) && before.shape[0] > 2 && before.shape[1] > 2);
+  REQUIRE(sums.shape[0] == UNKNOWNS + 1 && sums.shape[1] == UNKNOWNS + 1);
+  const Warp by = {{gain.real, gain.imag}, {shift.real, shift.imag}, aspect};
+  RUN(ok = alignment_sums(before.buf, after.buf, before.shape[0], before.shape[1], &by, outlier, sums.buf));
 }
 
 /* Each of some descriptors against each of those that are known. */
@@ -120,29 +162,25 @@ static PyObject *py_pairwise(PyObject *args, int results, void (*loop)(const flo
              (float *)out.buf + i * results));
 }
 
-static PyObject *py_compare(PyObject *self, PyObject *args) { return py_pairwise(args, LIKENESSES, compare); }
+static PyObject *py_compare(PyObject *self, PyObject *args) { return py_pairwise(args, SIMILARITIES, compare); }
 static PyObject *py_moments(PyObject *self, PyObject *args) { return py_pairwise(args, MOMENTS, moments); }
 
-static PyObject *py_transform_windows(PyObject *self, PyObject *args) {
+static PyObject *py_transform_window(PyObject *self, PyObject *args) {
   PyObject *a, *b, *c, *d, *e, *f;
   Recipe recipe;
-  ARRAY(patches); ARRAY(taper); ARRAY(table); ARRAY(bins); ARRAY(likelihood); ARRAY(spectra);
+  ARRAY(patch); ARRAY(taper); ARRAY(table); ARRAY(bins); ARRAY(likelihood); ARRAY(spectrum);
   if (!PyArg_ParseTuple(args, "OOOffOOO", &a, &b, &c, &recipe.chroma, &recipe.fade, &d, &e, &f) ||
-      !take(a, &patches, "I", 3, READ) || !take(b, &taper, "f", 2, READ) ||
-      (c != Py_None && !take(c, &table, "f", 1, READ)) || !take(d, &bins, "H", 3, WRITE) ||
-      !take(e, &likelihood, "f", 3, WRITE) || !take(f, &spectra, "Zf", 4, WRITE)) return NULL;
-  int pixels = patches.shape[1], cells = taper.shape[0], depth = spectra.shape[3];
+      !take(a, &patch, "I", 2, READ) || !take(b, &taper, "f", 2, READ) ||
+      (c != Py_None && !take(c, &table, "f", 1, READ)) || !take(d, &bins, "H", 2, WRITE) ||
+      !take(e, &likelihood, "f", 2, WRITE) || !take(f, &spectrum, "Zf", 3, WRITE)) return NULL;
+  int pixels = patch.shape[0], cells = taper.shape[0], depth = spectrum.shape[2];
   int hog = depth >= HOG_CHANNELS, colours = depth - hog * HOG_CHANNELS, side = hog ? pixels / 2 : pixels;
-  REQUIRE(patches.shape[2] == pixels && pixels == (hog ? HOG_CELL : 1) * cells && smooth(cells));
+  REQUIRE(patch.shape[1] == pixels && pixels == (hog ? HOG_CELL : 1) * cells && smooth(cells));
   REQUIRE(taper.shape[1] == cells && (colours < 2 || colours == 3) && (!table.buf || table.shape[0] == BINS));
-  REQUIRE(agree(&patches, &bins, 1) && bins.shape[1] == side && bins.shape[2] == side);
-  REQUIRE(agree(&patches, &likelihood, 1) && likelihood.shape[1] == cells && likelihood.shape[2] == cells);
-  REQUIRE(agree(&likelihood, &spectra, 2) && spectra.shape[2] == cells / 2 + 1);
+  REQUIRE(bins.shape[0] == side && bins.shape[1] == side && agree(&taper, &likelihood, 2));
+  REQUIRE(spectrum.shape[0] == cells && spectrum.shape[1] == cells / 2 + 1);
   recipe = (Recipe){pixels, cells, hog, colours, taper.buf, table.buf, recipe.chroma, recipe.fade};
-  RUN(for (int i = 0; i < patches.shape[0]; i++)
-        ok &= transform_window((Pixel *)patches.buf + i * pixels * pixels, &recipe,
-                               (uint16_t *)bins.buf + i * side * side, (float *)likelihood.buf + i * cells * cells,
-                               (float *)spectra.buf + 2 * i * cells * (cells / 2 + 1) * depth));
+  RUN(ok = transform_window(patch.buf, &recipe, bins.buf, likelihood.buf, spectrum.buf));
 }
 
 static PyObject *py_find_peak(PyObject *self, PyObject *args) {
@@ -228,11 +266,11 @@ static PyObject *py_thumbnail(PyObject *self, PyObject *args) {
       !take(b, &green, "f", 2, WRITE) || !take(c, &colours, "f", 3, WRITE)) return NULL;
   int height = green.shape[0], width = green.shape[1], block = height / colours.shape[0];
   REQUIRE(height == block * colours.shape[0] && width == block * colours.shape[1] && colours.shape[2] == 3);
-  double tones[5];
+  double tones[TONES];
   int ok;
   Py_BEGIN_ALLOW_THREADS ok = thumbnail(&image, green.buf, height, width, block, colours.buf, tones);
   Py_END_ALLOW_THREADS if (!ok) return PyErr_NoMemory();
-  return Py_BuildValue("ddddd", tones[0], tones[1], tones[2], tones[3], tones[4]);
+  return Py_BuildValue("ddddddd", tones[0], tones[1], tones[2], tones[3], tones[4], tones[5], tones[6]);
 }
 
 static PyObject *py_paint(PyObject *self, PyObject *args) {
@@ -330,9 +368,9 @@ static PyObject *py_match(PyObject *self, PyObject *args) {
 static PyMethodDef methods[] = {
     METHOD(sample), METHOD(hog), METHOD(cell_colours), METHOD(thumbnail), METHOD(rfft2),
     METHOD(irfft2), METHOD(correlate), METHOD(blend), METHOD(additive_kernel), METHOD(absorb),
-    METHOD(whiten), METHOD(gaussian_kernel),
+    METHOD(whiten), METHOD(gaussian_kernel), METHOD(warp), METHOD(alignment_sums), METHOD(shares_in_view),
     METHOD(paint), METHOD(learn_colours), METHOD(describe), METHOD(compare),
-    METHOD(moments), METHOD(transform_windows), METHOD(find_peak), METHOD(match), {0}};
+    METHOD(moments), METHOD(transform_window), METHOD(find_peak), METHOD(match), {0}};
 static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_methods = methods};
 
 PyMODINIT_FUNC PyInit__native(void) { return PyModule_Create(&module); }

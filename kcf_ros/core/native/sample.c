@@ -63,7 +63,7 @@ HELPER void mix_columns(const float *row, const Taps *taps, int count, Colour *o
   }
 }
 
-HOT int sample(const Image *image, const double region[4], Pixel *patch, int height, int width) {
+HOT static int sample_upright(const Image *image, const double region[4], Pixel *patch, int height, int width) {
   double step_x = region[2] / width, step_y = region[3] / height;
   int across = tap_count(step_x), down = tap_count(step_y), gray = image->channels == 1;
   int left = taps_at(region[0] + step_x / 2, step_x, image->width).at[0];
@@ -124,49 +124,64 @@ HOT int sample(const Image *image, const double region[4], Pixel *patch, int hei
   return 1;
 }
 
-/* The mean of each colour, the spread of green, and that along the two opponent axes. */
-HELPER void tones_of(const float *colours, int count, double tones[5]) {
-  double sums[5] = {0}, squares[5] = {0};
-  for (const float *at = colours; at < colours + 3 * count; at += 3) {
-    const double axes[5] = {at[0], at[1], at[2], at[2] - at[1], at[0] - (at[1] + at[2]) / 2};
-    for (int k = 0; k < 5; k++) sums[k] += axes[k], squares[k] += axes[k] * axes[k];
-  }
-  for (int k = 0; k < 5; k++) tones[k] = sums[k] / count, squares[k] = fmax(squares[k] / count - tones[k] * tones[k], 0);
-  tones[3] = sqrt(squares[1]), tones[4] = sqrt(squares[3] + squares[4]);
+/* Blue and red, and then green, each have room beside them for a weight in 256ths. */
+HELPER Pixel mixed(Pixel a, Pixel b, uint32_t share) {
+  uint32_t outer = (a & 0xff00ff) * (256 - share) + (b & 0xff00ff) * share + 0x800080;
+  uint32_t middle = (a & 0xff00) * (256 - share) + (b & 0xff00) * share + 0x8000;
+  return ((outer & 0xff00ff00) | (middle & 0xff0000)) >> 8;
 }
 
-/* The whole image from 2 x 2 evenly spread samples a pixel: their sum of green, less its mean; the
- * mean colour of half of them in each block of `block` x `block` pixels; and the blocks' tones. */
-HOT int thumbnail(const Image *image, float *green, int height, int width, int block, float *colours,
-                  double tones[5]) {
-  ptrdiff_t *columns = malloc(2 * (width + height + 1) * sizeof(ptrdiff_t));
-  if (!columns) return 0;
-  ptrdiff_t next = image->channels == 1 ? 0 : image->channel_step, *rows = columns + 2 * width;
-  int blocks = (height / block) * (width / block);
-  float share = 0.5f / (block * block);
-  for (int x = 0; x < 2 * width; x++)
-    columns[x] = (2 * x + 1) * (int64_t)image->width / (4 * width) * image->column_step;
-  for (int y = 0; y < 2 * height + 2; y++)
-    rows[y] = (2 * (y % (2 * height)) + 1) * (int64_t)image->height / (4 * height) * image->row_step;
-  memset(colours, 0, 3 * blocks * sizeof(float));
-  for (int y = 0; y < height; y++, rows += 2) {
-    const uint8_t *upper = image->data + rows[0], *lower = image->data + rows[1];
-    float *colour = colours + 3 * (y / block) * (width / block);
-    for (int start = 0; start < width; start += block, colour += 3) {
-      int blue = 0, diagonal = 0, red = 0;
-      for (int x = start; x < start + block; x++) {
-        ptrdiff_t left = columns[2 * x], right = columns[2 * x + 1];
-        if (x % 2) __builtin_prefetch(image->data + rows[2] + left), __builtin_prefetch(image->data + rows[3] + left);
-        int both = upper[left + next] + lower[right + next];
-        blue += upper[left] + lower[right], diagonal += both, red += upper[left + 2 * next] + lower[right + 2 * next];
-        green[y * width + x] = both + upper[right + next] + lower[left + next];
-      }
-      colour[0] += share * blue, colour[1] += share * diagonal, colour[2] += share * red;
+/* The upright box round the region is sampled first, which takes care of aliasing and of the
+ * image's layout. The patch is then interpolated in that. */
+HOT static int sample_turned(const Image *image, const Region *region, Pixel *patch, int height, int width) {
+  double cosine = cos(region->angle), sine = sin(region->angle);
+  double step_x = region->width / width, step_y = region->height / height;
+  double across = fabs(cosine) * region->width + fabs(sine) * region->height;
+  double down = fabs(sine) * region->width + fabs(cosine) * region->height;
+  int most = 2 * (width + height);
+  int columns = 2 + (int)fmin(across / fmax(hypot(cosine * step_x, sine * step_y), 1), most);
+  int rows = 2 + (int)fmin(down / fmax(hypot(sine * step_x, cosine * step_y), 1), most);
+  Pixel *upright = malloc((size_t)rows * columns * sizeof(Pixel));
+  const double bounds[4] = {region->x - across / 2, region->y - down / 2, across, down};
+  int ok = upright && sample_upright(image, bounds, upright, rows, columns);
+  const float per_x = 256 * columns / across * step_x * cosine, per_y = 256 * rows / down * step_x * sine;
+  for (int y = 0; ok && y < height; y++, patch += width) {
+    double u = (1 - width) / 2.0 * step_x, v = (y + (1 - height) / 2.0) * step_y;
+    const float start_x = 256 * (columns * ((u * cosine - v * sine) / across + 0.5) - 0.5);
+    const float start_y = 256 * (rows * ((u * sine + v * cosine) / down + 0.5) - 0.5);
+    SIMD for (int x = 0; x < width; x++) {
+      int at_x = clamp((int)(start_x + x * per_x), 0, 256 * (columns - 1) - 1);
+      int at_y = clamp((int)(start_y + x * per_y), 0, 256 * (rows - 1) - 1);
+      int at = (at_y >> 8) * columns + (at_x >> 8);
+      patch[x] = mixed(mixed(upright[at], upright[at + 1], at_x & 255),
+                       mixed(upright[at + columns], upright[at + columns + 1], at_x & 255), at_y & 255);
     }
   }
-  tones_of(colours, blocks, tones);
-  const float mean = 4 * tones[1];
-  SIMD for (int i = 0; i < height * width; i++) green[i] -= mean;
-  free(columns);
-  return 1;
+  free(upright);
+  return ok;
+}
+
+int sample(const Image *image, const Region *region, Pixel *patch, int height, int width) {
+  if (region->angle) return sample_turned(image, region, patch, height, width);
+  const double box[4] = {region->x - region->width / 2, region->y - region->height / 2, region->width, region->height};
+  return sample_upright(image, box, patch, height, width);
+}
+
+HELPER float share_within(float centre, float extent, float size) {
+  float start = centre - extent / 2, end = centre + extent / 2;
+  float share = ((end < size ? end : size) - (start > 0 ? start : 0)) / extent;
+  return share < 0 ? 0 : share > 0.999f ? 1 : share;
+}
+
+/* The share of each of a region's cells x cells that lies in a picture of this width and height. */
+HOT void shares_in_view(const Region *region, const double view[2], int cells, float *shares) {
+  const float cosine = cos(region->angle), sine = sin(region->angle), x = region->x, y = region->y;
+  const float across = region->width / cells, down = region->height / cells, width = view[0], height = view[1];
+  const float wide = fmax(hypot(cosine * across, sine * down), 1e-6), high = fmax(hypot(sine * across, cosine * down), 1e-6);
+  for (int row = 0; row < cells; row++)
+    SIMD for (int column = 0; column < cells; column++) {
+      float u = (column + (1 - cells) / 2.f) * across, v = (row + (1 - cells) / 2.f) * down;
+      shares[row * cells + column] = share_within(x + u * cosine - v * sine, wide, width) *
+                                     share_within(y + u * sine + v * cosine, high, height);
+    }
 }

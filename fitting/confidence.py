@@ -1,0 +1,128 @@
+"""The confidence's weights. What the tracker meets depends on them, so the fit goes in rounds."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+import numpy as np
+
+from kcf_ros import TrackerConfig
+from kcf_ros.core.tracking.confidence import Weights, signs_of
+from kcf_ros.core.tracking.evidence import EvidenceFeatures
+from kcf_ros.core.tracking.features import Features
+from kcf_ros.core.tracking.tune import T
+from testbed.ordeals import means
+
+from .regression import fit
+from .trials import Trial, trials
+from .videos import FOLDS, Video, in_parallel, sceneries
+
+NAMES = (*Features._fields, *EvidenceFeatures._fields)
+# The features of each part. A network's are fitted on top of the others, which it cannot change.
+_OF_NETWORK = [name for name in NAMES if name.startswith("verif")]
+_OF_EMBEDDER = [name for name in NAMES if "embed" in name]
+PARTS = {
+    "robust": [name for name in NAMES if name not in (*_OF_NETWORK, *_OF_EMBEDDER)],
+    "assisted": _OF_NETWORK,
+    "reid": _OF_EMBEDDER,
+}
+# Good enough to gather the first rows with.
+FIRST_GUESSES = {
+    "robust": {
+        "appearance": {"sharpness": 0.7, "first_bands": 3, "recent_similarity": 8, "young": 3, "bias": -3},
+        "identity": {"distance": -2, "distractor_similarity": -3, "last_score": 2, "bias": 3},
+    },
+    "assisted": {"appearance": {"verified": -1, "verifier_logit": 0.2}, "identity": {}},
+    "reid": dict.fromkeys(("appearance", "identity"), {"embedded": -2.5, "embedding_similarity": 6}),
+}
+_ROWS = 150_000
+
+
+def play_round(
+    videos: list[Video], config: TrackerConfig, by_fold: list[Weights], episodes: int, seed: tuple[int, ...]
+) -> list[Trial]:
+    """Each video with the weights that were fitted without it."""
+    pictures, jobs = sceneries(videos), []
+    for video in videos:
+        others = [picture for number, picture in pictures.items() if number != video.number]
+        jobs.append((video, others, config, by_fold[video.fold], episodes, seed))
+    return [trial for some in in_parallel(trials, jobs) for trial in some]
+
+
+def fit_folds(done: list[Trial], names: Collection[str], bases: list[Weights] | None = None) -> list[Weights]:
+    """Without each fold in turn, and then to all."""
+    features, labels, folds = rows_of(done)
+    own, outside = signs_of(Features), signs_of(EvidenceFeatures)
+    factors = {
+        factor: {name: sign for name, sign in (own[factor] | outside[factor]).items() if name in names}
+        for factor in own
+    }
+    jobs = (
+        (dict(zip(NAMES, features[rows].T, strict=True)), labels[rows], factors, bases and bases[fold])
+        for fold in range(FOLDS + 1)
+        for rows in [folds != fold]
+    )
+    return in_parallel(fit, jobs)
+
+
+def rows_of(done: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Features, labels and folds, drawn by their weights."""
+    labels, weights = [], []
+    for trial in done:
+        count, (_, overlap, learned) = len(trial.answers), trial.answers.T
+        showing = np.minimum((1 - trial.covered) / 0.3, 1)[trial.frames]
+        labels.append(label := np.clip(trial.overlaps / 0.2 - 0.4, 0, 1) * showing)
+        decisive = np.convolve(trial.covered > 0.999, np.ones(30))[:count] > 0
+        spoiled = np.cumsum(learned * (overlap <= 0.1)) > 4
+        by_frame = np.where(decisive, T("decisive", 3.), 1) * np.where(spoiled, T("spoiled", 0.3), 1)
+        by_trial = min(150 / count, 1)
+        if trial.kind.startswith(("crowd", "sequence")):
+            by_trial *= (T("wcrowd", 2.) if "crowd" in trial.kind else 2) * max(100 / count, 1)
+            by_trial *= T("wreturn", 0.5) if "return" in trial.kind or "photo" in trial.kind else 1
+        cost = 1 + T("cost", 0.) * (1 - label) * ("crowd" in trial.kind)
+        weights.append(by_frame[trial.frames] * np.where(trial.best, 1, 0.3) * by_trial * cost)
+    # Evenly spaced draws add no noise of their own.
+    total = np.cumsum(np.concatenate(weights))
+    drawn = np.searchsorted(total, (np.arange(_ROWS) + 0.5) * total[-1] / _ROWS)
+    folds = np.repeat([trial.fold for trial in done], [len(trial.best) for trial in done])
+    features = np.concatenate([trial.features for trial in done])
+    return features[drawn], np.concatenate(labels)[drawn], folds[drawn]
+
+
+def fit_part(
+    videos: list[Video],
+    part: str,
+    config: TrackerConfig,
+    bases: list[Weights] | None,
+    rounds: int,
+    episodes: int,
+    seed: int,
+) -> tuple[list[Weights], list[Trial]]:
+    """The weights as `fit_folds` gives them, and the trials that they were fitted to."""
+    guess, history = FIRST_GUESSES[part], []
+    by_fold = [{f: {**base[f], **guess[f]} for f in guess} for base in bases or [guess] * FOLDS]
+    for number in range(rounds):
+        history.append(play_round(videos, config, by_fold, episodes, (seed, number)))
+        print(f"{part}: round {number + 1} of {rounds}", flush=True)
+        # A first guess goes where no fitted confidence would.
+        done = [trial for some in history[not bases and number > 0 :] for trial in some]
+        by_fold = fit_folds(done, PARTS[part], bases)
+    return by_fold, done
+
+
+def report(title: str, done: list[Trial]) -> None:
+    for kind in sorted({trial.kind for trial in done if trial.figures}):
+        rows = [trial.figures for trial in done if trial.kind == kind]
+        figures = ", ".join(f"{name} {value:.3f}" for name, value in means(rows).items())
+        print(f"{title}, {kind} ({len(rows)}): {figures}", flush=True)
+
+
+def report_calibration(done: list[Trial]) -> None:
+    print("| Score | Share of frames | Mean score | On target |")
+    score, overlap, _ = np.vstack([trial.answers for trial in done]).T
+    weights = np.concatenate([np.full(len(t.answers), 1 / len(t.answers)) for t in done])
+    for fifth in range(5):
+        inside = weights * (np.minimum(score * 5, 4).astype(int) == fifth)
+        mean, on = (inside @ values / (inside.sum() or 1) for values in (score, overlap > 0.1))
+        share = inside.sum() / weights.sum()
+        print(f"| {fifth / 5} to {(fifth + 1) / 5} | {share:.0%} | {mean:.2f} | {on:.2f} |")

@@ -1,1 +1,0 @@
-"""What is added to the filter: cues, the score, phases, search and the camera's motion."""

@@ -1,0 +1,1 @@
+"""Telling the target from the others: what is remembered of both, and who looks at it."""

@@ -1,0 +1,72 @@
+"""Where the target may be on this frame. Nothing here has a side effect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..filter.alignment import resized
+from ..frame import Size
+from ..pose import Pose
+from .camera_motion import CameraMotion
+from .motion import Motion
+from .types import SAME_BOX, SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
+
+# The overlap at which the filter finds from one box what it would from the other.
+_WITHIN_REACH = 0.5
+# Under this score, a hypothesis is not worth following.
+_HOPELESS = 0.05
+# Seconds for which a hidden target is looked for on its course.
+_COASTING = 1.5
+
+
+def carried(pose: Pose, camera: CameraMotion, size: Size) -> Pose:
+    """With the scene, but not past the sizes that can be tracked."""
+    moved = camera.carry(pose)
+    if camera.gain == 1:
+        return moved
+    zoom = abs(camera.gain)
+    return resized(moved._replace(width=pose.width, height=pose.height), zoom, zoom, size)
+
+
+def predict(state: TrackState, camera: CameraMotion, seconds: float, size: Size) -> TrackState:
+    """The state, with what stands in the scene moved along with it."""
+    dt, last = seconds - state.seconds, state.last_seen
+    hypotheses = [
+        each._replace(pose=carried(each.pose, camera, size), motion=each.motion.predicted(camera, dt))
+        for each in state.hypotheses
+    ]
+    last_seen = LastSeen(
+        seconds=last.seconds,
+        pose=carried(last.pose, camera, size),
+        in_frame=last.in_frame,
+        motion=last.motion.predicted(camera, dt),
+        astray=last.astray or not camera.match,
+    )
+    return TrackState(seconds, state.status, tuple(hypotheses), last_seen, camera, dt, state.elsewhere)
+
+
+def propose(
+    state: TrackState, before: TrackState, ids: Iterator[int], size: Size
+) -> list[tuple[Hypothesis, Pose]]:
+    """Hypotheses of the predicted state, each with a pose to start the filter from."""
+    best, last, dt, proposals = state.best, state.last_seen, state.dt, []
+    if best.score >= _HOPELESS or best.pose.overlap(last.pose) > SAME_PLACE:
+        expected = best.motion.advance(best.pose, dt).kept_in(*size)
+        proposals.append((best, expected))
+        # The camera's motion may be mistaken, or the camera may go with the target.
+        unmoved = before.best.pose
+        if expected.overlap(unmoved) < _WITHIN_REACH or abs(state.camera.gain - 1) > 0.1:
+            proposals.append((best, unmoved))
+    others = [(each, each.motion.advance(each.pose, dt)) for each in state.hypotheses[1:]]
+    if state.status is not Status.TRACKING:
+        places = [last.pose]
+        if state.time_unseen < _COASTING:
+            places.append(last.pose._replace(centre=last.motion.position))
+        for pose, id in zip(places, ids, strict=False):
+            others.append((Hypothesis(id, pose, Motion(pose.centre), evidence=state.elsewhere), pose))
+    # A place that is proposed twice keeps its first proposal, which has the longer past.
+    for hypothesis, pose in others:
+        pose = pose.kept_in(*size)
+        if all(pose.overlap(known) < SAME_BOX for _, known in proposals):
+            proposals.append((hypothesis, pose))
+    return proposals or [(best, best.pose.kept_in(*size))]

@@ -1,0 +1,178 @@
+"""Looks for the target elsewhere in the frame, one tile at a time."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections import deque
+from collections.abc import Iterable
+
+import numpy as np
+
+from .. import _native
+from ..filter.alignment import resized
+from ..filter.descriptor import (
+    BANDS,
+    CELLS,
+    EDGES,
+    FIRST,
+    USUAL,
+    colour_patterns,
+    compare,
+    describe,
+)
+from ..filter.features import Features
+from ..frame import Frame, frame_size, sample
+from ..pose import Pose
+from .appearance import Model
+from .types import Status, TrackState
+from .tune import T
+
+_COLOURS = Features("color")
+_TILE = 64  # cells a side
+_SHORTLIST = T("short", 4)
+_LIKELIHOOD_WEIGHT = T("lw", 1.3)
+# The sum of squares that noise alone would reach.
+_COLOUR_FLOOR = 3e-3
+# Seconds between tiles: while the track is sure, while it is seen but in doubt, and once it has
+# been away for a while. Until then there is one on every frame.
+_WATCH_EVERY, _DOUBT_EVERY, _AWAY_EVERY, _A_WHILE = 0.4, T("doubt", 0.1), T("away", 0.05), 0.33
+# A target that has been away may be nearer or farther by now. One that has never been seen may be
+# of any size.
+_ZOOMS, _ANY_ZOOMS = (1, 1.35, 1 / 1.35, 1, 1.8, 1 / 1.8), (1, 1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4)
+
+
+class Redetector:
+    """Every third turn takes the target's own tile; the others go round all, nearest first."""
+
+    def __init__(self) -> None:
+        self._turn = self._watch_turn = 0
+        self._looked_at = -math.inf
+        self._tried: deque[Pose] = deque(maxlen=4)
+
+    def find(self, frame: Frame, state: TrackState, model: Model) -> Pose | None:
+        unseen, best = state.time_unseen, state.best
+        if state.is_sure:
+            self._turn, every = 0, _WATCH_EVERY
+            self._tried.clear()
+        elif state.status is Status.TRACKING:
+            every = _DOUBT_EVERY if best.score < 0.9 else _WATCH_EVERY / 2
+        else:
+            every = _AWAY_EVERY if unseen > _A_WHILE else 0
+        if state.seconds - self._looked_at < every or any(h.hits for h in state.hypotheses[1:]):
+            return None
+        self._looked_at = state.seconds
+        if state.is_sure:
+            turn, self._watch_turn = self._watch_turn, self._watch_turn + 1
+        else:
+            turn, self._turn = self._turn, self._turn + 1
+
+        size, last, zoom = frame_size(frame), state.last_seen.pose, 1.0
+        rank = turn - turn // 3 if turn % 3 else 0
+        if unseen > _A_WHILE:
+            zooms = _ZOOMS if math.isfinite(unseen) else _ANY_ZOOMS
+            sweep, rank = _sweep(turn, [len(tiles(resized(last, z, z, size), size)) for z in zooms])
+            zoom = zooms[sweep % len(zooms)]
+            # A camera that rolled may be level again.
+            if abs(last.angle) > 0.2 and turn % 2:
+                last = last._replace(angle=0.0)
+        places = tiles(resized(last, zoom, zoom, size), size)
+        found = best_in_tile(frame, places[rank % len(places)], (best.pose, *self._tried), model)
+        self._tried.append(found or last)
+        return found
+
+
+def _sweep(turn: int, counts: list[int]) -> tuple[int, int]:
+    """Which zoom's turn it is, and which of its tiles. Every other turn is at the first zoom."""
+    if turn % 2:
+        turn //= 2
+        return 0, turn - turn // 3 if turn % 3 else 0
+    order = sorted((rank * (1 + (zoom > 2)), zoom, rank) for zoom, count in enumerate(counts) if zoom for rank in range(count))
+    _, zoom, rank = order[turn // 2 % len(order)]
+    return zoom, rank
+
+
+def best_in_tile(frame: Frame, around: Pose, avoid: Iterable[Pose], model: Model) -> Pose | None:
+    """Colours rank all places, and edges the best few."""
+    cell_width, cell_height, axis = around.width / CELLS, around.height / CELLS, around.axis
+    # Along the pose's own axes, from the frame's middle.
+    middle = complex(*frame_size(frame)) / 2
+    _, _, across, down = Pose(0j, *frame_size(frame), around.angle).bounds
+    at = (around.centre - middle) / axis
+    left, columns = _fit(at.real, cell_width, across)
+    top, rows = _fit(at.imag, cell_height, down)
+
+    def place(row: float, column: float) -> complex:
+        return middle + axis * complex(left + column * cell_width, top + row * cell_height)
+
+    region = Pose(place(rows / 2, columns / 2), columns * cell_width, rows * cell_height, around.angle)
+    tile = sample(frame, [region], columns, rows)
+    assert model.locator.colours
+    bonus = model.locator.colours.paint(tile[0]) * (_LIKELIHOOD_WEIGHT * (1 - model.relit))
+    # The first view has a map of its own, which nothing that was learned since can spoil.
+    maps = np.empty((2, rows - CELLS + 1, columns - CELLS + 1), np.float32)
+    patterns = colour_patterns(model.gallery.templates[USUAL : FIRST + 1])
+    _native.match(_COLOURS(tile)[0], bonus, patterns, _COLOUR_FLOOR, maps)
+
+    for pose in avoid:
+        if abs(math.log(pose.side / around.side)) < 0.4:
+            at = (pose.centre - middle) / axis
+            row, column = (at.imag - top) / cell_height, (at.real - left) / cell_width
+            _rule_out(maps, round(row - CELLS / 2), round(column - CELLS / 2))
+    poses, by_colour = [], []
+    for ranks in (maps[0],) * (_SHORTLIST - 1) + (maps[1],):
+        row, column = divmod(int(ranks.argmax()), ranks.shape[1])
+        if ranks.item(row, column) == -math.inf:
+            break
+        poses.append(around._replace(centre=place(row + CELLS / 2, column + CELLS / 2)))
+        by_colour.append(max(maps.item(0, row, column), maps.item(1, row, column)))
+        _rule_out(maps, row, column)
+    if not poses:
+        return None
+    compared = compare(describe(frame, poses), model.gallery.own[USUAL:])
+    alike = (compared[:, :, EDGES] + compared[:, :, BANDS]).max(axis=1)
+    return poses[int((alike + np.multiply(by_colour, T("bc", 1.0))).argmax())].kept_in(*frame_size(frame))
+
+
+def tiles(pose: Pose, size: tuple[int, int], steps: complex | None = None) -> list[Pose]:
+    """The pose moved to the middle of each tile, nearest first. They lie these steps apart."""
+    pose = pose.kept_in(*size)
+    if steps is None:
+        steps = complex(pose.width, pose.height) * (_TILE - CELLS) / CELLS
+    _, _, width, height = Pose(0j, *size, pose.angle).bounds
+    at = (pose.centre - complex(*size) / 2) / pose.axis + complex(width, height) / 2
+    across, down = steps.real, steps.imag
+    spans = at.real / across, (width - at.real) / across, at.imag / down, (height - at.imag) / down
+    order = _by_distance(*map(round, spans), round(math.log2(down / across)))
+    return _Tiles(pose, steps, order)
+
+
+class _Tiles:
+    def __init__(self, pose, steps, order):
+        self.pose, self.steps, self.order = pose, steps, order
+
+    def __len__(self):
+        return len(self.order)
+
+    def __getitem__(self, index):
+        column, row = self.order[index]
+        return self.pose.moved(complex(column * self.steps.real, row * self.steps.imag) * self.pose.axis)
+
+
+@functools.lru_cache(maxsize=64)
+def _by_distance(left: int, right: int, up: int, down: int, tallness: int) -> list[tuple[int, int]]:
+    tiles = itertools.product(range(-left, right + 1), range(-up, down + 1))
+    return sorted(tiles, key=lambda tile: math.hypot(tile[0], tile[1] * 2.0**tallness))
+
+
+def _fit(centre: float, cell: float, size: float) -> tuple[float, int]:
+    """Start and cell count of a tile that overhangs the frame by no more than a cell."""
+    count = max(min(_TILE, math.ceil(size / cell) + 2), CELLS + 1)
+    return min(max(centre - count * cell / 2, -size / 2 - cell), size / 2 + cell - count * cell), count
+
+
+def _rule_out(maps: np.ndarray, row: int, column: int) -> None:
+    reach = CELLS // 2
+    rows = slice(max(row - reach, 0), max(row + reach + 1, 0))
+    maps[:, rows, max(column - reach, 0) : max(column + reach + 1, 0)] = -np.inf

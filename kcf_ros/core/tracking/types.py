@@ -1,0 +1,175 @@
+"""The records that a step passes along. Times are in seconds."""
+
+from __future__ import annotations
+
+import enum
+from typing import NamedTuple
+
+import numpy as np
+
+from ..pose import Offset, Pose
+from ..recognition.embeddings import Recognition
+from .camera_motion import CameraMotion
+from .motion import Motion
+
+# The overlap from which two boxes are on the same thing, and of much the same size too.
+SAME_PLACE, SAME_BOX = 0.3, 0.5
+# From this continuity on, a box elsewhere is somebody else.
+SURE = 0.9
+# A hypothesis is reported from its second passing score in a row.
+CONFIRMED = 2
+# For so many frames, an observation may come late.
+REMEMBERED = 256
+
+
+class Source(enum.Enum):
+    DETECTOR = enum.auto()
+    VERIFIER = enum.auto()
+    EMBEDDER = enum.auto()
+    REDETECTION = enum.auto()
+    # The caller's two ways.
+    VOUCH = enum.auto()
+    MOVE = enum.auto()
+
+
+class Observation(NamedTuple):
+    """A box that something other than the filter has found."""
+
+    pose: Pose
+    # The caller's log-odds, and whether it asks for the box to be learned.
+    logit: float = 0.0
+    teach: bool = False
+    verified: Verified | None = None
+    label: str = ""
+    # Whether another target is known to be there.
+    taken: bool = False
+    descriptor: np.ndarray | None = None
+    embedding: np.ndarray | None = None
+
+
+class Scan(NamedTuple):
+    """All that one source found on one frame. It may come late."""
+
+    source: Source
+    seconds: float
+    observations: list[Observation]
+    # The log-odds that it gives to any other place.
+    elsewhere: float = 0.0
+
+
+class Detected(NamedTuple):
+    """What the detector last made of a hypothesis. Its overlap is 0 after a miss."""
+
+    seconds: float
+    overlap: float = 0.0
+    # The log-odds of its misses in a row, by this detector's record on this target.
+    misses: float = 0.0
+    # The detected box's similarity to the target, less that to the distractors.
+    margin: float = 0.0
+    # Its largest overlap with another detection.
+    crowding: float = 0.0
+    other_class: bool = False
+
+
+class Verified(NamedTuple):
+    seconds: float
+    logit: float
+    # A running mean of it, and how far it falls short of what the target usually gets.
+    trend: float
+    shortfall: float
+
+
+class Recognised(NamedTuple):
+    """A running mean of what the embedder made of so many of a hypothesis's boxes."""
+
+    seconds: float
+    recognition: Recognition
+    looks: int
+
+
+class Vouched(NamedTuple):
+    seconds: float
+    logit: float
+
+
+class Evidence(NamedTuple):
+    """The latest word of each source."""
+
+    detected: Detected | None = None
+    verified: Verified | None = None
+    recognised: Recognised | None = None
+    vouched: Vouched | None = None
+
+
+NO_EVIDENCE = Evidence()
+
+
+class Hypothesis(NamedTuple):
+    """A thing that may be the target, and what it carries from frame to frame."""
+
+    id: int
+    pose: Pose
+    motion: Motion
+    # On how many frames it has been scored, and on how many in a row it has reached `min_score`.
+    age: int = 0
+    hits: int = 0
+    # Its latest score, and the lowest since it was last reported.
+    score: float = 0.0
+    lowest: float = 0.0
+    # From 0 to 1: how surely it is the target just for having been followed without a break. A poor
+    # score or a crossing lowers it at once, and it returns slowly.
+    continuity: float = 0.0
+    # Running means of its peak's sharpness, and of its similarity to the gallery.
+    sharpness: float = 0.0
+    similarity: float = 0.0
+    # From the filter's box to the reported one, which observations have drawn towards theirs.
+    correction: Offset | None = None
+    evidence: Evidence = NO_EVIDENCE
+
+    @property
+    def reported_pose(self) -> Pose:
+        return self.correction.apply(self.pose) if self.correction else self.pose
+
+
+class Status(enum.Enum):
+    TRACKING = enum.auto()
+    OCCLUDED = enum.auto()
+    # Given up, until something better than colour recognises it.
+    LOST = enum.auto()
+
+
+class LastSeen(NamedTuple):
+    seconds: float
+    # Carried along with the scene; fixed in the frame, where a camera that follows the target keeps
+    # it; and going on as it went.
+    pose: Pose
+    in_frame: Pose
+    motion: Motion
+    # Whether the scene has been lost since, so that these places say little.
+    astray: bool = False
+
+
+class TrackState(NamedTuple):
+    seconds: float
+    status: Status
+    # The best comes first, reported or not.
+    hypotheses: tuple[Hypothesis, ...]
+    last_seen: LastSeen
+    # Since the frame before.
+    camera: CameraMotion = CameraMotion()
+    dt: float = 0.0
+    # What a new hypothesis starts with.
+    elsewhere: Evidence = NO_EVIDENCE
+
+    @property
+    def best(self) -> Hypothesis:
+        return self.hypotheses[0]
+
+    @property
+    def is_sure(self) -> bool:
+        return self.status is Status.TRACKING and self.hypotheses[0].continuity >= SURE
+
+    @property
+    def time_unseen(self) -> float:
+        """Up to the last frame that was decided."""
+        return 0.0 if self.status is Status.TRACKING else self.seconds - self.last_seen.seconds

@@ -1,0 +1,98 @@
+"""A track without `trust`: the published filter, behind the same calls as `Track`."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Sequence
+
+from ..config import TrackerConfig
+from ..estimate import Estimate
+from ..filter.classic import ClassicFilter
+from ..filter.learning import TAUGHT, rates
+from ..filter.locator import Location, Locator
+from ..frame import Frame
+from ..pose import Pose
+from ..recognition.portrait import Portrait
+from .association import DetectorRecord
+from .evidence import vouched_logit
+from .types import REMEMBERED, SAME_BOX, SAME_PLACE, Scan, Source, Status, Vouched
+
+# A peak is no probability, so a caller's log-odds can only veto it.
+_REFUTED = -2.0
+
+
+class UntrustedTrack:
+    def __init__(
+        self, frame: Frame, pose: Pose, seconds: float, config: TrackerConfig, label: str | None
+    ) -> None:
+        self.config, self.status, self.detector = config, Status.TRACKING, DetectorRecord(label)
+        self.pose, self.portraits = pose, [Portrait.take(frame, pose)]
+        self._filter, self._vouched = ClassicFilter(frame, pose, config), Vouched(seconds, 0.0)
+        self._seconds, self._past = seconds, deque([(seconds, pose)], maxlen=REMEMBERED)
+
+    @property
+    def location(self) -> Location:
+        return self._filter.location
+
+    def seconds_at(self, frames_ago: int) -> float:
+        return self._past[max(len(self._past) - 1 - frames_ago, 0)][0]
+
+    def pose_at(self, seconds: float) -> Pose:
+        return min(reversed(self._past), key=lambda step: abs(step[0] - seconds))[1]
+
+    def propose(
+        self, frame: Frame, seconds: float, thumbnail: object
+    ) -> tuple[Frame, list[tuple[Locator, Pose]]]:
+        self._seconds = seconds
+        return frame, [(self._filter.locator, self.pose)]
+
+    def answer(self, frame: Frame, locations: list[Location]) -> Estimate:
+        self.pose, score = self._filter.step(locations[0])
+        self._past.append((self._seconds, self.pose))
+        is_vetoed = vouched_logit(self._vouched, self._seconds) < _REFUTED
+        if self.status is not Status.LOST:
+            is_seen = score >= self.config.min_score and not is_vetoed
+            self.status = Status.TRACKING if is_seen else Status.OCCLUDED
+        return Estimate.of(self.pose, score, self.status is Status.TRACKING)
+
+    def learn(self, frame: Frame) -> None:
+        self._filter.learn(self.location, self.pose, rates(self.config.update_rate))
+
+    def assess(self, frame: Frame, pose: Pose) -> float:
+        return min(max(self._filter.locator.locate(frame, pose).peak, 0.0), 1.0)
+
+    def give_up(self) -> None:
+        self.status = Status.LOST
+
+    def observe(self, scan: Scan, frames: Sequence[Frame]) -> int | None:
+        """A detection moves a box that has drifted off it, or an unseen one that fits it."""
+        if scan.source is Source.VOUCH:
+            self._vouched = Vouched(scan.seconds, scan.observations[0].logit)
+            return None
+        if scan.source is Source.MOVE:
+            self.status = Status.TRACKING
+            self._move(frames, scan.observations[0].pose, scan.observations[0].teach)
+            return None
+        then, framing = self.pose_at(scan.seconds), self.detector.framing
+        found = [each._replace(pose=framing.apply(each.pose)) for each in scan.observations]
+        is_seen = self.status is Status.TRACKING
+        fits = [
+            -math.inf if each.taken else then.overlap(each.pose) if is_seen else self.assess(frames[0], each.pose)
+            for each in found
+        ]
+        if max(fits, default=0) <= (SAME_PLACE if is_seen else 2 * self.config.min_score):
+            return None
+        best = found[index := fits.index(max(fits))]
+        if is_seen:
+            self.detector.note(then, best)
+        if then.overlap(best.pose) < SAME_BOX:
+            self._move(frames, best.pose, teach=True)
+        return index
+
+    def _move(self, frames: Sequence[Frame], pose: Pose, teach: bool) -> None:
+        locator = self._filter.locator
+        if teach:
+            taught = rates(self.config.update_rate, TAUGHT)
+            self._filter.learn(locator.locate(frames[0], pose), pose, taught)
+        self.pose = locator.follow(frames[1:], pose)

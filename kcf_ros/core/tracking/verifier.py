@@ -1,0 +1,127 @@
+"""A Siamese network's second opinion: on whether a box is on the target, and on its extent."""
+
+from __future__ import annotations
+
+import math
+from concurrent.futures import Future
+from typing import NamedTuple
+
+import numpy as np
+
+from ..box import SMALLEST_SIDE, clip
+from ..filter.descriptor import EDGES, FIRST
+from ..frame import Frame, frame_size
+from ..network import Network
+from ..pose import Offset, Pose
+from .features import Candidate
+from .redetection import tiles
+from .types import SAME_PLACE, Observation, Scan, Source, Status, TrackState, Verified
+from .worker import Submit
+from .tune import T
+
+# A logit that plain background does not reach.
+_SURE = 5.0
+_USUAL_RATE = 0.1
+# What a guess loses in logit for each side of distance, and each factor of e in size or shape.
+_DISTANCE_COST, _CHANGE_COST = 4.0, 2.0
+# While the target is as it first was, the filter's box is the finer. Between these similarities
+# the network's takes over.
+_UNCHANGED, _CHANGED = T("unch", 0.65), T("ch", 0.1)
+# Seconds between questions: from this score on, and under it.
+_CONFIDENT, _RARELY, _OFTEN = 0.95, T("rarely", 0.25), 0.06
+# After so many seconds unseen it scans the frame too, in tiles that lie so many sides apart.
+_SCAN_AFTER, _SCAN_STEP = 0.5, 2.8
+
+
+class _Question(NamedTuple):
+    seconds: float
+    # The filter's box, or a tile's middle.
+    pose: Pose
+    is_hypothesis: bool
+    # Whether it is the reported target, and then the network's say in its extent.
+    is_target: bool
+    say: float
+
+
+class _Answer(NamedTuple):
+    # At the pose that was asked about; and the guess that follows best from it, with its own.
+    logit: float
+    guess: Pose
+    guess_logit: float
+
+
+class Verifier:
+    def __init__(self, network: Network, submit: Submit, frame: Frame, pose: Pose) -> None:
+        self._network, self._submit = network, submit
+        self._asked_at, self._scans = -math.inf, 0
+        self._pending: tuple[_Question, Future[_Answer]] | None = None
+        # A running mean of the logit that the target gets while it is seen.
+        self._usual = 0.0
+        self.take_template(frame, pose)
+
+    def take_template(self, frame: Frame, pose: Pose) -> None:
+        self._view = self._submit(lambda: _View(self._network, frame, pose))
+
+    def ask(self, frame: Frame, state: TrackState, best: Candidate) -> None:
+        """If a question is due."""
+        wait = _RARELY if state.best.score >= _CONFIDENT else _OFTEN
+        if self._pending or state.seconds - self._asked_at < wait or not self._view.done():
+            return
+        self._asked_at = state.seconds
+        self._scans = self._scans + 1 if state.time_unseen > _SCAN_AFTER else 0
+        unasked = [each for each in state.hypotheses[1:] if each.age and not each.evidence.verified]
+        if unasked:
+            question = _Question(state.seconds, unasked[0].pose, True, False, 1.0)
+        elif self._scans % 8 == 0 or state.best.score > 0.3:
+            unchanged = best.compared.templates[FIRST][EDGES]
+            say = clip((_UNCHANGED - unchanged) / (_UNCHANGED - _CHANGED), 0, 1)
+            is_target = state.status is Status.TRACKING
+            question = _Question(state.seconds, state.best.pose, True, is_target, say)
+        else:
+            last = state.last_seen.pose
+            places = tiles(last, frame_size(frame), _SCAN_STEP * last.side * (1 + 1j))
+            tile = places[(self._scans - self._scans // 8) % len(places)]
+            question = _Question(state.seconds, tile, False, False, 1.0)
+        view = self._view.result()
+        self._pending = question, self._submit(lambda: view.look(frame, *question[1:3]))
+
+    def collect(self) -> Scan | None:
+        if not (self._pending and self._pending[1].done()):
+            return None
+        (question, future), self._pending = self._pending, None
+        (logit, guess, guess_logit), pose = future.result(), question.pose
+        if question.is_target:
+            self._usual += (_USUAL_RATE if self._usual else 1) * (logit - self._usual)
+        is_there = question.is_hypothesis and guess.overlap(pose) > SAME_PLACE
+        found = []
+        if question.is_hypothesis:
+            say = question.say * (is_there and guess_logit > _SURE)
+            drawn = Offset().towards(Offset.between(pose, guess), say).apply(pose)
+            found.append(self._observation(question, drawn, logit))
+        if guess_logit > _SURE and not is_there:
+            found.append(self._observation(question, guess, guess_logit))
+        return Scan(Source.VERIFIER, question.seconds, found)
+
+    def _observation(self, question: _Question, pose: Pose, logit: float) -> Observation:
+        return Observation(pose, verified=Verified(question.seconds, logit, logit, self._usual - logit))
+
+
+class _View:
+    """The network with its template of the target. All of this runs on the worker."""
+
+    def __init__(self, network: Network, frame: Frame, pose: Pose) -> None:
+        self._network, self._template = network, network.template(frame, pose)
+        # The network has its own idea of where a target ends, which its first answer shows.
+        self._framing = Offset()
+        framing = Offset.between(self.look(frame, pose, True).guess, pose)
+        self._framing = Offset(*(complex(clip(v.real, -0.25, 0.25), clip(v.imag, -0.25, 0.25)) for v in framing))
+
+    def look(self, frame: Frame, pose: Pose, is_hypothesis: bool) -> _Answer:
+        centres, sizes, logits = self._network.guess(self._template, frame, pose)
+        logits, sizes = logits.clip(-12, 16), np.maximum(sizes, SMALLEST_SIDE)
+        distances = np.abs(centres - pose.centre) / pose.side
+        changes = np.abs(np.log(sizes / (pose.width, pose.height))).sum(axis=1)
+        best = int((logits - _CHANGE_COST * changes - _DISTANCE_COST * distances * is_hypothesis).argmax())
+        guess = self._framing.apply(Pose(centres.item(best), *sizes[best].tolist(), pose.angle))
+        here = float(logits.max(where=distances < 0.4, initial=-12))
+        return _Answer(here, guess.kept_in(*frame_size(frame)), logits.item(best))

@@ -1,0 +1,65 @@
+"""What a detector's message does: every target observes it, and what nobody claims starts one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..core.pose import Pose
+from ..core.tracking.types import SAME_BOX, SAME_PLACE, Observation
+from .history import HeldFrame, History
+from .inputs import Detection
+from .report import DetectorBox
+from .target import Chooser, Phase, Target
+from .targets import Targets
+
+
+class Assignment:
+    def __init__(self, targets: Targets, history: History) -> None:
+        self._targets, self._history = targets, history
+        # The latest message's frame and boxes.
+        self.latest: tuple[HeldFrame, list[DetectorBox]] | None = None
+        self._last_number = -1
+
+    def take(self, held: HeldFrame, found: list[Detection], now: float) -> Iterator[None]:
+        """It yields between short pieces of work, in which frames and commands may come."""
+        targets = self._targets
+        # A message that comes twice, or after a later one, is no news to a track.
+        is_news, self._last_number = held.number > self._last_number, max(held.number, self._last_number)
+        everyone = [t for t in (*targets.everyone, *targets.dropped) if t.phase is not Phase.LOST or targets.config.reid_model]
+        holders = _holders(everyone, held, found)
+        free = [Observation(Pose.of(each.box), label=each.class_id) for each in found]
+        owners: dict[int, Target] = {}
+        for target in everyone if is_news else ():
+            observations = [
+                each._replace(taken=True) if holders.get(index, target) is not target else each
+                for index, each in enumerate(free)
+            ]
+            index = target.track.take_detections(self._history, held, observations)
+            if index is not None:
+                owners[index], target.detected_at = target, now
+            yield
+        owners = holders | owners
+        followed = [box for target in everyone for box in target.track.places_at(held)]
+        for index, (box, class_id, _) in enumerate(found):
+            is_followed = index in owners or any(box.overlap(other) > SAME_BOX for other in followed)
+            if targets.has_room and not is_followed and not targets.may_have_dropped(held):
+                owners[index] = targets.start(held, box, Chooser.DETECTOR, "", class_id)
+                owners[index].detected_at = now
+                followed.append(box)
+                yield
+        ids = {index: each.id for index, each in owners.items() if each not in targets.dropped}
+        self.latest = held, [DetectorBox(*each[:2], ids.get(at, "")) for at, each in enumerate(found)]
+
+
+def _holders(targets: list[Target], held: HeldFrame, found: list[Detection]) -> dict[int, Target]:
+    """By a detection's index, the target that was reported on it. One box serves one target."""
+    claims = []
+    for order, target in enumerate(targets):
+        if (then := target.track.estimate_at(held)).visible:
+            overlaps = ((then.box.overlap(each.box), index) for index, each in enumerate(found))
+            claims += [(overlap, index, -order) for overlap, index in overlaps if overlap > SAME_PLACE]
+    holders: dict[int, Target] = {}
+    for _, index, order in sorted(claims, reverse=True):
+        if index not in holders and targets[-order] not in holders.values():
+            holders[index] = targets[-order]
+    return holders
