@@ -80,6 +80,8 @@ def rows_of(done: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             by_trial *= (T("wcrowd", 2.) if "crowd" in trial.kind else 2) * max(100 / count, 1)
             by_trial *= T("wreturn", 0.5) if "return" in trial.kind or "photo" in trial.kind else 1
         cost = 1 + T("cost", 0.) * (1 - label) * ("crowd" in trial.kind)
+        followed = trial.features[:, NAMES.index("last_score")] > 0.5
+        cost = cost * (1 + T("spiral", 1.) * label * followed)
         weights.append(by_frame[trial.frames] * np.where(trial.best, 1, 0.3) * by_trial * cost)
     # Evenly spaced draws add no noise of their own.
     total = np.cumsum(np.concatenate(weights))

@@ -17,7 +17,7 @@ from .filter.locator import localize
 from .frame import Frame, frame_size
 from .pose import Pose
 from .recognition.portrait import Portrait
-from .tracking.camera_motion import Thumbnail
+from .tracking.camera_motion import LazyThumbnail
 from .tracking.track import Parts, Track
 from .tracking.types import Observation, Scan, Source
 from .tracking.untrusted import UntrustedTrack
@@ -182,13 +182,12 @@ def answer_together(
     trackers: Sequence[CoreTracker],
     frame: Frame,
     time: float | None = None,
-    thumbnail: Thumbnail | None = None,
 ) -> list[Estimate]:
     """`answer` for trackers of one camera, which share the thumbnail and one call of `localize`."""
     time = None if time is None else _checked_time(time)
     for tracker in trackers:
         tracker._check(frame)
-    proposals = []
+    proposals, thumbnail = [], LazyThumbnail(frame)
     for tracker, step in zip(trackers, [each._step_to(time) for each in trackers], strict=True):
         tracker.learn()
         tracker._seconds += step

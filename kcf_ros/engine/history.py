@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable
 
 from ..core.frame import Frame
-from ..core.tracking.camera_motion import Thumbnail
 from ..imaging.shrinking import ShrunkFrame, halved, stored_bytes
 from .inputs import Image
 
@@ -23,7 +22,6 @@ class HeldFrame:
         self.number, self.arrival = number, arrival
         # By the camera's clock, once that has been advanced to it.
         self.seconds = 0.0
-        self._thumbnail: Thumbnail | None = None
         self.stamp, self.header = image.stamp, image.header
         # False for one that `max_rate_hz` skipped.
         self.answered = answered
@@ -46,11 +44,6 @@ class HeldFrame:
             self._content = self._content()
             self.bytes = stored_bytes(self._content)
         return self._content
-
-    def thumbnail(self) -> Thumbnail:
-        """One for all targets."""
-        self._thumbnail = self._thumbnail or Thumbnail(self.read())
-        return self._thumbnail
 
     def halve(self) -> None:
         self._content = halved(self.read())

@@ -137,7 +137,6 @@ def answer(tracks: list[BufferedTrack], held: HeldFrame) -> None:
     for track in [track for track in tracks if track.size != size]:
         track._note(held, track._answer_at_new_size(held))
     trackers = [track.tracker for track in usual]
-    thumbnail = held.thumbnail() if any(each.config.trust for each in trackers) else None
-    estimates = answer_together(trackers, frame, held.seconds, thumbnail)
+    estimates = answer_together(trackers, frame, held.seconds)
     for track, estimate in zip(usual, estimates, strict=True):
         track._note(held, estimate)

@@ -163,6 +163,17 @@ class Thumbnail:
         return np.abs(left).sum() < 0.6 * np.abs(steps).sum()
 
 
+class LazyThumbnail:
+    """Made when a tracker first calls for it, and then shared."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame, self._thumbnail = frame, None
+
+    def __call__(self) -> Thumbnail:
+        self._thumbnail = self._thumbnail or Thumbnail(self._frame)
+        return self._thumbnail
+
+
 _ALIGNMENT_RIDGE = np.diag((1e6, 1e6, 1e3, 1e3, 1e3, 1, 1e3))
 
 

@@ -62,7 +62,7 @@ def decide(
 
     first, *others = sorted(scored, key=rank, reverse=True) if scored[1:] else scored
     seen, score = hits(first) >= CONFIRMED, first.score
-    best = _updated(first, refined(first.candidate, score), hits(first), state.dt)
+    best = _updated(first, refined(first.candidate, score), hits(first), state)
     hypotheses = [best]
     for each in others:
         rival, pose = each.candidate.hypothesis, each.candidate.location.pose
@@ -70,7 +70,7 @@ def decide(
         promising = in_time and each.score > max(_PROMISING, score / 2)
         is_new = all(rival.id != kept.id and pose.overlap(kept.pose) < SAME_PLACE for kept in hypotheses)
         if promising and is_new and len(hypotheses) <= _MOST_RUNNERS_UP:
-            hypotheses.append(_updated(each, pose, min(hits(each), CONFIRMED - 1), state.dt))
+            hypotheses.append(_updated(each, pose, min(hits(each), CONFIRMED - 1), state))
 
     last = state.last_seen
     if seen:
@@ -89,15 +89,12 @@ def decide(
     return Decision(after, first.candidate, weight)
 
 
-def _updated(scored: Scored, pose: Pose, hits: int, dt: float) -> Hypothesis:
-    candidate, score, _ = scored
+def _updated(scored: Scored, pose: Pose, hits: int, state: TrackState) -> Hypothesis:
+    (candidate, score, _), dt = scored, state.dt
     was = candidate.hypothesis
-    if not was.age:
-        motion = Motion(pose.centre, was.motion.velocity)
-    elif score > _UNBROKEN:
-        motion = was.motion.updated(pose, was.pose, dt)
-    else:
-        motion = Motion(pose.centre)
+    motion = Motion(pose.centre)
+    if was.age and score > _UNBROKEN:
+        motion = was.motion.updated(pose, was.pose, state.camera, dt, was.age)
     familiar = clip(1 + candidate.features.mean_similarity / 0.15, 0, 1)
     regained = dt * (1 / _LATE + familiar / _SOON) if hits >= CONFIRMED else 0
     return Hypothesis(

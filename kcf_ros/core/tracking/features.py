@@ -129,7 +129,7 @@ def measure(
     now = _baselines(location, compared, peak, log(edges + 0.03), model)
     usual, changed = model.usual or now, max(model.relit, model.degraded)
 
-    rate = share(state.dt, _SMOOTHING_SECONDS) if hypothesis.age else 1
+    rate = share(state.dt, _SMOOTHING_SECONDS) if hypothesis.sharpness else 1
     sharpness = location.peak / (location.response_rms + 1e-6)
     sharpness = hypothesis.sharpness + rate * (sharpness - hypothesis.sharpness)
     similarity = hypothesis.similarity + rate / (2 - rate) * (now.views - hypothesis.similarity)
@@ -196,9 +196,9 @@ def measure(
         distance=distance,
         distance_in_frame=log1p(in_frame),
         off_course=min(off_course, 1),
-        haste=0.0 if last.astray else log1p(nearest / (0.5 + 2 * unseen)),
+        haste=0.0 if last.astray or is_unbroken else log1p(nearest / (0.5 + 2 * unseen)),
         size_change=0.0 if is_unbroken else min(abs(log(pose.side / side)), 1),
-        astray=float(last.astray),
+        astray=float(last.astray and unseen > 0.4),
         left_the_picture=1 - last.in_frame.box.share_in(view) if unseen > _MOMENT and not last.astray else 0.0,
         distractor_similarity=_exceeds(distractors[SIMILARITY], now.similarity - 0.05),
         margin=doubt * clip(now.views - distractors[SIMILARITY], -0.25, 0.25),

@@ -10,13 +10,19 @@ from ..pose import Pose
 from .camera_motion import CameraMotion
 from .tune import T
 
-# Seconds over which the place, the growth and the spin are smoothed, and a velocity dies away
-# when nothing confirms it.
-_PLACE_SECONDS, _GROWTH_SECONDS, _SPIN_SECONDS, _COASTING_SECONDS = T("place", 0.07), 0.2, 0.08, 1.0
-# Past this step of time, nothing is expected of a target's motion.
-_HORIZON = 0.2
+# Seconds over which each part is smoothed, and in which a velocity that nothing confirms dies away.
+_PLACE_SECONDS, _IN_FRAME_SECONDS, _GROWTH_SECONDS, _SPIN_SECONDS = T("place", 0.11), 0.065, 0.2, 0.08
+_COASTING_SECONDS = 1.0
+# The share of its move in the frame that a target is expected to repeat.
+_REPEATED = 0.9
+# Steps of time: under the first a rate would be noise, and past the second nothing is expected.
+_SHORTEST, _HORIZON = 0.005, 0.2
+# A zoom or roll of the camera that is this large is not repeated.
+_JUMP = 0.1
 # Shares a second: growth that is only noise, and the most that is believed.
 _STEADY_SIZE, _FASTEST_GROWTH = 0.09, 2.4
+# Radians a second that are only noise, and the share of a turn that is expected to go on.
+_STEADY_ANGLE, _SPIN_KEPT = 0.2, T("spin", 0.8)
 
 
 def share(dt: float, seconds: float) -> float:
@@ -25,18 +31,24 @@ def share(dt: float, seconds: float) -> float:
 
 
 class Motion(NamedTuple):
-    """In the present frame's pixels, with the camera's own motion taken out of the rates."""
+    """In the present frame's pixels."""
 
+    # Through the scene.
     position: complex
     velocity: complex = 0j
-    # Of the logarithm of the size, and of the angle.
+    # With the camera's own motion, which is as steady as the target's when it follows that.
+    velocity_in_frame: complex = 0j
+    # Of the logarithm of the size, and of the angle, beyond the camera's zoom and roll.
     growth: float = 0.0
     spin: float = 0.0
 
     def predicted(self, camera: CameraMotion, dt: float) -> Motion:
         velocity = camera.gain * self.velocity
         position = camera.gain * self.position + camera.shift + velocity * min(dt, _HORIZON)
-        return Motion(position, velocity, self.growth, self.spin)
+        return Motion(position, velocity, self.velocity_in_frame, self.growth, self.spin)
+
+    def step_in_frame(self, dt: float) -> complex:
+        return _REPEATED * min(dt, _HORIZON) * self.velocity_in_frame
 
     def advance(self, pose: Pose, dt: float) -> Pose:
         """Where a pose that the camera has carried goes by itself."""
@@ -46,18 +58,24 @@ class Motion(NamedTuple):
             pose = pose.scaled(factor := math.exp(growth * dt), factor)
         return pose.turned(self.spin * dt) if self.spin else pose
 
-    def updated(self, pose: Pose, carried: Pose, dt: float) -> Motion:
+    def updated(self, pose: Pose, carried: Pose, camera: CameraMotion, dt: float, age: int) -> Motion:
         """With the measured pose, and the last one as the camera alone would have carried it."""
-        alpha, miss = share(dt, _PLACE_SECONDS), pose.centre - self.position
-        velocity = self.velocity + alpha**2 / (2 - alpha) * miss / max(dt, 0.01)
+        dt = max(dt, _SHORTEST)
+        # It starts as a straight line through all frames.
+        alpha, miss = max(share(dt, _PLACE_SECONDS), 2 / (age + 2)), pose.centre - self.position
+        in_frame = (pose.centre - (carried.centre - camera.shift) / camera.gain) / dt
+        if abs(camera.gain - 1) > _JUMP:
+            in_frame = 0j
         growth = clip(math.log(pose.side / carried.side) / dt, -_FASTEST_GROWTH, _FASTEST_GROWTH)
-        turn = math.remainder(pose.angle - carried.angle, math.tau)
-        spin = self.spin + share(dt, _SPIN_SECONDS) * (0.8 * turn / max(dt, 0.01) - self.spin)
+        spin = _SPIN_KEPT * math.remainder(pose.angle - carried.angle, math.tau) / dt
+        spin = self.spin + share(dt, _SPIN_SECONDS) * (spin - self.spin)
+        was = self.velocity_in_frame
         return Motion(
-            self.position + alpha * miss,
-            velocity,
-            self.growth + share(dt, _GROWTH_SECONDS) * (growth - self.growth),
-            spin if abs(spin) > 0.2 else 0.0,
+            position=self.position + alpha * miss,
+            velocity=self.velocity + alpha**2 / (2 - alpha) * miss / dt,
+            velocity_in_frame=was + share(dt, _IN_FRAME_SECONDS) * (in_frame - was),
+            growth=self.growth + share(dt, _GROWTH_SECONDS) * (growth - self.growth),
+            spin=spin if abs(spin) > _STEADY_ANGLE else 0.0,
         )
 
     def coasting(self, dt: float) -> Motion:

@@ -47,11 +47,11 @@ class RestoredFrame:
     """A `LazyFrame`."""
 
     def __init__(self, frame: Frame, inverted: bool, overlay: Overlay | None) -> None:
-        self.shape, self._frame, self._inverted = frame.shape, frame, inverted
+        self.shape, self.raw, self._inverted = frame.shape, frame, inverted
         self._patch = overlay and (overlay.drawn, overlay.beside.read(frame))
 
     def crop(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
-        pixels = crop(self._frame, left, top, right, bottom)
+        pixels = crop(self.raw, left, top, right, bottom)
         if self._patch:
             (rows, columns), levels = self._patch
             inside = (rows >= top) & (rows < bottom) & (columns >= left) & (columns < right)
@@ -59,6 +59,10 @@ class RestoredFrame:
                 pixels = pixels.copy()
                 pixels[rows[inside] - top, columns[inside] - left] = levels[inside]
         return ~pixels if self._inverted else pixels
+
+
+def unrestored(frame: Frame) -> Frame:
+    return frame.raw if isinstance(frame, RestoredFrame) else frame
 
 
 class Restorer:

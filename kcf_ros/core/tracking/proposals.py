@@ -12,7 +12,7 @@ from .motion import Motion
 from .types import SAME_BOX, SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
 
 # The overlap at which the filter finds from one box what it would from the other.
-_WITHIN_REACH = 0.5
+_WITHIN_REACH, _JUMP = 0.55, 0.1
 # Under this score, a hypothesis is not worth following.
 _HOPELESS = 0.05
 # Seconds for which a hidden target is looked for on its course.
@@ -46,17 +46,21 @@ def predict(state: TrackState, camera: CameraMotion, seconds: float, size: Size)
 
 
 def propose(
-    state: TrackState, before: TrackState, ids: Iterator[int], size: Size
+    state: TrackState, before: Pose, ids: Iterator[int], size: Size
 ) -> list[tuple[Hypothesis, Pose]]:
-    """Hypotheses of the predicted state, each with a pose to start the filter from."""
+    """Hypotheses of the predicted state, each with a pose to start the filter from.
+
+    `before` is the best one's pose before the camera carried it.
+    """
     best, last, dt, proposals = state.best, state.last_seen, state.dt, []
     if best.score >= _HOPELESS or best.pose.overlap(last.pose) > SAME_PLACE:
-        expected = best.motion.advance(best.pose, dt).kept_in(*size)
-        proposals.append((best, expected))
-        # The camera's motion may be mistaken, or the camera may go with the target.
-        unmoved = before.best.pose
-        if expected.overlap(unmoved) < _WITHIN_REACH or abs(state.camera.gain - 1) > 0.1:
-            proposals.append((best, unmoved))
+        in_scene = best.motion.advance(best.pose, dt).kept_in(*size)
+        # The camera's motion may be mistaken, and the camera may go with the target.
+        is_jump = abs(state.camera.gain - 1) > _JUMP
+        in_frame = (before if is_jump else in_scene)._replace(centre=before.centre + best.motion.step_in_frame(dt))
+        proposals.append((best, in_frame.kept_in(*size)))
+        if is_jump or in_scene.overlap(in_frame) < _WITHIN_REACH:
+            proposals.append((best, in_scene))
     others = [(each, each.motion.advance(each.pose, dt)) for each in state.hypotheses[1:]]
     if state.status is not Status.TRACKING:
         places = [last.pose]

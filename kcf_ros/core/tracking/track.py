@@ -7,7 +7,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..estimate import Estimate
 from ..filter.alignment import resized
 from ..filter.descriptor import FIRST, SIMILARITY, USUAL, compare, describe, describe_location
 from ..filter.learning import TAUGHT, rates
-from ..filter.locator import Location, Locator
+from ..filter.locator import Location, Locator, localize
 from ..frame import Frame, frame_size
 from ..network import Network
 from ..pose import Offset, Pose
@@ -25,12 +25,13 @@ from ..recognition.embeddings import Embedder
 from ..recognition.portrait import Portrait
 from .appearance import Model
 from .association import Association, DetectorRecord, carried_since, match
+from .calm import Calm, calm
 from .camera_motion import Thumbnail
 from .confidence import Confidence
 from .decision import Decision, Scored, decide
 from .features import Candidate, measure
 from .motion import Motion
-from .picture import Restorer
+from .picture import Restorer, unrestored
 from .proposals import predict, propose
 from .recogniser import Recogniser
 from .redetection import Redetector, best_in_tile
@@ -58,6 +59,7 @@ _FAR_MOVE = 0.27
 # States are kept for late observations, for so many frames.
 _PAST = 256
 _CALM, _CALM_EVERY = 0.95, T("calm", 0.09)
+_KEYFRAME_EVERY = T("key", 0.09)
 _VIEW_EVERY = 0.5
 _OVER_FOLLOWED = 0.15
 
@@ -117,6 +119,8 @@ class Track:
             best = Hypothesis(0, pose, never.motion)
             self.state = TrackState(seconds, Status.OCCLUDED, (best,), never)
             self.model.learned = 100.0
+        self._calm: Calm | None = None
+        self._latest: Pose | None = None
         self._past = deque([self.state], maxlen=REMEMBERED)
         self._verifier = self._recogniser = None
         if parts.network:
@@ -131,7 +135,9 @@ class Track:
 
     @property
     def pose(self) -> Pose:
-        return self.state.best.reported_pose
+        best = self.state.best
+        pose = self._latest or best.pose
+        return best.correction.apply(pose) if best.correction else pose
 
     @property
     def portraits(self) -> list[Portrait]:
@@ -144,20 +150,36 @@ class Track:
         return self.since(seconds)[0].best.reported_pose
 
     def propose(
-        self, frame: Frame, seconds: float, thumbnail: Thumbnail | None
+        self, frame: Frame, seconds: float, thumbnail: Callable[[], Thumbnail]
     ) -> tuple[Frame, list[tuple[Locator, Pose]]]:
         """The frame as this track sees it, and what `localize` is to look for in it."""
         self._collect(())
-        before, self._thumbnail = self._thumbnail, thumbnail or Thumbnail(frame)
+        self._now, self._thumbnail_now = seconds, thumbnail
+        if self._calm and seconds - self.state.seconds < _KEYFRAME_EVERY:
+            poses = [self._calm.expected(seconds, self._size)]
+        else:
+            self._calm = None
+            poses = self._predict()
+        return self._restorer.restored(frame), [(self.model.locator, pose) for pose in poses]
+
+    def _predict(self) -> list[Pose]:
+        before, self._thumbnail = self._thumbnail, self._thumbnail_now()
         camera = self._thumbnail.motion_since(before)
         self.model.follow(camera)
         self._restorer.follow(camera)
-        self._predicted = predict(self.state, camera, seconds, self._size)
-        self._proposals = propose(self._predicted, self.state, self._ids, self._size)
-        locator = self.model.locator
-        return self._restorer.restored(frame), [(locator, pose) for _, pose in self._proposals]
+        self._predicted = predict(self.state, camera, self._now, self._size)
+        self._proposals = propose(self._predicted, self.state.best.pose, self._ids, self._size)
+        return [pose for _, pose in self._proposals]
 
     def answer(self, frame: Frame, locations: list[Location]) -> Estimate:
+        if self._calm:
+            if self._calm.goes_on(locations[0]):
+                self.location, self.scored = locations[0], []
+                self._latest = self.location.pose
+                return Estimate.of(self.pose, self.state.best.score, True)
+            poses, frame = self._predict(), self._restorer.restored(unrestored(frame))
+            locations = localize(frame, [(self.model.locator, pose) for pose in poses])
+        self._latest = None
         state, model = self._predicted, self.model
         self.scored = []
         for (hypothesis, _), location in zip(self._proposals, locations, strict=True):
@@ -173,11 +195,14 @@ class Track:
 
         self.decision = decide(state, self.scored, self.config.min_score, refine)
         self.state, self.location = self.decision.state, self.decision.best.location
+        self._calm = calm(self.state, self._past[-1], self.location, model, self.config.min_score)
         self._past.append(self.state)
         best = self.state.best
         return Estimate.of(best.reported_pose, best.score, self.state.status is Status.TRACKING)
 
     def learn(self, frame: Frame) -> None:
+        if self._latest:
+            return
         state, model = self.state, self.model
         seen = self._restorer.restored(frame)
         if state.status is Status.TRACKING:
@@ -214,7 +239,7 @@ class Track:
             pose = resized(self.state.best.reported_pose, 1, 1, self._size).kept_in(*self._size)
             self._teach(frame, pose)
             moved = self.state.best._replace(pose=pose, correction=None, motion=self.state.best.motion._replace(position=pose.centre))
-            self.state = self.state._replace(hypotheses=(moved, *self.state.hypotheses[1:]))
+            self.state, self._calm = self.state._replace(hypotheses=(moved, *self.state.hypotheses[1:])), None
 
     def _teach(self, frame: Frame, pose: Pose) -> None:
         location = self.model.locator.locate(frame, pose)
@@ -236,12 +261,16 @@ class Track:
 
     def give_up(self) -> None:
         best = self.state.best._replace(hits=0, continuity=0.0)
-        self.state = self.state._replace(status=Status.LOST, hypotheses=(best,))
+        self.state, self._calm = self.state._replace(status=Status.LOST, hypotheses=(best,)), None
 
     def since(self, seconds: float) -> list[TrackState]:
         """The states from that frame's on; none if it is no longer remembered."""
-        states = [*itertools.takewhile(lambda state: state.seconds > seconds - 1e-6, reversed(self._past))]
-        return states[::-1] if states and states[-1].seconds - seconds < 0.2 else []
+        states = []
+        for state in reversed(self._past):
+            if states and states[-1].seconds - seconds < seconds - state.seconds:
+                break
+            states.append(state)
+        return states[::-1] if states[-1].seconds - seconds < 0.2 else []
 
     def _new(self, pose: Pose) -> Hypothesis:
         return Hypothesis(next(self._ids), pose, Motion(pose.centre), evidence=self.state.elsewhere)
@@ -254,7 +283,10 @@ class Track:
             return None
         then, state, gallery = states[0], self.state, self.model.gallery
         frames = [self._restorer.restored(frame) for frame in frames]
+        if scan.source in (Source.MOVE, Source.VOUCH):
+            self._calm = None
         if scan.source is Source.MOVE:
+            self._latest = None
             self._move(scan.observations[0], frames)
             return None
         if scan.source is Source.DETECTOR:
@@ -364,5 +396,5 @@ class Track:
 
 def _first_state(pose: Pose, seconds: float) -> TrackState:
     motion = Motion(pose.centre)
-    best = Hypothesis(0, pose, motion, hits=CONFIRMED, score=1.0, lowest=1.0, continuity=1.0)
+    best = Hypothesis(0, pose, motion, age=1, hits=CONFIRMED, score=1.0, lowest=1.0, continuity=1.0)
     return TrackState(seconds, Status.TRACKING, (best,), LastSeen(seconds, pose, pose, motion))
