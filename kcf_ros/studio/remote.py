@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import uuid
 from collections import deque
 from typing import Any
@@ -31,8 +32,8 @@ from .view import SCORES_SHOWN, Session, View, in_tenths
 
 _COMPRESSED, _RAW = "sensor_msgs/msg/CompressedImage", "sensor_msgs/msg/Image"
 _DETECTIONS_WAIT_SECONDS = 0.3
-# In the one refusal that a newer frame cures.
-_FRAME_IS_GONE = "no longer held"
+# The refusals that a newer frame cures.
+_LACKS_FRAME = re.compile("no longer held|no frame that came has its stamp")
 
 
 class RemoteSession(Session):
@@ -133,7 +134,7 @@ class RemoteSession(Session):
         if not self._ticket or outcome.header.frame_id != self._ticket:
             return
         id, refusal = id_and_refusal(outcome)
-        if _FRAME_IS_GONE in refusal and self._drag and self._drag.carry():
+        if _LACKS_FRAME.search(refusal) and self._drag and self._drag.carry():
             return
         self._drag = None
         if refusal:

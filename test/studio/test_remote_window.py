@@ -21,7 +21,9 @@ def test_a_slow_drag_starts_the_node_on_a_moving_target(hand, transport, buffer_
         # all to a reader that joins a writer which is already sending.
         rig.start("testbed.mover", image_transport=transport)
         window = hand.window = RemoteWindow(hand.root, {}, "", f"{rig.namespace}/kcf_tracker")
-        hand.until(lambda: window.picture.view and window.session.parameters and node.arrays)
+        hand.until(lambda: window.picture.view and window.session.parameters)
+        # The window may have heard the camera before the node did.
+        hand.until(lambda: window.picture.view.header in [array.header for array in node.arrays])
         hand.drag(place_at(window.picture.view.header), seconds=2)
         hand.until(lambda: window.picture.view.marks and hand.note.startswith("Target 1: x "))
         assert ("no longer held" in node.process.log) == (buffer_seconds == 1)
@@ -33,7 +35,7 @@ def test_a_slow_drag_starts_the_node_on_a_moving_target(hand, transport, buffer_
         hand.until(lambda: hand.note.startswith("Refused: it is too late"))
         node.set(buffer_seconds=60)
         shown = window.picture.view.index
-        hand.until(lambda: window.picture.view.index > shown + 20)
+        hand.until(lambda: window.picture.view.index > shown + 20 and window.picture.view.marks)
         hand.drag(Box(*place_at(window.picture.view.header).centre, 0, 0))
         hand.until(lambda: hand.note.startswith("Target 1: x "))
 
