@@ -20,6 +20,7 @@ from kcf_ros import Box, Tracker, TrackerConfig
 from kcf_ros.core.filter.features import Features
 from kcf_ros.core.filter.fourier import rfft2
 from kcf_ros.core.frame import sample
+from kcf_ros.core.pose import Pose
 from kcf_ros.offline.bench import bench, run_together
 from kcf_ros.offline.contenders import contender, ours
 from kcf_ros.offline.report import means, table
@@ -88,7 +89,7 @@ def ffts() -> None:
 
 def floor() -> None:
     """What any such filter must do on a frame, with warm caches."""
-    frame, region = Stage(640, 480).background, Box(200, 150, 150, 150)
+    frame, region = Stage(640, 480).background, Pose(275 + 225j, 150, 150)
     features, patch = Features("hog+color"), sample(frame, [region], 80, 80)
     grid = features(patch)[0]
     calls = lambda: sample(frame, [region], 80, 80), lambda: features(patch), lambda: rfft2(grid)

@@ -25,7 +25,7 @@ test_with() {
 
 # vectors COMPILER BYTES: every file of loops must have some at the processor's full width.
 vectors() {
-  for name in sample hog colour fft products match descriptor window; do
+  for name in sample hog colour fft products match descriptor window thumbnail; do
     "$1" "${flags[@]}" -fopt-info-vec-optimized -c "$root/kcf_ros/core/native/$name.c" \
       -o /dev/null 2>"$work/report"
     count=$(grep "loop vectorized using $2 byte" "$work/report" | sort -u | wc -l)

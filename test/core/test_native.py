@@ -1,8 +1,10 @@
 """Each C loop against plain NumPy. These also run under the sanitizers and on aarch64."""
 
+import contextlib
+
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -11,6 +13,7 @@ from kcf_ros.core.box import Box
 from kcf_ros.core.filter import fourier
 from kcf_ros.core.filter.features import FEATURES, Features
 from kcf_ros.core.frame import as_pixels, sample, thumbnail
+from kcf_ros.core.pose import Pose
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 rows = st.sampled_from([1, 2, 3, 4, 5, 6, 8, 9, 12, 15, 20, 25, 32])
@@ -111,29 +114,26 @@ def test_learn_colours(random, left, top, side, rate):
 
 @pytest.mark.parametrize("names", FEATURES)
 @given(seeds, st.sampled_from([2, 4, 6, 10]), st.sampled_from([None, 0.2, 1]), st.floats(0, 1))
-def test_transform_windows(names, random, cells, likeliest, fade):
+def test_transform_window(names, random, cells, likeliest, fade):
     features = Features(names)
     side, stride = cells * features.cell, 2 if features.hog else 1
-    windows = random.integers(0, 256, (2, side, side, 3))
-    taper = floats(random, cells, cells)
+    pixels, taper = random.integers(0, 256, (side, side, 3)), floats(random, cells, cells)
     table = likeliest and random.uniform(0, likeliest, 4096).astype(np.float32)
-    bins = np.empty((2, side // stride, side // stride), np.uint16)
-    likelihoods = np.empty((2, cells, cells), np.float32)
-    spectra = np.empty((2, cells, cells // 2 + 1, features.channels), np.complex64)
-    _native.transform_windows(packed(windows), taper, table, 0.22, fade, bins, likelihoods, spectra)
-    for at, pixels in enumerate(windows):
-        signal, weight = plain_colours(pixels, features.cell)[..., : features.colours], taper
-        if features.hog and features.colours == 3:
-            signal[..., 1:] *= 0.22 / np.sqrt((signal[..., 1:] ** 2).sum(2).mean() + 2e-3)
-        if features.hog:
-            signal = np.dstack((plain_hog(pixels), signal))
-        if likeliest:
-            assert_array_equal(bins[at], plain_bins(pixels, stride))
-            likely = table[bins[at]].reshape(cells, stride, cells, stride).mean((1, 3))
-            assert_allclose(likelihoods[at], likely, atol=1e-5)
-            weight = taper * (1 - fade * (likely.max() - likely) / max(likely.max(), 0.3))
-        expected = np.fft.rfft2(signal * weight[..., None], axes=(0, 1))
-        assert_allclose(spectra[at], expected, atol=1e-3)
+    bins = np.empty((side // stride, side // stride), np.uint16)
+    likelihood = np.empty((cells, cells), np.float32)
+    spectrum = np.empty((cells, cells // 2 + 1, features.channels), np.complex64)
+    _native.transform_window(packed(pixels), taper, table, 0.22, fade, bins, likelihood, spectrum)
+    signal, weight = plain_colours(pixels, features.cell)[..., : features.colours], taper
+    if features.hog and features.colours == 3:
+        signal[..., 1:] *= 0.22 / np.sqrt((signal[..., 1:] ** 2).sum(2).mean() + 2e-3)
+    if features.hog:
+        signal = np.dstack((plain_hog(pixels), signal))
+    if likeliest:
+        assert_array_equal(bins, plain_bins(pixels, stride))
+        likely = table[bins].reshape(cells, stride, cells, stride).mean((1, 3))
+        assert_allclose(likelihood, likely, atol=1e-5)
+        weight = taper * (1 - fade * (likely.max() - likely) / max(likely.max(), 0.3))
+    assert_allclose(spectrum, np.fft.rfft2(signal * weight[..., None], axes=(0, 1)), atol=1e-3)
 
 
 def plain_peak(surface):
@@ -175,10 +175,15 @@ def test_a_flat_response_moves_nothing(level):
 # Edges, brightness and chroma, each with the sum of squares that noise would reach.
 GROUPS = (slice(0, 31), 1e-2), (slice(31, 32), 1e-3), (slice(32, 34), 1.5e-3)
 LENGTH = 8 * 8 * 34 + 4 * 150 + 8 * 8 + 8
-VIEW = Box(2, 1, 56, 47)
+VIEW = 56, 47
 # Within the view, across its edges, and wholly outside it.
-boxes = st.builds(Box, st.floats(-20, 70), st.floats(-20, 60), st.floats(4, 50), st.floats(4, 50))
-INSIDE, ACROSS, OUTSIDE = Box(15, 12, 24, 20), Box(-9.5, 35, 24, 20), Box(90, -70, 24, 20)
+angles = st.sampled_from([0, np.pi / 2, np.pi]) | st.floats(-7, 7)
+centres = st.builds(complex, st.floats(-20, 90), st.floats(-20, 80))
+poses = st.builds(Pose, centres, st.floats(4, 50), st.floats(4, 50), angles)
+INSIDE, ACROSS, OUTSIDE = Pose(27 + 22j, 24, 20), Pose(2.5 + 45j, 24, 20), Pose(99 - 60j, 24, 20)
+# Any numbers at all, and those on either side of what is refused.
+wild = st.floats() | st.sampled_from([5e-324, 1.1e-6, 1e-3, 1.0, 5.0, 2e8, -2e8])
+wild_poses = st.builds(Pose, st.builds(complex, wild, wild), wild, wild, wild)
 
 
 def picture(random):
@@ -189,17 +194,18 @@ def picture(random):
 
 def described(image, some):
     descriptors = np.full((len(some), LENGTH), np.nan, np.float32)
-    _native.describe(image, some, VIEW, descriptors)
+    _native.describe(image, some, some, VIEW, descriptors)
     return descriptors
 
 
 def parts(descriptor):
-    """The grid, the bands' histograms, each cell's share in view, and the groups' norms."""
+    """The grid, the bands' histograms, each cell's share in view, the norms and the lightness."""
     grid, bands, in_view, norms = np.split(descriptor.astype(float), np.cumsum([2176, 600, 64]))
     return grid.reshape(8, 8, 34), bands.reshape(4, 150), in_view.reshape(8, 8), norms
 
 
 def plain_bands(pixels, in_view):
+    """And the mean lightness."""
     blue, green, red = pixels[4:-4, 4:-4].reshape(12, 2, 12, 2, 3).mean((1, 3)).transpose(2, 0, 1)
     places = (
         ((blue + 2 * green + red) / 4 / 51, 6),
@@ -213,25 +219,41 @@ def plain_bands(pixels, in_view):
     weights = in_view[1:-1, 1:-1].repeat(2, 0).repeat(2, 1) * (
         1 - np.linspace(-11, 11, 12) ** 2 / 144
     )
+    lightness = (weights * places[0][0] / 5).sum() / (weights.sum() + 1e-6)
     votes = np.einsum("yx,yxi,yxj,yxk->yijk", weights, *nearness).reshape(4, 3, 150).sum(1)
-    return votes / (votes.sum(1, keepdims=True) + 1e-6) / 4
+    return votes / (votes.sum(1, keepdims=True) + 1e-6) / 4, lightness
 
 
-@given(seeds, boxes)
+def places_in(pose, columns, rows):
+    """The middles of its cells, in the frame."""
+    down, across = np.indices((rows, columns)) + 0.5
+    own = (across / columns - 0.5) * pose.width + 1j * (down / rows - 0.5) * pose.height
+    return pose.centre + own * np.exp(1j * pose.angle)
+
+
+@given(poses, st.integers(1, 12))
+def test_shares_in_view_are_those_of_each_cells_upright_box(pose, cells):
+    shares, cell = np.empty((cells, cells), np.float32), pose.scaled(1 / cells, 1 / cells)
+    _native.shares_in_view(pose, VIEW, shares)
+    boxes = [cell._replace(centre=at).box for at in places_in(pose, cells, cells).flat]
+    assert_allclose(shares.ravel(), [box.share_in(Box(0, 0, *VIEW)) for box in boxes], atol=1.1e-3)
+
+
+@given(seeds, poses)
 @example(np.random.default_rng(0), INSIDE)
 @example(np.random.default_rng(0), ACROSS)
 @example(np.random.default_rng(0), OUTSIDE)
-def test_describe(random, box):
-    image, across, down = picture(random), box.width / 6, box.height / 6
-    grid, bands, in_view, norms = parts(described(image, [INSIDE, box])[1])
-    region = Box(box.x - across, box.y - down, 8 * across, 8 * down)
-    cells = [
-        Box(region.x + x * across, region.y + y * down, across, down) for y, x in np.ndindex(8, 8)
-    ]
-    assert_allclose(in_view.ravel(), [cell.share_in(VIEW) for cell in cells], atol=1e-6)
+def test_describe(random, pose):
+    image, shares = picture(random), np.empty((8, 8), np.float32)
+    region = pose._replace(width=pose.width * 8 / 6, height=pose.height * 8 / 6)
+    grid, bands, in_view, norms = parts(described(image, [INSIDE, pose])[1])
+    _native.shares_in_view(region, VIEW, shares)
+    assert_array_equal(in_view, shares)
 
     pixels = as_pixels(sample(image, [region], 32, 32)[0])
-    assert_allclose(bands**2, plain_bands(pixels, in_view), atol=1e-5)
+    histograms, lightness = plain_bands(pixels, in_view)
+    assert_allclose(bands**2, histograms, atol=1e-5)
+    assert norms[3] == pytest.approx(lightness, abs=1e-3)
     raw, weights = np.dstack((plain_hog(pixels), plain_colours(pixels, 4))), in_view[..., None]
     total = in_view[1:-1, 1:-1].sum() + 1e-6
     centred = weights * (raw - (weights * raw)[1:-1, 1:-1].sum((0, 1)) / total)
@@ -239,7 +261,14 @@ def test_describe(random, box):
         squares = (centred[1:-1, 1:-1, group] ** 2).sum()
         assert_allclose(grid[..., group], centred[..., group] / np.sqrt(squares + floor), atol=1e-3)
         assert norm == pytest.approx(np.sqrt(squares * 36 / total), abs=1e-3)
-    assert not norms[3:].any()
+    assert not norms[4:].any()
+
+
+@given(seeds, poses)
+def test_what_is_in_view_is_judged_in_the_picture_and_not_in_its_part(random, placed):
+    image, found = picture(random), np.empty((1, LENGTH), np.float32)
+    _native.describe(image, [INSIDE], [placed], VIEW, found)
+    assert_array_equal(parts(found[0])[2], parts(described(image, [placed])[0])[2])
 
 
 def plain_compare(known, seen):
@@ -256,8 +285,9 @@ def plain_compare(known, seen):
         / (np.sqrt(theirs[half].sum() * own[half].sum()) + 0.05)
         for half in (np.s_[:, :3, :31], np.s_[:, 3:, :31], np.s_[:3, :, :31], np.s_[3:, :, :31])
     )
-    bands = (their_bands * own_bands).sum() / np.sqrt(squares + 1e-6)
-    return [*cosines, bands, max(abs(left - right), abs(top - bottom))]
+    bands = -np.log(1.005 - min((their_bands * own_bands).sum() / np.sqrt(squares + 1e-6), 1)) / 4
+    similarity = np.dot([*cosines, bands], [0.45, 0.15, 0.1, 0.3])
+    return [*cosines, bands, max(abs(left - right), abs(top - bottom)), similarity]
 
 
 def plain_moments(known, seen):
@@ -275,13 +305,13 @@ def plain_moments(known, seen):
 
 
 @pytest.mark.parametrize(
-    "name, plain, results", [("compare", plain_compare, 5), ("moments", plain_moments, 10)]
+    "name, plain, results", [("compare", plain_compare, 6), ("moments", plain_moments, 10)]
 )
-@given(seeds, boxes, boxes)
+@given(seeds, poses, poses)
 def test_each_descriptor_against_each_known(name, plain, results, random, first, second):
     image = picture(random)
     known = described(image, [INSIDE, first])
-    seen = described(image, [INSIDE.moved(1, -2), ACROSS, OUTSIDE, second])
+    seen = described(image, [INSIDE.moved(1 - 2j), ACROSS, OUTSIDE, second])
     found = np.empty((4, 2, results), np.float32)
     getattr(_native, name)(known, seen, found)
     assert_allclose(found, [[plain(a, b) for a in known] for b in seen], atol=1e-3)
@@ -290,17 +320,17 @@ def test_each_descriptor_against_each_known(name, plain, results, random, first,
 @given(seeds)
 def test_a_box_is_like_itself_and_one_out_of_view_is_like_nothing(random):
     both = described(picture(random), [INSIDE, OUTSIDE])
-    likeness = np.empty((2, 1, 5), np.float32)
+    likeness = np.empty((2, 1, 6), np.float32)
     _native.compare(both[:1], both, likeness)
-    assert_allclose(likeness[:, 0], [[1, 1, 1, 1, 0], [0, 0, 0, 0, 0]], atol=0.02)
+    assert_allclose(likeness[:, 0], [[1, 1, 1, 1.32, 0, 1.1], [0] * 6], atol=0.02)
 
 
-@given(st.lists(st.floats(), min_size=4, max_size=4))
-@example([2.0, 1.0, 5e-324, 5e-324])
-@example([9e8, -9e8, 9e8, 1e-300])
-def test_any_box_is_refused_or_gives_a_finite_descriptor(box):
+@given(wild_poses)
+@example(Pose(2 + 1j, 1.1e-6, 1.1e-6, 1))
+@example(Pose(2e8 - 2e8j, 5e8, 1.1e-6, 1e-300))
+def test_any_pose_is_refused_or_gives_a_finite_descriptor(pose):
     try:
-        descriptors = described(picture(np.random.default_rng(0)), [Box(*box)])
+        descriptors = described(picture(np.random.default_rng(0)), [pose])
     except ValueError as error:
         assert "region" in str(error)
     else:
@@ -332,11 +362,34 @@ LAYOUTS = {
 @given(seeds, st.floats(-30, 40), st.floats(-30, 40), st.floats(0.1, 2.9), st.floats(0.1, 2.9))
 def test_sample_is_the_mean_under_each_pixel(layout, random, x, y, step_x, step_y):
     image = LAYOUTS[layout](random.integers(0, 256, (*random.integers(1, 40, 2), 4), np.uint8))
-    patch = sample(image, [Box(x, y, 12 * step_x, 7 * step_y)], 12, 7)[0]
+    patch = sample(image, [Pose.of(Box(x, y, 12 * step_x, 7 * step_y))], 12, 7)[0]
     down = footprints(y, 7 * step_y, 7, image.shape[0])
     across = footprints(x, 12 * step_x, 12, image.shape[1])
     expected = np.einsum("iy,jx,yxc->ijc", down, across, image, optimize=True)
     assert np.abs(as_pixels(patch) - expected).max() < 2
+
+
+def waves(at):
+    """Smooth colours, with a known value at any point."""
+    phases = at.real[..., None] * (0.1, -0.04, 0.07) + at.imag[..., None] * (0.03, 0.1, -0.07)
+    return 128 + 100 * np.sin(phases)
+
+
+@given(angles, st.floats(3, 50), st.floats(3, 50), st.booleans())
+def test_a_turned_sample_shows_what_lies_under_each_pixel(angle, width, height, reverse):
+    pose, order = Pose(51.3 + 48.6j, width, height, angle), -1 if reverse else 1
+    image = waves(places_in(Pose(50 + 50j, 100, 100), 100, 100)).round().astype(np.uint8)
+    patch = as_pixels(sample(image[:, :, ::order], [pose], 24, 20)[0])
+    errors = np.abs(patch - waves(places_in(pose, 24, 20))[:, :, ::order])
+    # Half a pixel is five levels: the outermost half repeats its neighbour.
+    assert errors.mean() < 1 and errors.max() < 6
+
+
+@given(angles)
+def test_a_turned_sample_averages_detail_that_is_finer_than_its_pixels(angle):
+    checks = (np.indices((100, 100)).sum(0) % 2 * 200).astype(np.uint8)
+    patch = as_pixels(sample(checks, [Pose(50 + 50j, 60, 60, angle)], 24, 24)[0])
+    assert np.abs(patch - 100.0).max() < 20
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -353,24 +406,97 @@ def test_thumbnail(layout, random):
     assert_allclose(colours, diagonal.reshape(2, 4, 3, 4, 3).mean((1, 3)), atol=1e-3)
     b, g, r = colours.reshape(-1, 3).T
     chroma = np.hypot((r - g).std(), (b - (g + r) / 2).std())
-    assert_allclose(tones, (b.mean(), g.mean(), r.mean(), g.std(), chroma), atol=1e-3)
+    assert_allclose(tones[:5], (b.mean(), g.mean(), r.mean(), g.std(), chroma), atol=1e-3)
     sums = samples[..., 1].reshape(8, 2, 12, 2).sum((1, 3))
     assert_array_equal(green, sums.astype(np.float32) - np.float32(4 * tones[1]))
+    whole = np.broadcast_to(image, (*image.shape[:2], 3))[..., 1].astype(int)
+    steps = (np.diff(whole, axis=axis, prepend=whole.take([0], axis)) for axis in (1, 0))
+    grain = [np.abs(step[y[2::6]][:, x[2::2]]).clip(0, 12).mean() for step in steps]
+    assert_allclose(tones[5:], grain, atol=1e-6)
 
 
-@given(seeds, st.lists(boxes, min_size=2, max_size=5))
+def from_middle(shape, aspect):
+    y, x = np.indices(shape)
+    return x - (shape[1] - 1) / 2 + 1j * aspect * (y - (shape[0] - 1) / 2)
+
+
+def plain_warp(plane, gain, shift, aspect):
+    """And how far inside the plane each pixel comes from."""
+    at, (height, width) = gain * from_middle(plane.shape, aspect) + shift, plane.shape
+    x, y = at.real + (width - 1) / 2, at.imag / aspect + (height - 1) / 2
+    down, across = (
+        (1 - np.abs(place[..., None] - np.arange(count))).clip(0)
+        for place, count in ((y, height), (x, width))
+    )
+    depth = np.min([x, y, width - 1 - x, height - 1 - y], axis=0)
+    return np.where(depth < 0, np.nan, np.einsum("ijy,ijx,yx->ij", down, across, plane)), depth
+
+
+def some_warp(random):
+    gain = random.uniform(0.5, 1.5) * np.exp(1j * random.uniform(-np.pi, np.pi))
+    return gain, complex(*random.uniform(-3, 3, 2)), random.uniform(0.5, 2)
+
+
+@given(seeds, st.integers(2, 14), st.integers(2, 19))
+def test_warp(random, height, width):
+    (plane, found), by = floats(random, 2, height, width), some_warp(random)
+    _native.warp(plane, *by, found)
+    expected, depth = plain_warp(plane, *by)
+    assert_allclose(found[abs(depth) > 1e-4], expected[abs(depth) > 1e-4], atol=1e-4)
+
+
+def test_a_warp_that_moves_nothing_keeps_the_edges_too():
+    plane, found = floats(np.random.default_rng(0), 2, 6, 9)
+    _native.warp(plane, 1, 0j, 0.75, found)
+    assert_allclose(found, plane, atol=1e-6)
+
+
+@given(seeds, st.integers(3, 14), st.integers(3, 19), st.floats(0.1, 9))
+def test_alignment_sums(random, height, width, outlier):
+    (before, after), by, sums = (
+        floats(random, 2, height, width),
+        some_warp(random),
+        np.empty((7, 7)),
+    )
+    _native.alignment_sums(before, after, *by, outlier, sums)
+    warped, depth = plain_warp(after, *by)
+    assume(np.abs(depth).min() > 1e-4)
+    mean, residual, at = (before + warped) / 2, before - warped, from_middle(before.shape, by[2])
+    down, across = np.gradient(mean, by[2], 1)
+    outward = (across + 1j * down) * at.conj()
+    columns = np.dstack((outward.real, outward.imag, across, down, mean, at.real * 0 + 1, residual))
+    columns = columns[1:-1, 1:-1][np.isfinite(columns[1:-1, 1:-1]).all(2)]
+    expected = columns.T / (1 + (columns[:, 6] / outlier) ** 2) @ columns
+    assert_allclose(sums, expected, rtol=1e-3, atol=1e-2)
+
+
+@given(st.builds(complex, wild, wild), st.builds(complex, wild, wild), wild)
+def test_any_warp_reads_only_the_plane(gain, shift, aspect):
+    whole, found = np.zeros((7, 9), np.float32), np.empty((5, 9), np.float32)
+    whole[1:-1] = 77
+    _native.warp(whole[1:-1], gain, shift, aspect, found)
+    assert (np.isnan(found) | (found == 77)).all()
+    _native.alignment_sums(
+        whole[1:-1], whole[1:-1], gain, shift, aspect, 20, sums := np.empty((7, 7))
+    )
+    assert not sums[6, 6]
+
+
+@given(seeds, st.lists(poses, min_size=2, max_size=5))
 def test_sample_gives_each_region_its_own_patch(random, regions):
     image = picture(random)
     singly = [sample(image, [region], 9, 5)[0] for region in regions]
     assert_array_equal(sample(image, regions, 9, 5), singly)
 
 
-@given(st.lists(st.floats(), min_size=4, max_size=4))
+@given(wild_poses)
+@example(Pose(5 + 5j, 9e8, 1.1e-6, 1e-300))
+@example(Pose(5 + 5j, 1.1e-6, 9e8, 1))
 def test_sample_reads_only_the_image_whatever_the_region(region):
     image = np.zeros((11, 11, 3), np.uint8)
     image[1:-1, 1:-1] = 77
     try:
-        patch = sample(image[1:-1, 1:-1], [Box(*region)], 8, 8)[0]
+        patch = sample(image[1:-1, 1:-1], [region], 8, 8)[0]
     except ValueError as error:
         assert "region" in str(error)
     else:
@@ -475,7 +601,7 @@ def good_calls():
 
     patches, image = np.zeros((1, 8, 8), np.uint32), np.zeros((5, 5, 3), np.uint8)
     bins, edges = np.zeros((1, 4, 4), np.uint16), (1, 1, 3, 3)
-    windows = bins, real(1, 2, 2), np.zeros((1, 2, 2, 34), np.complex64)
+    window, by = (bins[0], real(2, 2), np.zeros((2, 2, 34), np.complex64)), (1, 0j, 1.0)
     return {
         "sample": (image, [INSIDE], patches),
         "hog": (patches, real(1, 2, 2, 31)),
@@ -483,10 +609,13 @@ def good_calls():
         "thumbnail": (image, real(8, 8), real(2, 2, 3)),
         "paint": (patches[0], real(4096), np.zeros((4, 4), np.uint16), real(2, 2)),
         "learn_colours": (bins[0], edges, edges, 0.5, 0.1, real(2, 4096), real(4096)),
-        "describe": (image, [INSIDE], VIEW, real(1, LENGTH)),
-        "compare": (real(2, LENGTH), real(3, LENGTH), real(3, 2, 5)),
+        "describe": (image, [INSIDE], [INSIDE], VIEW, real(1, LENGTH)),
+        "shares_in_view": (INSIDE, VIEW, real(3, 3)),
+        "warp": (real(4, 5), *by, real(4, 5)),
+        "alignment_sums": (real(4, 5), real(4, 5), *by, 20.0, np.zeros((7, 7))),
+        "compare": (real(2, LENGTH), real(3, LENGTH), real(3, 2, 6)),
         "moments": (real(2, LENGTH), real(3, LENGTH), real(3, 2, 10)),
-        "transform_windows": (patches, real(2, 2), real(4096), 0.2, 0.5, *windows),
+        "transform_window": (patches[0], real(2, 2), real(4096), 0.2, 0.5, *window),
         "find_peak": (real(4, 4), real(4, 4), real(4, 4, 4), 1.0, 1.0),
         "absorb": (real(5), real(5), 0.5),
         "whiten": (spectrum(2), real(4, 3)),
@@ -504,15 +633,32 @@ def test_every_function_has_a_good_call():
     assert set(good_calls()) == {name for name in dir(_native) if not name.startswith("_")}
 
 
-@pytest.mark.parametrize("name", ["sample", "describe"])
-@pytest.mark.parametrize(
-    "regions",
-    [[], [INSIDE] * 2, (INSIDE,), [None], [INSIDE[:3]], [(0, 0, 0, 5)], [(np.nan, 0, 5, 5)]],
-)
-def test_wrong_regions_are_refused(name, regions):
-    image, _, *rest = good_calls()[name]
+NO_POSES = None, INSIDE[:3], Pose(0j, 0, 5), Pose(np.nan, 5, 5), Pose(0j, 5, 5, np.inf)
+
+
+@pytest.mark.parametrize("name, at", [("sample", 1), ("describe", 1), ("describe", 2)])
+@pytest.mark.parametrize("regions", [[], [INSIDE] * 2, (INSIDE,), *([bad] for bad in NO_POSES)])
+def test_wrong_regions_are_refused(name, at, regions):
+    arguments = good_calls()[name]
     with pytest.raises((ValueError, TypeError)):
-        getattr(_native, name)(image, regions, *rest)
+        getattr(_native, name)(*arguments[:at], regions, *arguments[at + 1 :])
+
+
+@given(wild_poses | st.sampled_from(NO_POSES))
+def test_any_pose_is_refused_or_has_shares_from_0_to_1(pose):
+    shares = np.zeros((3, 3), np.float32)
+    with contextlib.suppress(ValueError, TypeError):
+        _native.shares_in_view(pose, VIEW, shares)
+    assert ((shares >= 0) & (shares <= 1)).all()
+
+
+def test_a_plane_too_small_to_interpolate_or_warped_onto_itself_is_refused():
+    line, plane = np.zeros((1, 9), np.float32), np.zeros((2, 9), np.float32)
+    for source, out in (line, line.copy()), (plane, plane):
+        with pytest.raises(ValueError, match="warp needs"):
+            _native.warp(source, 1, 0j, 1.0, out)
+    with pytest.raises(ValueError, match="alignment_sums needs"):
+        _native.alignment_sums(plane, plane, 1, 0j, 1.0, 20.0, np.empty((7, 7)))
 
 
 def test_too_many_regions_are_refused():
