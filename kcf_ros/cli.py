@@ -17,6 +17,7 @@ from .addresses import host
 from .core.config import DEFAULT_PRESET
 from .engine.inputs import Choose, Click, Command
 from .extras import install_command
+from .files import Output
 from .parameter_file import PARAMETERS, read_parameters, resolve
 from .tracker import prepare
 
@@ -90,7 +91,7 @@ def _first_commands(arguments: argparse.Namespace) -> list[Command]:
 def _bench(arguments: argparse.Namespace) -> int:
     from .offline.bench import bench
     from .offline.contenders import contender, installed_peers
-    from .offline.outputs import Output, check_outputs
+    from .offline.outputs import check_outputs
     from .offline.report import as_json, blank_figure, save_plots, table
     from .offline.sequences import find_sequences
 

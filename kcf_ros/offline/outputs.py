@@ -1,25 +1,21 @@
-"""Output files, which replace an existing file only when there are results for them."""
+"""A track's output files, which replace an existing file only when there are results for them."""
 
 from __future__ import annotations
 
-import contextlib
 import os
-import shutil
-import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
 
 from ..extras import has_pyav
+from ..files import Output
 from .encoders import CODECS, OpenCVEncoder, PyAVEncoder
 from .run import Result
 from .sources.bag import is_bag
 from .sources.folder import IMAGE_SUFFIXES
-
-AnyOutput = TypeVar("AnyOutput", bound="Output")
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
@@ -32,58 +28,6 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
             inside = given.is_dir() and (is_part or output.name == "metadata.yaml")
             if (output.resolve().parent if inside else output).samefile(given):
                 raise ValueError(f"{output}: the output would overwrite an input")
-
-
-class Output:
-    """Write to `draft`. Leaving a `with` block keeps it, unless an error ended the block."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path.resolve()
-        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-            raise ValueError(f"{path} is write-protected, or is no ordinary file")
-        self.draft = self.path.with_name(f".kcf-{uuid.uuid4().hex}{path.suffix.lower()}")
-        with self._writing():
-            self.draft.touch(exist_ok=False)
-
-    def place(self) -> None:
-        """Give the draft its name, even while it is open. What it holds then survives a crash."""
-        if self.draft != self.path:
-            if self.path.exists():
-                shutil.copymode(self.path, self.draft)
-            self.draft = self.draft.replace(self.path)
-
-    def keep(self) -> None:
-        with self._writing():
-            self._close()
-            self.place()
-
-    def discard(self) -> None:
-        """Remove the draft, unless it has its name already."""
-        with contextlib.suppress(ValueError), self._writing():
-            self._close()
-        if self.draft != self.path:
-            self.draft.unlink(missing_ok=True)
-
-    def _close(self) -> None:
-        pass
-
-    @contextlib.contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # FFmpeg's errors are of many types, and each has `strerror`.
-            cause = getattr(error, "strerror", None) or error
-            raise ValueError(f"{self.path} cannot be written: {cause}") from None
-
-    def __enter__(self: AnyOutput) -> AnyOutput:
-        return self
-
-    def __exit__(self, error_type: type | None, *_: object) -> None:
-        try:
-            if error_type is None:
-                self.keep()
-        finally:
-            self.discard()
 
 
 class CsvFile(Output):
