@@ -25,6 +25,7 @@ from kcf_ros.offline.bench import bench, run_together
 from kcf_ros.offline.contenders import contender, ours
 from kcf_ros.offline.report import means, table
 from kcf_ros.offline.sequences import Sequence, find_sequences
+from kcf_ros.offline.sources import open_source
 from kcf_ros.scene import Scene
 from testbed.stage import Stage, walk
 
@@ -120,7 +121,7 @@ def main() -> None:
     else:
         scene = Scene()
         truth = np.array([scene.target_box(index) for index in range(scene.count)])
-        sequences = [Sequence(scene.name, scene, truth, Path())]
+        sequences = [Sequence("scene", open_source("scene"), truth, Path())]
     race(sequences)
     calls(sequences)
     frame_sizes()

@@ -6,9 +6,20 @@ from .core.estimate import Estimate
 from .core.frame import LazyFrame
 from .core.recognition.portrait import Portrait
 from .opencv import OpenCVTracker
+from .saved.target_file import load_target, save_target
 from .tracker import Tracker, box_at_point
 
 # The click is built on Box, so Box gets it here.
 Box.at_point = staticmethod(box_at_point)  # type: ignore[attr-defined]
 
-__all__ = ["Box", "Estimate", "LazyFrame", "OpenCVTracker", "Portrait", "Tracker", "TrackerConfig"]
+__all__ = [
+    "Box",
+    "Estimate",
+    "LazyFrame",
+    "OpenCVTracker",
+    "Portrait",
+    "Tracker",
+    "TrackerConfig",
+    "load_target",
+    "save_target",
+]

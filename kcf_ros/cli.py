@@ -15,15 +15,17 @@ from tqdm import tqdm
 
 from .addresses import host
 from .core.config import DEFAULT_PRESET
-from .engine.inputs import Choose, Click, Command
+from .engine.inputs import Choose, Click, Command, Load
 from .extras import install_command
 from .files import Output
 from .parameter_file import PARAMETERS, read_parameters, resolve
+from .saved.target_file import SUFFIX, check_place, read_target
 from .tracker import prepare
 
 # These are about the node's subscriptions, and the outputs that only it has.
 _ROS_ONLY = re.compile(
-    "image_transport|reliability|debug_.*|rectified|horizontal_fov|.*_frame|depth_.*|target_height"
+    "image_transport|reliability|debug_.*|rectified|horizontal_fov|.*_frame|depth_.*|"
+    "target_(height|dir)|turned_boxes"
 )
 _OPTIONS = {name: each for name, each in PARAMETERS.items() if not _ROS_ONLY.fullmatch(name)}
 _SOURCE_HELP = (
@@ -60,31 +62,41 @@ def _track(arguments: argparse.Namespace) -> int:
     def start(first: TimedFrame) -> Run:
         return Run(source, first, commands, config, settings, lambda text: _say(f"warning: {text}"))
 
-    commands = _first_commands(arguments)
     config, settings = resolve(_values(arguments))
+    commands = _first_commands(arguments, settings.target)
     prepare(config)
-    outputs = _paths(arguments.csv, arguments.video)
-    check_outputs(outputs, _paths(arguments.source, arguments.params))
+    outputs = _paths(arguments.csv, arguments.video, arguments.save_target)
+    inputs = _paths(arguments.source, arguments.params, settings.target, config.reid_model)
+    check_outputs(outputs, inputs)
+    if arguments.save_target:
+        # It is written at the end, but a fault must show now.
+        check_place(arguments.save_target)
     source = open_source(arguments.source, arguments.topic, arguments.detections)
     try:
-        finished = track(source, start, arguments.csv, arguments.video)
+        finished = track(source, start, arguments.csv, arguments.video, arguments.save_target)
     except Incomplete as note:
         _say(f"warning: {note}")
         return 0
     return 0 if finished else _INTERRUPTED
 
 
-def _first_commands(arguments: argparse.Namespace) -> list[Command]:
+def _first_commands(arguments: argparse.Namespace, target: str) -> list[Command]:
     """What the engine is told on the first frame."""
     from .offline.numbers import parse_box, parse_pixels
 
+    if arguments.target and (arguments.roi, arguments.point) != (None, None):
+        arguments.parser.error("argument --target: not allowed with --roi or --point")
     if arguments.roi is not None:
         return [Choose(parse_box(arguments.roi))]
     if arguments.point is not None:
         x, y = parse_pixels(arguments.point, "the point", "x,y")
         return [Click(x, y)]
+    if target:
+        return [Load.of(read_target(target))]
     if not arguments.detections:
-        arguments.parser.error("one of the arguments --roi --point --detections is required")
+        arguments.parser.error(
+            "one of the arguments --roi --point --target --detections is required"
+        )
     return []
 
 
@@ -195,6 +207,12 @@ def _parser() -> argparse.ArgumentParser:
     target.add_argument("--point", metavar="X,Y", help="or a point on it; its box is then found")
     track.add_argument("--csv", type=Path, metavar="FILE", help="write a row for each frame")
     track.add_argument("--video", type=Path, metavar="FILE", help="write the annotated video")
+    track.add_argument(
+        "--save-target",
+        type=Path,
+        metavar=f"FILE{SUFFIX}",
+        help="save the target at the end, for --target or a node to find again",
+    )
     _add_settings(track)
 
     bench = commands.add_parser("bench", help="compare trackers on annotated sequences")

@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 
 from .core.box import Box
+from .core.pose import Pose
 
 _Colour = tuple[int, int, int]
 _Place = tuple[int, int]  # a top-left corner
@@ -34,6 +35,17 @@ class Mark(NamedTuple):
     primary: bool = False
     range: float | None = None  # metres
     reason: str = ""  # why the target is unseen, in a few words
+    pose: Pose | None = None  # drawn in place of the box if it is turned
+
+    @property
+    def bounds(self) -> Box:
+        return self.pose.bounds if self.pose and self.pose.angle else self.box
+
+    def zoomed(self, zoom: float, left: float = 0.0, top: float = 0.0) -> Mark:
+        """In the part of its frame from that corner on, enlarged so many times."""
+        box = Box(*(zoom * value for value in self.box.moved(-left, -top)))
+        pose = self.pose and self.pose.scaled(zoom, zoom)._replace(centre=complex(*box.centre))
+        return self._replace(box=box, pose=pose)
 
 
 def overlay(
@@ -51,7 +63,7 @@ def overlay(
     canvas = _Canvas(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if gray else frame)
     marks = sorted(marks, key=lambda mark: (not mark.primary, not mark.visible))
     for mark in marks:
-        canvas.reserve(canvas.around(mark.box, 4 * canvas.unit))
+        canvas.reserve(canvas.around(mark.bounds, 4 * canvas.unit))
     if status:
         legend = "   * primary" if len(marks) > 1 and marks[0].primary else ""
         _draw_banner(canvas, status + legend)
@@ -158,7 +170,7 @@ def _draw_label(canvas: _Canvas, mark: Mark) -> None:
     ink, paper = (_DARK, colour) if mark.primary else (colour, _DARK)
     # A small target gets small print, set off so that its surroundings show.
     small = canvas.is_small(mark.box)
-    target = canvas.around(mark.box, (12 if small else 4) * canvas.unit)
+    target = canvas.around(mark.bounds, (12 if small else 4) * canvas.unit)
     for lines in _wordings(mark):
         tile = canvas.text(lines, ink, paper, small)
         if label := canvas.place(tile, _places_near(target, *tile.shape[1::-1])):
@@ -193,6 +205,9 @@ def _places_near(target: _Edges, width: int, height: int) -> Iterator[_Place]:
 
 def _draw_outline(canvas: _Canvas, mark: Mark) -> None:
     thickness = canvas.unit * (1 if canvas.is_small(mark.box) else 2)
+    if mark.pose and mark.pose.angle:
+        _draw_turned_outline(canvas, mark.pose, mark.visible, thickness)
+        return
     left, top, right, bottom = canvas.around(mark.box, canvas.unit + thickness)
     inside = _slices(canvas.around(mark.box, 0))
     canvas.picture[inside] = canvas.frame[inside]
@@ -203,6 +218,24 @@ def _draw_outline(canvas: _Canvas, mark: Mark) -> None:
             for y in (top, bottom - height):
                 bar = _slices((x, y, x + width, y + height))
                 canvas.picture[bar] = _SEEN if mark.visible else _UNSEEN
+
+
+def _draw_turned_outline(canvas: _Canvas, pose: Pose, visible: bool, thickness: int) -> None:
+    """A tick stands on its top, so that a half turn shows."""
+    margin = canvas.unit + thickness
+    across, down = pose.width / 2 + margin, 1j * (pose.height / 2 + margin)
+    corners = [-across - down, across - down, across + down, down - across]
+    reach = 1.0 if visible else 0.25
+    lines = [(-down, -down - 4j * margin)] + [
+        (corner, corner + reach * (corners[(at + side) % 4] - corner))
+        for at, corner in enumerate(corners)
+        for side in (-1, 1)
+    ]
+    # In sixteenths of a pixel, from the first one's middle.
+    ends = 16 * (pose.centre + np.array(lines) * pose.axis - (0.5 + 0.5j))
+    points = np.stack((ends.real, ends.imag), axis=2).round().astype(np.int32)
+    colour = _SEEN if visible else _UNSEEN
+    cv2.polylines(canvas.picture, list(points), False, colour, thickness, cv2.LINE_AA, 4)
 
 
 def _slices(edges: _Edges) -> tuple[slice, slice]:

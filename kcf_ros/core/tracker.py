@@ -16,7 +16,7 @@ from .estimate import Estimate
 from .filter.locator import localize
 from .frame import Frame, frame_size
 from .pose import Pose
-from .recognition.portrait import Portrait
+from .recognition.portrait import Portrait, are_portraits, checked_portraits
 from .tracking.camera_motion import LazyThumbnail
 from .tracking.track import Parts, Track
 from .tracking.types import Observation, Scan, Source
@@ -41,10 +41,11 @@ class CoreTracker:
         # The track's own clock, and the caller's time when that was last given.
         self._seconds, self._time = 0.0, None if time is None else _checked_time(time)
         self._config, self._parts = _checked_config(config), parts_for(config)
-        if isinstance(target, (list, tuple)) and target and isinstance(target[0], Portrait):
+        if are_portraits(target):
             if not config.trust:
                 raise ValueError("a saved target needs trust, to search for it: set trust to true")
-            self.track: Track | UntrustedTrack = Track(frame, target, 0.0, config, self._parts)
+            portraits = checked_portraits(target)
+            self.track: Track | UntrustedTrack = Track(frame, portraits, 0.0, config, self._parts)
             self._pose = self.track.pose
         else:
             self._start(frame, target if isinstance(target, Pose) else self._checked(target))

@@ -14,6 +14,7 @@ from ..core.frame import frame_size
 from ..core.tracking.worker import Submit, inline
 from ..imaging.depth import DepthImage
 from ..imaging.lens import Calibration
+from ..saved.target_file import SavedTarget
 from .assignment import Assignment
 from .detections import usable_detections
 from .geometry import Geometry
@@ -126,7 +127,8 @@ class Engine:
             self.targets.resume()
             self.log.info("Resumed: the detector may start targets")
         elif isinstance(command, Choose) and command.id and command.box[2:] == (0, 0):
-            self._selection.choose_by_id(command, self.history.newest)
+            if self._selection.choose_by_id(command, self.history.newest):
+                self._inbox.overtake_loads()
         elif isinstance(command, Select) and not (self._has_input and self.history.newest):
             # Nobody has seen what it would choose, so it must not start a robot later.
             self._selection.refuse(command, "the camera sends no images")
@@ -166,6 +168,12 @@ class Engine:
             self._assigning.popleft()
         self.targets.admit()
         return self._report()
+
+    def to_save(self) -> SavedTarget:
+        """The primary target, as it has been seen so far; ValueError if there is none."""
+        if (target := self.targets.primary) is None:
+            raise ValueError("there is no primary target to save")
+        return SavedTarget(target.track.tracker.portraits, target.box_is_whole, target.class_id)
 
     def status(self) -> Status:
         primary = self.targets.primary

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from .history import HeldFrame, History
-from .inputs import Choose, Detections, Stamped
+from .inputs import Choose, Detections, Load, Stamped
 
 WAIT_SECONDS = 5.0
 _MOST_WAITING = 100
+REPLACED = "a later choice replaced it"
 
 
 class Inbox:
@@ -28,9 +30,11 @@ class Inbox:
         newest = self._history.newest
         wants_newest = not command.stamp and not isinstance(command, Detections)
         held = newest if wants_newest else self._history.find(command.stamp)
-        if held and (has_input or held is not newest):
+        if held and (has_input or held is not newest) and not _is_unread(command):
             try:
                 self._act(command, held)
+                if not isinstance(command, Detections):
+                    self.overtake_loads()
             except ValueError as error:
                 self._refuse(command, str(error))
         elif held and not wants_newest:
@@ -40,7 +44,13 @@ class Inbox:
         elif sum(type(other) is type(command) for other, _ in self._waiting) >= _MOST_WAITING:
             self._refuse(command, f"{_MOST_WAITING} others wait for a frame. {_advice(command)}")
         else:
-            self._waiting.append((command, received))
+            # A camera may take any time to start, and a saved target does not grow stale.
+            is_patient = isinstance(command, Load) and not newest
+            self._waiting.append((command, math.inf if is_patient else received))
+
+    def overtake_loads(self) -> None:
+        """Those that wait must not undo a choice that was made after them."""
+        self._refuse_if(lambda command, _: REPLACED if isinstance(command, Load) else "")
 
     def retry(self, now: float, detections: bool) -> bool:
         """For a new frame: the detector's commands, or the others. Returns whether any waited."""
@@ -54,26 +64,31 @@ class Inbox:
         return bool(waiting)
 
     def expire(self, now: float) -> None:
-        while self._waiting and now - self._waiting[0][1] > WAIT_SECONDS:
-            command, _ = self._waiting.pop(0)
-            reason = f"no frame came within {WAIT_SECONDS:g} s"
-            if command.stamp:
-                reason += f" with its stamp. {_advice(command)}"
-            self._refuse(command, reason)
+        self._refuse_if(lambda command, received: _why_hopeless(command, now - received))
 
     def cancel(self, id: str) -> bool:
         """Whether a choice with this id was waiting."""
-        named = [pair for pair in self._waiting if isinstance(pair[0], Choose) and pair[0].id == id]
-        for pair in named:
-            self._waiting.remove(pair)
-            self._refuse(pair[0], "it was dropped before its frame came")
-        return bool(named)
+
+        def why(command: Stamped, _: float) -> str:
+            is_named = isinstance(command, Choose | Load) and command.id == id
+            return "it was dropped before its frame came" if is_named else ""
+
+        return self._refuse_if(why)
 
     def clear(self, reason: str) -> None:
         waiting, self._waiting = self._waiting, []
         for command, _ in waiting:
             if not isinstance(command, Detections):
                 self._refuse(command, reason)
+
+    def _refuse_if(self, why: Callable[[Stamped, float], str]) -> bool:
+        """Those that wait for which `why` gives a reason. Returns whether there were any."""
+        judged = [(pair, why(*pair)) for pair in self._waiting]
+        self._waiting = [pair for pair, reason in judged if not reason]
+        for (command, _), reason in judged:
+            if reason:
+                self._refuse(command, reason)
+        return len(self._waiting) < len(judged)
 
     def _why_no_frame(self, stamp: int, newest: HeldFrame) -> str:
         if not stamp:
@@ -84,6 +99,21 @@ class Inbox:
             f"it is too late: its frame, {(newest.stamp - stamp) / 1e9:.1f} s before the newest, "
             "is no longer held (see buffer_seconds), or its stamp is not the image's"
         )
+
+
+def _is_unread(command: Stamped) -> bool:
+    return isinstance(command, Load) and not command.saved.done()
+
+
+def _why_hopeless(command: Stamped, waited: float) -> str:
+    if isinstance(command, Load) and command.saved.done() and command.saved.exception():
+        return str(command.saved.exception())
+    if waited <= WAIT_SECONDS:
+        return ""
+    if _is_unread(command):
+        return f"its file was not read within {WAIT_SECONDS:g} s"
+    advice = f" with its stamp. {_advice(command)}" if command.stamp else ""
+    return f"no frame came within {WAIT_SECONDS:g} s{advice}"
 
 
 def _advice(command: Stamped) -> str:

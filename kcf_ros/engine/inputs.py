@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from typing import Any, NamedTuple
 
 from ..core.box import Box
 from ..core.frame import Frame
+from ..core.tracking.worker import inline
+from ..saved.target_file import SavedTarget
 
 
 class Image(NamedTuple):
@@ -51,6 +54,24 @@ class Select(NamedTuple):
     header: Any = None
 
 
+class Load(NamedTuple):
+    """A saved target, which is searched for until it is seen. Its file may still be being read.
+
+    It has its place among the choices from now on. If the reading raises ValueError, it is refused.
+    """
+
+    saved: Future[SavedTarget]
+    id: str = ""
+    stamp: int = 0
+    source: str = "Load"
+    header: Any = None
+
+    @classmethod
+    def of(cls, saved: SavedTarget, id: str = "") -> Load:
+        """One that has been read."""
+        return cls(inline(lambda: saved), id)
+
+
 class Detection(NamedTuple):
     box: Box
     class_id: str
@@ -81,6 +102,6 @@ class Resume(NamedTuple):
     """Let the detector start targets, and make one primary, again."""
 
 
-Choice = Choose | Click | Select
+Choice = Choose | Click | Select | Load
 Stamped = Choice | Detections
 Command = Stamped | Drop | Stop | Resume

@@ -75,7 +75,10 @@ class Status(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """Of a choice: its target's id, and box on the frame with this stamp; or why it is refused."""
+    """Of a choice: its target's id, and box on the frame with this stamp; or why it is refused.
+
+    A loaded target has no box until it has been seen.
+    """
 
     choice: Choice
     id: str = ""

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..core.box import Box
 from ..core.click.choice import box_at_point_in_steps
 from ..core.frame import frame_size
+from ..core.recognition.portrait import Portrait
 from ..weights import click_weights
 from .history import HeldFrame
-from .inputs import Choice, Choose, Click, Detection
+from .inbox import REPLACED
+from .inputs import Choice, Choose, Click, Detection, Load
 from .log import Log
 from .report import Outcome
 from .target import Chooser, Phase, Target
@@ -22,7 +24,6 @@ FRESH_SECONDS = 1.0
 _MIDDLE = 1 / 3
 # From this overlap on, a target and a detection are one object.
 _SAME_OBJECT = 0.5
-_REPLACED = "a later choice replaced it"
 
 
 class _Search(NamedTuple):
@@ -57,19 +58,26 @@ class Selection:
             self._start(choice, held, choice.box, choice.id, choice.class_id)
         elif isinstance(choice, Click):
             self._click(choice, held, choice.x, choice.y)
+        elif isinstance(choice, Load):
+            saved = choice.saved.result()
+            self._start(
+                choice, held, saved.portraits, choice.id, saved.class_id, saved.box_is_whole
+            )
         elif self.has_detector:
             self._select_detected(choice, held)
         else:
             width, height = frame_size(held.read())
             self._click(choice, held, width / 2, height / 2)
 
-    def choose_by_id(self, choice: Choose, newest: HeldFrame | None) -> None:
+    def choose_by_id(self, choice: Choose, newest: HeldFrame | None) -> bool:
+        """Whether it is accepted."""
         live = (target for target in self._targets.everyone if target.phase is not Phase.LOST)
         target = next((target for target in live if target.id == choice.id), None)
         if target and newest:
             self._choose(choice, newest, target)
         else:
             self.refuse(choice, f"it has no box, and no target '{choice.id}' is followed")
+        return bool(target and newest)
 
     def catch_up(self) -> None:
         assert self._search
@@ -105,7 +113,7 @@ class Selection:
         else:
             steps = self._find_extent(choice, held, x, y)
             next(steps)  # This refuses a bad point, which must not cancel a good one.
-            self._end_search(_REPLACED)
+            self._end_search(REPLACED)
             self._search = _Search(choice, steps)
 
     def _find_extent(self, choice: Choice, held: HeldFrame, x: float, y: float) -> Iterator[None]:
@@ -136,12 +144,12 @@ class Selection:
         self,
         choice: Choice,
         held: HeldFrame,
-        box: Box,
+        what: Box | Sequence[Portrait],
         id: str = "",
         class_id: str = "",
         box_is_whole: bool = True,
     ) -> None:
-        target = self._targets.start(held, box, Chooser.OPERATOR, id, class_id)
+        target = self._targets.start(held, what, Chooser.OPERATOR, id, class_id)
         target.box_is_whole = box_is_whole
         self._accept(choice, held, target)
 
@@ -151,9 +159,9 @@ class Selection:
 
     def _accept(self, choice: Choice, held: HeldFrame, target: Target) -> None:
         self.stopped = False
-        self._end_search(_REPLACED)
-        box = target.track.estimate_at(held).box
-        self._log.info(f"{choice.source} accepted as target '{target.id}': {box}")
+        self._end_search(REPLACED)
+        box = None if target.track.seen_at is None else target.track.estimate_at(held).box
+        self._log.info(f"{choice.source} accepted as target '{target.id}': {box or 'not yet seen'}")
         self._outcomes.append(Outcome(choice, target.id, box, held.stamp))
 
     def _end_search(self, reason: str) -> None:

@@ -37,6 +37,10 @@ class NodeSettings:
     auto_select: bool = setting(
         False, "With nobody chosen, make a detected target primary. A robot then moves unasked."
     )
+    target: str = setting(
+        "", "A saved target's file, or a photo of the target, to search for; empty is none."
+    )
+    target_dir: str = setting("~/.ros/kcf_targets", "The folder of the topics save and load.")
     click_size: float = setting(
         0.0,
         "Side of the square that a click starts, in pixels; 0 finds the object's extent.",
@@ -54,6 +58,9 @@ class NodeSettings:
         "How the image was fitted to that picture: letterbox pads two sides evenly, top_left pads "
         "the right or the bottom, and crop keeps the middle.",
         choices=("stretch", "letterbox", "top_left", "crop"),
+    )
+    turned_boxes: bool = setting(
+        False, "Publish a box turned with its target, by center.theta, and not an upright one."
     )
     rectified: bool = setting(False, "The images are rectified: use CameraInfo's P, not K and D.")
     horizontal_fov: float = setting(

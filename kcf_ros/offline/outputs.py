@@ -36,12 +36,12 @@ class CsvFile(Output):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._file = self.draft.open("wb", buffering=0)
-        self._header = "frame,time,x,y,width,height,score,visible,state,id\n"
+        self._header = "frame,time,x,y,width,height,score,visible,state,id,angle\n"
 
     def write(self, number: int, result: Result) -> None:
         estimate = result.estimate
         values = ",".join(f"{value:.3f}" for value in (*estimate.box, estimate.score))
-        verdict = f"{int(estimate.visible)},{result.state},{result.id}"
+        verdict = f"{int(estimate.visible)},{result.state},{result.id},{estimate.angle:.3f}"
         row = f"{self._header}{number},{result.seconds:.4f},{values},{verdict}\n".encode()
         self._header, end = "", self._file.tell()
         with self._writing():

@@ -18,11 +18,12 @@ from ..draw import Mark, overlay
 from ..engine.inputs import Command, Image
 from ..engine.report import Report, Status
 from ..engine.settings import NodeSettings
+from ..saved.target_file import SavedTarget
 from .driver import Driver
 from .sources import Source, TimedFrame
 from .sources.source import Delivery, TimedDetections
 
-_NO_TARGET = Estimate(Box(*[math.nan] * 4), 0.0, False)
+_NO_TARGET = Estimate(Box(*[math.nan] * 4), 0.0, False, math.nan)
 
 
 class Result(NamedTuple):
@@ -95,6 +96,9 @@ class Run:
         self._driver.engine.learn()
         self._driver.catch_up()
 
+    def to_save(self) -> SavedTarget:
+        return self._driver.engine.to_save()
+
     def _wait_until(self, arrival: float) -> None:
         # A bag's times go back where its recorder's clock was set.
         self._driver.wait(max(arrival - self._arrival, 0.0))
@@ -120,11 +124,12 @@ class Run:
         if target is None:
             return "", _NO_TARGET
         if not target.on_frame or status.state == "lost":
-            return target.id, self.result.estimate._replace(score=0.0, visible=False)
+            return target.id, dataclasses.replace(self.result.estimate, score=0.0, visible=False)
         across, down = np.divide(self._size, frame_size(frame.pixels)).tolist()
         x, y, width, height = target.estimate.box
         box = Box(x * across, y * down, width * across, height * down)
-        return target.id, target.estimate._replace(box=box, visible=status.state == "tracking")
+        _, score, _ = target.estimate
+        return target.id, Estimate(box, score, status.state == "tracking", target.estimate.angle)
 
 
 def annotated(frame: TimedFrame, result: Result, response: np.ndarray | None = None) -> np.ndarray:
@@ -154,6 +159,7 @@ def _marks(status: Status) -> tuple[Mark, ...]:
             each.phase == "tracking",
             each.id if several else "",
             several and each.primary,
+            pose=each.estimate.pose,
         )
         for each in sorted(status.targets, key=lambda each: not each.primary)
         if each.on_frame and each.phase != "lost"
@@ -162,7 +168,9 @@ def _marks(status: Status) -> tuple[Mark, ...]:
 
 def _as_guess(result: Result) -> Result:
     marks = tuple(mark._replace(visible=False) for mark in result.marks)
-    return result._replace(estimate=result.estimate._replace(visible=False), marks=marks)
+    return result._replace(
+        estimate=dataclasses.replace(result.estimate, visible=False), marks=marks
+    )
 
 
 def _raise_refusals(report: Report) -> None:

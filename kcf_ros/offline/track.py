@@ -12,13 +12,18 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ..saved.target_file import write_target
 from .outputs import CsvFile, VideoFile
 from .run import Run, annotated
 from .sources import Incomplete, Source, TimedFrame
 
 
 def track(
-    source: Source, start: Callable[[TimedFrame], Run], csv: Path | None, video: Path | None
+    source: Source,
+    start: Callable[[TimedFrame], Run],
+    csv: Path | None,
+    video: Path | None,
+    target: Path | None = None,
 ) -> bool:
     """Whether it ran to the end. However it ends, the files hold all that was tracked."""
     run, fault = None, None
@@ -58,8 +63,13 @@ def track(
         f"{'Stopped after' if stopped else 'Tracked'} {count} frames: "
         f"target seen in {seen / count:.0%}, {busy / count * 1e3:.2f} ms a frame"
     )
+    assert run
     if not seen:
-        print("warning: no detection became primary (see --auto-select)", file=sys.stderr)
+        unchosen = "no detection became primary (see --auto-select)"
+        note = "the target was never found" if run.result.id else unchosen
+        print(f"warning: {note}", file=sys.stderr)
+    if target:
+        write_target(target, run.to_save())
     if fault:
         raise fault
     return not interrupted.is_set()

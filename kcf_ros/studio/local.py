@@ -10,18 +10,19 @@ from pathlib import Path
 
 from ..core.box import Box
 from ..core.config import TrackerConfig
-from ..engine.inputs import Choose
+from ..engine.inputs import Choose, Load
 from ..engine.settings import NodeSettings
 from ..offline.outputs import CsvFile, VideoFile, check_outputs
 from ..offline.run import Result, Run, annotated
 from ..offline.sources import Source, TimedFrame, open_source
 from ..offline.sources.bag import TopicNeeded
+from ..saved.target_file import read_target, write_target
 from .recent import RecentFrames
 from .view import SCORES_SHOWN, Session, View, in_tenths
 
 
 class LocalSession(Session):
-    """A frame that has a result shows it again. Only `choose` and `open` discard results."""
+    """A frame that has a result shows it again. Only a new target or source discards results."""
 
     def __init__(self, config: TrackerConfig, settings: NodeSettings) -> None:
         super().__init__()
@@ -34,6 +35,7 @@ class LocalSession(Session):
         self._detections: dict[str, str] = {}
         self._frames: Iterator[TimedFrame] = iter(())
         self._run: Run | None = None
+        self._choice: Choose | Load | None = None
         self._started_at = self._tracked_to = self._last_result = -1
         self._results: dict[int, Result] = {}
         self._held = self._stood_still = False
@@ -57,6 +59,8 @@ class LocalSession(Session):
             self.topics = "", []
         self._show(first)
         self.notes.put((f"{Path(source.name).name}: click the target, or drag round it.", False))
+        if self._settings.target:
+            self.open_target(Path(self._settings.target))
 
     def seek(self, index: int) -> None:
         if self.source and self.source.count:
@@ -67,22 +71,32 @@ class LocalSession(Session):
 
     def choose(self, view: View, box: Box) -> None:
         """Start on the frame that was dragged on, which the session may have passed."""
-        assert self.source and self.view
-        self._start(view, box)
-        if not self.source.count:
-            self.playing = True
-        elif view.index != self.view.index:
-            self._frames = self.source.read(view.index + 1)
-        self._results = {at: result for at, result in self._results.items() if at < view.index}
-        self._last_result = -1
-        result = self._record(view.header)
+        result = self._track_anew(view, Choose(box))
         self.notes.put((f"Target: {in_tenths(result.marks[0].box)}", False))
+
+    def open_target(self, path: Path) -> None:
+        """Search for a saved target, or that of a photo, from the frame that is shown."""
+        if not self.view:
+            raise ValueError("Open a video, a bag or a camera first.")
+        self._track_anew(self.view, Load.of(read_target(path)))
+        self.notes.put((f"Searching for {path.name}", False))
+
+    def save_target(self, path: Path) -> None:
+        if not self._run:
+            raise ValueError("There is no target to save.")
+        write_target(path, self._run.to_save())
+        self.notes.put((f"Saved the target in {path}", False))
 
     def configure(self, config: TrackerConfig, settings: NodeSettings) -> None:
         self._config, self._settings = config, settings
         view = self.view
-        if self._run and view and view.index == self._started_at == self._tracked_to:
-            self._start(view, self._run.result.marks[0].box)
+        if (
+            self._run
+            and self._choice
+            and view
+            and view.index == self._started_at == self._tracked_to
+        ):
+            self._start(view, self._choice)
         elif self._run:
             self._run.configure(config, settings)
 
@@ -156,11 +170,23 @@ class LocalSession(Session):
         saved = count if whole else f"the last {count} of {len(self._results)}"
         self.notes.put((f"Saved {saved} frames in {path}", False))
 
-    def _start(self, view: View, box: Box) -> None:
+    def _track_anew(self, view: View, choice: Choose | Load) -> Result:
+        assert self.source and self.view
+        self._start(view, choice)
+        if not self.source.count:
+            self.playing = True
+        elif view.index != self.view.index:
+            self._frames = self.source.read(view.index + 1)
+        self._results = {at: result for at, result in self._results.items() if at < view.index}
+        self._last_result = -1
+        return self._record(view.header)
+
+    def _start(self, view: View, choice: Choose | Load) -> None:
         assert self.source
         self._run = Run(
-            self.source, view.header, [Choose(box)], self._config, self._settings, self._warn
+            self.source, view.header, [choice], self._config, self._settings, self._warn
         )
+        self._choice = choice
         self._started_at = self._tracked_to = view.index
 
     def _warn(self, text: str) -> None:
@@ -171,7 +197,7 @@ class LocalSession(Session):
         if self._run is None:
             return False
         if view.index != self._tracked_to and view.state == "tracking" and view.marks[0].visible:
-            self._start(view, view.marks[0].box)
+            self._start(view, Choose(view.marks[0].box))
         return view.index == self._tracked_to
 
     def _source_to_export(self, path: Path) -> Source:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..core.box import Box
 from ..parameter_file import resolve
+from ..saved.target_file import SUFFIX
 from ..tracker import prepare
 from .local import LocalSession
 from .style import heading
@@ -83,10 +84,21 @@ class LocalWindow(Window):
         self.session.order(self.session.hold, True)
 
     def drag_ended(self, view: View, box: Box | None) -> None:
-        question = f"Track anew from here, and discard {view.later_results} later results?"
-        if box and (not view.later_results or self.confirm(question)):
+        if box and self._may_track_anew(view):
             self.session.order(self.session.choose, view, box)
         self.session.order(self.session.hold, False)
+
+    def ask_for_target(self) -> Path | None:
+        name = filedialog.askopenfilename(parent=self.root, title="Open a saved target or a photo")
+        return Path(name) if name else None
+
+    def open_target(self) -> None:
+        view = self.picture.view
+        if (path := self.ask_for_target()) and (not view or self._may_track_anew(view)):
+            self.session.order(self.session.open_target, path)
+
+    def save_target(self) -> None:
+        self._export(self.session.save_target, SUFFIX)
 
     def change_setting(self, name: str, values: dict[str, Any]) -> None:
         config, settings = resolve(values)
@@ -110,6 +122,10 @@ class LocalWindow(Window):
             self.topic.pack(after=self._source_row, fill="x", pady=(4, 0))
             if not self._shown_topics[1]:
                 self.topic.pack_forget()
+
+    def _may_track_anew(self, view: View) -> bool:
+        question = f"Track anew from here, and discard {view.later_results} later results?"
+        return not view.later_results or self.confirm(question)
 
     def _may_discard(self) -> bool:
         return not self.session.unsaved or self.confirm("Discard the track? It has not been saved.")

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from ..core.box import Box
-from ..tracker import box_at_point
 from ..draw import overlay
+from ..tracker import box_at_point
 from .style import MUTED, PANEL, STAGE, TEXT
 from .view import View
 
@@ -91,7 +91,7 @@ class Picture(tk.Canvas):
         def shown(box: Box) -> Box:
             return Box(*(value * scale for value in box.moved(-left, -top)))
 
-        marks = [mark._replace(box=shown(mark.box)) for mark in self.view.marks]
+        marks = [mark.zoomed(scale, left, top) for mark in self.view.marks]
         boxes = [(shown(box), believed) for box, believed in self.view.detector_boxes]
         picture = cv2.resize(part, size, interpolation=smooth)
         self._photo = photo(self, overlay(picture, marks, detector_boxes=boxes))

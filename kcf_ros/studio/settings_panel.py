@@ -12,6 +12,7 @@ from ..core.config import SETTINGS
 from ..parameter_file import PARAMETERS, resolve
 
 _SHOWN = ("preset", "kernel", "features", "update_rate", "min_score")
+_FILES = {"model_dir", "reid_model"}
 _STEPS = {"update_rate": 0.005, "min_score": 0.05}
 
 
@@ -58,10 +59,8 @@ class SettingsPanel(ttk.Frame):
         if text == self._texts[name]:
             return
         if name == "preset":
-            # Where the network's files lie is no choice of a preset's.
-            values = {
-                key: values[key] for key in values if key not in SETTINGS.keys() - {"model_dir"}
-            }
+            # Where the networks' files lie is no choice of a preset's.
+            values = {key: values[key] for key in values if key not in SETTINGS.keys() - _FILES}
         try:
             values = {**values, name: PARAMETERS[name].check(text.replace(",", "."))}
             resolve(values)

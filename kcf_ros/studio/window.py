@@ -46,6 +46,7 @@ class Window:
         heading(panel, "Target")
         self.readout = Readout(panel)
         self.readout.pack(fill="x")
+        self.add_buttons(panel, {"Open target": self.open_target, "Save target": self.save_target})
         heading(panel, "Settings")
         self.settings = SettingsPanel(panel, values, self.change_setting)
         self.settings.pack(fill="x")
@@ -61,6 +62,12 @@ class Window:
         raise NotImplementedError
 
     def drag_ended(self, view: View, box: Box | None) -> None:
+        raise NotImplementedError
+
+    def open_target(self) -> None:
+        raise NotImplementedError
+
+    def save_target(self) -> None:
         raise NotImplementedError
 
     def change_setting(self, name: str, values: dict[str, Any]) -> None:

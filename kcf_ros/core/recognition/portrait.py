@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..box import Box
-from ..frame import Frame, as_pixels, sample
+from ..box import Box, checked_box
+from ..frame import Frame, as_pixels, frame_size, sample
 from ..pose import Pose
 
 # The box's longer side in pixels at most, and the margin round it as a share of its side.
 _LONGEST, _MARGIN = 128, 0.4
+MOST_PORTRAITS = 64
 
 
 class Portrait(NamedTuple):
@@ -30,3 +32,27 @@ class Portrait(NamedTuple):
         picture = as_pixels(sample(frame, [region], width, height)[0])
         across, down = max(scale * pose.width, 4), max(scale * pose.height, 4)
         return cls(picture, Box.around(width / 2, height / 2, across, down))
+
+
+def are_portraits(target: object) -> bool:
+    """Rather than a box: a portrait, or a list with one in it."""
+    some = target if isinstance(target, (list, tuple)) else ()
+    return any(isinstance(each, Portrait) for each in (target, *some))
+
+
+def checked_portraits(given: object) -> list[Portrait]:
+    """A user's, with each box cut to its picture; ValueError if they cannot be learned."""
+    given = [given] if isinstance(given, Portrait) else given
+    if not (isinstance(given, Sequence) and all(isinstance(each, Portrait) for each in given)):
+        raise ValueError("portraits must be a list with nothing but Portrait in it")
+    if not 0 < len(given) <= MOST_PORTRAITS:
+        raise ValueError(f"a target takes 1 to {MOST_PORTRAITS} portraits")
+    portraits = []
+    for number, (picture, box) in enumerate(given, 1):
+        try:
+            if not isinstance(picture, np.ndarray):
+                raise ValueError(f"it must be a NumPy array, not {type(picture).__name__}")
+            portraits.append(Portrait(picture, checked_box(box, *frame_size(picture))))
+        except ValueError as error:
+            raise ValueError(f"picture {number} of the target: {error}") from None
+    return portraits

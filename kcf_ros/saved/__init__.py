@@ -1,0 +1,1 @@
+"""Targets in files: saved ones, and photos."""
