@@ -38,8 +38,12 @@ class Mark(NamedTuple):
     pose: Pose | None = None  # drawn in place of the box if it is turned
 
     @property
+    def turned(self) -> Pose | None:
+        return self.pose if self.pose and self.pose.angle else None
+
+    @property
     def bounds(self) -> Box:
-        return self.pose.bounds if self.pose and self.pose.angle else self.box
+        return self.turned.bounds if self.turned else self.box
 
     def zoomed(self, zoom: float, left: float = 0.0, top: float = 0.0) -> Mark:
         """In the part of its frame from that corner on, enlarged so many times."""
@@ -175,9 +179,18 @@ def _draw_label(canvas: _Canvas, mark: Mark) -> None:
         tile = canvas.text(lines, ink, paper, small)
         if label := canvas.place(tile, _places_near(target, *tile.shape[1::-1])):
             start = np.clip(np.array(mark.box.centre, int), label[:2], label[2:])
-            end = np.clip(start, *np.reshape(canvas.around(mark.box, canvas.unit), (2, 2)))
+            end = _nearest_on_outline(canvas, mark, start)
             cv2.line(canvas.picture, start.tolist(), end.tolist(), colour, canvas.unit)
             return
+
+
+def _nearest_on_outline(canvas: _Canvas, mark: Mark, point: np.ndarray) -> np.ndarray:
+    if not (pose := mark.turned):
+        return np.clip(point, *np.reshape(canvas.around(mark.box, canvas.unit), (2, 2)))
+    own = (complex(*point) - pose.centre) / pose.axis
+    reach = np.array((pose.width, pose.height)) / 2 + 2 * canvas.unit
+    nearest = pose.centre + complex(*np.clip((own.real, own.imag), -reach, reach)) * pose.axis
+    return np.array((nearest.real, nearest.imag), int)
 
 
 def _wordings(mark: Mark) -> Iterator[list[str]]:
@@ -205,8 +218,8 @@ def _places_near(target: _Edges, width: int, height: int) -> Iterator[_Place]:
 
 def _draw_outline(canvas: _Canvas, mark: Mark) -> None:
     thickness = canvas.unit * (1 if canvas.is_small(mark.box) else 2)
-    if mark.pose and mark.pose.angle:
-        _draw_turned_outline(canvas, mark.pose, mark.visible, thickness)
+    if mark.turned:
+        _draw_turned_outline(canvas, mark.turned, mark.visible, thickness)
         return
     left, top, right, bottom = canvas.around(mark.box, canvas.unit + thickness)
     inside = _slices(canvas.around(mark.box, 0))

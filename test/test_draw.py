@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kcf_ros import Box
+from kcf_ros.core.pose import Pose
 from kcf_ros.draw import Mark, overlay
 
 GRAY = 128
@@ -36,6 +37,7 @@ def test_nothing_covers_the_smallest_target_and_only_outlines_cross_the_others(d
         Mark,
         *(boxes, st.floats(0, 1), st.booleans(), st.text()),
         *(st.booleans(), st.none() | st.floats(0, 99), st.sampled_from(["", "looks different"])),
+        st.none(),
     )
     marks = data.draw(st.lists(marks, min_size=1, max_size=10, unique_by=lambda m: m.box.side))
     frame = blank(*size)
@@ -90,3 +92,16 @@ def test_what_a_mark_shows(visible, change, shown):
 @pytest.mark.parametrize("shape", [(48, 64), (48, 64, 1)])
 def test_a_gray_frame_becomes_bgr(shape):
     assert np.array_equal(overlay(np.full(shape, GRAY, np.uint8), []), blank(64, 48))
+
+
+@given(st.floats(0.01, 6.28), st.sampled_from([0.5, 1, 2]))
+def test_a_turned_outline_runs_round_its_target_with_a_tick_on_top(angle, zoom):
+    pose = Pose(170 + 150j, 60, 120, angle)
+    mark = Mark(pose.box, 0.9, True, pose=pose).zoomed(zoom, 10, 30)
+    y, x = np.nonzero(drawn(overlay(blank(), [mark])))
+    # From the middle, along the target's own axes.
+    own = (x + 0.5 + 1j * (y + 0.5) - zoom * (160 + 120j)) * np.exp(-1j * angle)
+    assert not ((abs(own.real) < 30 * zoom - 1.5) & (abs(own.imag) < 60 * zoom - 1.5)).any()
+    for corner in 30 + 60j, -30 + 60j, 30 - 60j, -30 - 60j:
+        assert abs(own - zoom * corner - 3 * corner / abs(corner)).min() < 2
+    assert abs(own + 1j * (60 * zoom + 10)).min() < 1.5

@@ -79,7 +79,17 @@ class Geometry:
                 metres = distance.metres if distance else None
                 velocity = target.motion.velocity(view.seconds, ray, metres, target.range.rate)
             described.append(
-                SeenTarget(target.id, target.class_id, box, score, primary, ray, position, velocity)
+                SeenTarget(
+                    target.id,
+                    target.class_id,
+                    box,
+                    score,
+                    primary,
+                    ray,
+                    position,
+                    velocity,
+                    target.track.estimate.pose,
+                )
             )
         return described, primary_position
 

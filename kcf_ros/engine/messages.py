@@ -24,7 +24,7 @@ def detections_command(message: Any) -> Detections:
 def _detection(found: Any) -> Detection:
     if hasattr(found, "results"):
         return Detection(box_of(found), *class_and_score(found))
-    box = _upright(found.bbox.center, found.bbox.size.x, found.bbox.size.y)
+    box = _pose(found.bbox.center, found.bbox.size.x, found.bbox.size.y).box
     return Detection(box, found.class_name or str(found.class_id), found.score)
 
 
@@ -33,16 +33,20 @@ def nanoseconds(stamp: Any) -> int:
 
 
 def box_of(detection: Any) -> Box:
-    """Of a Detection2D."""
-    return _upright(detection.bbox.center, detection.bbox.size_x, detection.bbox.size_y)
+    """Of a Detection2D; upright, round one that is turned."""
+    return pose_of(detection).box
 
 
-def _upright(centre: Any, width: float, height: float) -> Box:
-    """Round a box that may be turned. One that is no box stays none, to be refused by name."""
-    x, y, angle = centre.position.x, centre.position.y, centre.theta
+def pose_of(detection: Any) -> Pose:
+    return _pose(detection.bbox.center, detection.bbox.size_x, detection.bbox.size_y)
+
+
+def _pose(centre: Any, width: float, height: float) -> Pose:
+    """The message's angle is anticlockwise. What is no box stays none, to be refused by name."""
+    place, angle = complex(centre.position.x, centre.position.y), -centre.theta
     if not math.isfinite(angle):
-        return Box.around(x, y, math.nan, math.nan)
-    return Pose(complex(x, y), width, height, angle if min(width, height) > 0 else 0.0).box
+        return Pose(place, math.nan, math.nan)
+    return Pose(place, width, height, angle if min(width, height) > 0 else 0.0)
 
 
 def class_and_score(detection: Any) -> tuple[str, float]:

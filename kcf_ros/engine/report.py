@@ -11,6 +11,7 @@ import numpy as np
 from ..core.box import Box
 from ..core.estimate import Estimate
 from ..core.frame import Frame
+from ..core.pose import Pose
 from ..imaging.lens import Vector
 from .inputs import Choice
 from .log import Line
@@ -39,6 +40,8 @@ class SeenTarget(NamedTuple):
     ray: Vector | None
     position: Position | None
     velocity: Velocity | None
+    # The turned box that `box` is round.
+    pose: Pose
 
 
 class DetectorBox(NamedTuple):

@@ -67,11 +67,13 @@ class DebugView:
     def _marks(self, report: Report, status: Status) -> list[Mark]:
         placed = {each.id: each.position.point for each in report.seen or [] if each.position}
         marks = []
-        for id, phase, _, primary, (box, score, visible), on_frame, why_unseen in status.targets:
+        for id, phase, _, primary, estimate, on_frame, why_unseen in status.targets:
             if phase != "lost" and on_frame:
+                box, score, visible = estimate
                 metres = math.hypot(*placed[id]) if id in placed else None
                 reason = "" if visible else why_unseen
-                marks.append(Mark(self._shown(box), score, visible, id, primary, metres, reason))
+                mark = Mark(box, score, visible, id, primary, metres, reason, estimate.pose)
+                marks.append(mark.zoomed(1 / self.zoom))
         return marks
 
     def _publish(

@@ -14,6 +14,7 @@ from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, ObjectHypothesisWithPose
 
 from ..core.box import Box
+from ..core.pose import Pose as TurnedBox
 from ..engine.messages import box_of as box_of
 from ..engine.messages import class_and_score as class_and_score
 from ..engine.messages import nanoseconds as nanoseconds
@@ -35,11 +36,19 @@ class DetectionWriter:
         self._covariance, self._has_position = result.pose.covariance.reshape(6, 6), True
 
     def write(
-        self, header: Any, box: Box, id: str, class_id: str, score: float, position: Position | None
+        self,
+        header: Any,
+        box: TurnedBox,
+        id: str,
+        class_id: str,
+        score: float,
+        position: Position | None,
     ) -> Detection2D:
         self._message.header, self._message.id = header, id
         self._hypothesis.class_id, self._hypothesis.score = class_id, float(score)
-        self._centre.x, self._centre.y = map(float, box.centre)
+        self._centre.x, self._centre.y = float(box.centre.real), float(box.centre.imag)
+        # The message's angle is anticlockwise.
+        self._bbox.center.theta = 0.0 - float(box.angle)
         self._bbox.size_x, self._bbox.size_y = float(box.width), float(box.height)
         if position:
             set_xyz(self._point, position.point)
@@ -53,30 +62,41 @@ class DetectionWriter:
 
 
 def detection_message(header: Any, box: Box, id: str = "", class_id: str = "") -> Detection2D:
-    return DetectionWriter().write(header, box, id, class_id, 1.0, None)
+    return DetectionWriter().write(header, TurnedBox.of(box), id, class_id, 1.0, None)
 
 
 def outcome_message(outcome: Outcome) -> DiagnosticArray:
     """Under the choice's own header, by which its sender knows it."""
-    status = DiagnosticStatus(name=outcome.choice.source)
-    if outcome.box:
-        values = {"id": outcome.id, **outcome.box._asdict(), "frame_stamp": outcome.stamp}
+    box = outcome.box._asdict() if outcome.box else {}
+    values = {"id": outcome.id, **box, "frame_stamp": outcome.stamp}
+    choice = outcome.choice
+    return verdict_message(choice.header or Header(), choice.source, outcome.refusal, values)
+
+
+def verdict_message(
+    header: Any, name: str, refusal: str, values: dict[str, Any]
+) -> DiagnosticArray:
+    """The values go only with what is not refused."""
+    status = DiagnosticStatus(name=name, level=DiagnosticStatus.ERROR, message=refusal)
+    if not refusal:
         status.level, status.message = DiagnosticStatus.OK, "accepted"
         status.values = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
-    else:
-        status.level, status.message = DiagnosticStatus.ERROR, outcome.refusal
-    return DiagnosticArray(header=outcome.choice.header or Header(), status=[status])
+    return DiagnosticArray(header=header, status=[status])
 
 
 def id_and_refusal(outcome: DiagnosticArray) -> tuple[str, str]:
     """Of a message on `~/choice`. One of the two is empty."""
-    status = outcome.status[0]
-    id = next((pair.value for pair in status.values if pair.key == "id"), "")
-    return id, "" if id else status.message
+    id = accepted_values(outcome).get("id", "")
+    return id, "" if id else outcome.status[0].message
+
+
+def accepted_values(outcome: DiagnosticArray) -> dict[str, str]:
+    """Empty for a refusal."""
+    return {pair.key: pair.value for pair in outcome.status[0].values}
 
 
 def accepted_box(outcome: DiagnosticArray) -> Box:
-    values = {pair.key: pair.value for pair in outcome.status[0].values}
+    values = accepted_values(outcome)
     return Box(*(float(values[name]) for name in Box._fields))
 
 

@@ -19,6 +19,7 @@ from sensor_msgs.msg import RegionOfInterest
 from std_msgs.msg import Header, String
 from vision_msgs.msg import Detection2D, Detection2DArray
 
+from ..core.pose import Pose
 from ..engine.report import Position, Report, SeenTarget
 from ..engine.settings import NodeSettings
 from .messages import DetectionWriter, outcome_message, pose_at, set_xyz
@@ -76,7 +77,10 @@ class Outputs:
             width, height = self._last_size = report.image_size
             self._image_size.publish(RegionOfInterest(width=width, height=height))
         if report.seen is not None:
-            self._publish_seen(header or self._header_now(), report.seen)
+            seen = report.seen
+            if not settings.turned_boxes:
+                seen = [each._replace(pose=Pose.of(each.box)) for each in seen]
+            self._publish_seen(header or self._header_now(), seen)
         if report.position:
             self._publish_position(header, report.position, target_frame)
         for outcome in report.outcomes:
@@ -103,7 +107,7 @@ class Outputs:
         while len(self._writers) < len(seen):
             self._writers.append(DetectionWriter())
         return [
-            writer.write(header, each.box, each.id, each.class_id, each.score, each.position)
+            writer.write(header, each.pose, each.id, each.class_id, each.score, each.position)
             for writer, each in zip(self._writers, seen, strict=False)
         ]
 

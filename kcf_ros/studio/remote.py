@@ -21,10 +21,17 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 from ..core.box import Box
 from ..draw import Mark
 from ..engine.inputs import Image
+from ..engine.messages import pose_of
 from ..imaging.images import whole
 from ..parameter_file import PARAMETERS
 from ..ros.camera_input import CameraInput
-from ..ros.messages import accepted_box, box_of, class_and_score, detection_message, id_and_refusal
+from ..ros.messages import (
+    accepted_box,
+    accepted_values,
+    box_of,
+    class_and_score,
+    detection_message,
+)
 from ..ros.running import LATCHED, every
 from ..ros.subscription import MatchingSubscription
 from .remote_drag import Drag, Received
@@ -58,6 +65,10 @@ class RemoteSession(Session):
         name = self._name
         self._target = node.create_publisher(Detection2D, f"{name}/target", 10)
         self._click = node.create_publisher(PointStamped, f"{name}/click", 10)
+        self._by_name = {
+            action: node.create_publisher(String, f"{name}/{action}", 10)
+            for action in ("save", "load")
+        }
         self._triggers = {
             action: node.create_client(Trigger, f"{name}/{action}") for action in ("stop", "resume")
         }
@@ -65,6 +76,7 @@ class RemoteSession(Session):
         self._set = node.create_client(SetParametersAtomically, f"{name}/set_parameters_atomically")
         node.create_subscription(String, f"{name}/state", self._on_state, LATCHED)
         node.create_subscription(DiagnosticArray, f"{name}/choice", self._on_outcome, 100)
+        node.create_subscription(DiagnosticArray, f"{name}/saved", self._on_outcome, 100)
         self._detections = MatchingSubscription(
             node, Detection2DArray, f"{name}/detections", self._on_detections
         )
@@ -100,6 +112,13 @@ class RemoteSession(Session):
         self._drag = self._drag or Drag(self._recent)
         self._send(view.header, self._drag.draw(view, box))
 
+    def send_name(self, action: str, name: str) -> None:
+        """Save or load. The file lies on the node's machine, and the name is the ticket."""
+        self._require(self._by_name[action].get_subscription_count() > 0)
+        self._drag, self._ticket = None, name
+        self.notes.put(("Waiting for the node's answer", False))
+        self._by_name[action].publish(String(data=name))
+
     def trigger(self, action: str) -> None:
         self._drag = None  # A box that is still being carried must not undo a stop.
         client = self._triggers[action]
@@ -133,14 +152,18 @@ class RemoteSession(Session):
     def _on_outcome(self, outcome: DiagnosticArray) -> None:
         if not self._ticket or outcome.header.frame_id != self._ticket:
             return
-        id, refusal = id_and_refusal(outcome)
+        values = accepted_values(outcome)
+        refusal = "" if values else outcome.status[0].message
         if _LACKS_FRAME.search(refusal) and self._drag and self._drag.carry():
             return
         self._drag = None
         if refusal:
             self.notes.put((f"Refused: {refusal}", True))
+        elif "path" in values:
+            self.notes.put((f"The node has saved the target in {values['path']}", False))
         else:
-            self.notes.put((f"Target {id}: {in_tenths(accepted_box(outcome))}", False))
+            place = in_tenths(accepted_box(outcome)) if "x" in values else "not yet seen"
+            self.notes.put((f"Target {values['id']}: {place}", False))
 
     def _carry(self, drag: Drag) -> None:
         self._drag = None  # It ends here if it raises.
@@ -214,7 +237,9 @@ class RemoteSession(Session):
             frame, detections = self._recent[-1], []
         shown = self.view
         pixels = shown.frame if shown and shown.index == frame.number else whole(frame.read())
-        marks = tuple(Mark(box_of(d), class_and_score(d)[1], True, d.id) for d in detections)
+        marks = tuple(
+            Mark(box_of(d), class_and_score(d)[1], True, d.id, pose=pose_of(d)) for d in detections
+        )
         state = self._state if self._get.service_is_ready() else "no node"
         self.view = View(
             pixels, frame.number, state, marks, tuple(self._scores), header=frame.header

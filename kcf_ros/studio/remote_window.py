@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tkinter as tk
 from functools import partial
-from tkinter import ttk
+from tkinter import simpledialog, ttk
 from typing import Any
 
 from ..core.box import Box
@@ -38,6 +38,18 @@ class RemoteWindow(Window):
         elif box:
             self.session.order(self.session.choose, view, box)
         self.session.order(self.session.thaw)
+
+    def ask_name(self) -> str | None:
+        prompt = "The target's name, within the node's target_dir:"
+        return simpledialog.askstring("Saved target", prompt, parent=self.root)
+
+    def open_target(self) -> None:
+        if name := self.ask_name():
+            self.session.order(self.session.send_name, "load", name)
+
+    def save_target(self) -> None:
+        if name := self.ask_name():
+            self.session.order(self.session.send_name, "save", name)
 
     def change_setting(self, name: str, values: dict[str, Any]) -> None:
         """Only that one, since the node keeps each value that it is sent, whatever the preset."""

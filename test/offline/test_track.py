@@ -38,8 +38,8 @@ def test_a_row_and_a_picture_for_each_frame(kcf, clip, tmp_path):
     status, said, _ = kcf("track", source, "--roi", ROI, "--csv", table, "--video", video)
     assert status == 0 and said.startswith("Tracked 60 frames") and said.count("\n") == 1
     assert table.read_text().startswith(
-        "frame,time,x,y,width,height,score,visible,state,id\n"
-        "0,0.0000,60.000,70.000,48.000,40.000,1.000,1,tracking,1\n"
+        "frame,time,x,y,width,height,score,visible,state,id,angle\n"
+        "0,0.0000,60.000,70.000,48.000,40.000,1.000,1,tracking,1,0.000\n"
     )
     rows = rows_of(table)
     assert float(rows[50]["time"]) == 2

@@ -181,3 +181,22 @@ def test_a_camera_plays_on_after_any_drag(hand, window, monkeypatch):
     dragged_on = window.picture.view.index
     hand.until(lambda: window.picture.view.index > dragged_on + 5)
     assert window.picture.view.state == "tracking"
+
+
+def test_a_target_is_saved_and_found_again_and_a_bad_file_changes_nothing(hand, window, tmp_path):
+    path = tmp_path / "toy.kcf"
+    window.ask_where, window.ask_for_target = lambda _: path, lambda: path
+    hand.click("Save target")
+    hand.until(lambda: "no target to save" in hand.note)
+    hand.drag(BOXES[0])
+    hand.click("Open target")
+    hand.until(lambda: "No such file" in hand.note)
+    hand.click("Save target")
+    hand.until(lambda: hand.note.startswith("Saved the target"))
+    hand.click("Open target")
+    hand.until(lambda: window.picture.view.state == "searching")
+    hand.pick("update_rate", "0.05")
+    hand.click("Start")
+    hand.until(lambda: "end of the video" in hand.note and window.picture.view.index == 29)
+    view = window.picture.view
+    assert view.state == "tracking" and view.marks[0].box.overlap(BOXES[29]) > 0.5

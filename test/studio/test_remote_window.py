@@ -48,3 +48,23 @@ def test_a_slow_drag_starts_the_node_on_a_moving_target(hand, transport, buffer_
         hand.until(lambda: window.picture.view.state == "idle")
         hand.click("Resume")
         hand.until(lambda: "may start" in hand.note)
+
+
+def test_the_node_saves_and_opens_a_target_by_name(hand, tmp_path):
+    from kcf_ros.studio.remote_window import RemoteWindow
+
+    with Rig() as rig:
+        Driven(rig, target_dir=str(tmp_path))
+        rig.start("testbed.mover", image_transport="raw")
+        window = hand.window = RemoteWindow(hand.root, {}, "", f"{rig.namespace}/kcf_tracker")
+        window.ask_name = lambda: "toy"
+        hand.until(lambda: window.picture.view and window.session.parameters)
+        hand.drag(place_at(window.picture.view.header))
+        hand.until(lambda: hand.note.startswith("Target 1: x "))
+        hand.click("Open target")
+        hand.until(lambda: hand.note.startswith("Refused") and "No such file" in hand.note)
+        hand.click("Save target")
+        hand.until(lambda: hand.note.endswith(f"saved the target in {tmp_path / 'toy.kcf'}"))
+        hand.click("Open target")
+        hand.until(lambda: hand.note == "Target toy: not yet seen")
+        hand.until(lambda: [mark.label for mark in window.picture.view.marks] == ["toy"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
@@ -23,6 +24,7 @@ from ..executors import FREQUENT
 from ..outputs import Outputs
 from ..parameters import LiveParameters
 from ..running import every, run
+from ..saved_targets import SavedTargets
 from ..subscription import MatchingSubscription
 
 # A frame that arrives during a spell of catching up waits no longer than this.
@@ -32,15 +34,18 @@ _CATCH_UP_SECONDS = 0.0005
 class TrackerNode(Node):
     def __init__(self) -> None:
         super().__init__("kcf_tracker")
-        self._engine = Engine(time.monotonic())
-        self._live_parameters = LiveParameters(self, self._engine.configure)
+        self._networks = ThreadPoolExecutor(1, "kcf_networks")
+        self._engine = Engine(time.monotonic(), self._networks.submit)
+        self._catching_up = self.create_guard_condition(self._catch_up, FREQUENT)
+        self._select = SelectService(self, self._obey)
         self._outputs = Outputs(self)
+        self._saved = SavedTargets(self, self._engine, self._obey)
+        self._live_parameters = LiveParameters(self, self._saved.configure)
         self._debug = DebugView(self, self._engine.status)
         self._diagnostics = Diagnostics(self)
 
         self._camera = CameraInput(self, "image", self._on_image)
         listen_for_commands(self, self._debug, self._obey)
-        self._select = SelectService(self, self._obey)
         self._detector = DetectorInput(self, self._obey)
         topics = map(self.resolve_topic_name, ("depth", "camera_info"))
         self._other_inputs = (
@@ -50,12 +55,13 @@ class TrackerNode(Node):
                 self, CameraInfo, next(topics), self._on_info, accept_latched=True
             ),
         )
-        self._catching_up = self.create_guard_condition(self._catch_up, FREQUENT)
         every(self, TICK_SECONDS, self._tick, FREQUENT)
         every(self, 1.0, lambda: self._diagnostics.publish(self._engine.status()))
         self._tick()
 
     def destroy_node(self) -> None:
+        self._networks.shutdown(cancel_futures=True)
+        self._saved.close()
         self._debug.close()
         super().destroy_node()
 
@@ -101,6 +107,7 @@ class TrackerNode(Node):
             else:
                 log.solved(subscription.topic)
         self._detector.watch(now)
+        self._saved.watch()
         self._publish(self._engine.tick(now))
 
     def _publish(self, report: Report) -> None:
