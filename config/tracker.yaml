@@ -74,6 +74,10 @@
     # Takes text.
     # model_dir: ""
 
+    # With trust, an ONNX re-identification model that judges who is who; empty uses none.
+    # Takes text.
+    # reid_model: ""
+
     # compressed reads JPEG or PNG from the image topic's /compressed.
     # Takes one of raw, compressed.
     # image_transport: raw
@@ -110,6 +114,18 @@
     # Takes a whole number from 1 to 100.
     # max_targets: 1
 
+    # With nobody chosen, make a detected target primary. A robot then moves unasked.
+    # Takes true or false.
+    # auto_select: false
+
+    # A saved target's file, or a photo of the target, to search for; empty is none.
+    # Takes text.
+    # target: ""
+
+    # The folder of the topics save and load.
+    # Takes text.
+    # target_dir: ~/.ros/kcf_targets
+
     # Side of the square that a click starts, in pixels; 0 finds the object's extent.
     # Takes a number from 0 to 4096.
     # click_size: 0.0
@@ -133,6 +149,10 @@
     # How the image was fitted to that picture: letterbox pads two sides evenly, top_left pads the right or the bottom, and crop keeps the middle.
     # Takes one of stretch, letterbox, top_left, crop.
     # detector_fit: stretch
+
+    # Publish a box turned with its target, by center.theta, and not an upright one.
+    # Takes true or false.
+    # turned_boxes: false
 
     # The images are rectified: use CameraInfo's P, not K and D.
     # Takes true or false.

@@ -122,7 +122,7 @@ def _normalisation(graph: Graph, given: Input) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _embedding_among(names: list[str], outputs: list[np.ndarray], batch: int) -> int:
-    """The first that is a vector for each picture, unless another's name says that it is the one."""
+    """The first that is a vector for each picture, unless another has an embedding's name."""
     vectors = [
         index
         for index, output in enumerate(outputs)
@@ -139,7 +139,7 @@ def _embedding_among(names: list[str], outputs: list[np.ndarray], batch: int) ->
             "or more for each picture. It may be a detector, or a part of another network"
         )
     index = min(vectors, key=lambda index: not re.search("emb|feat|reid", names[index].lower()))
-    if not np.isfinite(outputs[index][: 1 if batch > 1 else None]).all():
+    if not np.isfinite(outputs[index].reshape(batch, -1)[0]).all():
         raise ValueError("its output for a trial picture is NaN or infinite")
     return index
 

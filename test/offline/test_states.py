@@ -91,4 +91,4 @@ def test_the_options_come_from_the_declarations(capsys):
 def test_a_run_needs_something_to_start_from(capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["track", "scene"])
-    assert "--roi --point --detections" in capsys.readouterr().err
+    assert "--roi --point --target --detections" in capsys.readouterr().err
