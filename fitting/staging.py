@@ -15,7 +15,7 @@ Random = np.random.Generator
 
 # Each kind's share of the episodes, and its length in frames.
 _KINDS = {
-    "plain": (0.1, 160),
+    "plain": (0.08, 160),
     "cover": (0.22, 120),
     "twin": (0.08, 100),
     "light": (0.08, 50),
@@ -24,7 +24,7 @@ _KINDS = {
     "jolt": (0.03, 40),
     "zoom": (0.04, 50),
     "pan": (0.03, 50),
-    "away": (0.06, 120),
+    "away": (0.08, 120),
     "roll": (0.04, 60),
     "near": (0.05, 70),
 }
@@ -106,16 +106,17 @@ def _stage(
     elif kind in ("pan", "away"):
         size = min(width, 640), min(height, 480)
         places = np.tile(np.divide(size, 2), (length, 1))
-        speed = between(0.04, 0.12) * size[0] if kind == "pan" else between(0.01, 0.05) * size[0]
+        speed = between(0.04, 0.12) * size[0] if kind == "pan" else between(0.015, 0.05) * size[0]
         way = speed * np.maximum(np.arange(length) - at // 2, 0)
         if kind == "pan":
             reach = 0.35 * size[0]
             places[:, 0] += np.abs((way - reach) % (4 * reach) - 2 * reach) - reach
         else:
             lap = size[0] * between(1.4, 2.2)
-            places[:, 0] += random.choice((1, -1)) * (
-                (np.minimum(way, lap) + lap / 2) % lap - lap / 2
-            )
+            way = np.minimum(way, lap)
+            # Right round, or there and back.
+            ways = (way + lap / 2) % lap - lap / 2, lap / 2 - np.abs(way - lap / 2)
+            places[:, 0] += random.choice((1, -1)) * ways[random.choice((0, 1, 1))]
         episode.film(size, places, int(speed / 3) * (kind == "pan"))
 
 

@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
-from ..filter.descriptor import SIMILARITY
+from ..filter.descriptor import BANDS
 from ..pose import Offset, Pose
 from ..recognition.embeddings import Recognition
 from ..recognition.gallery import Gallery
@@ -102,7 +102,7 @@ class Association:
         evidence = self.elsewhere(now.evidence)
         if self._scan.source is Source.DETECTOR:
             before = now.evidence.detected.misses if now.evidence.detected else 0
-            missed = Detected(self._scan.seconds, misses=0.7 * before + self._miss())
+            missed = Detected(self._scan.seconds, misses=0.7 * before + self._miss(), lead=min(0.45 - max([each.similarity for each in self._scan.observations], default=0.0), 0))
             evidence = evidence._replace(detected=missed)
         return now._replace(evidence=evidence)
 
@@ -112,13 +112,15 @@ class Association:
     def _detected(self, now: Hypothesis, then: Pose, found: Observation) -> Hypothesis:
         assert found.descriptor is not None
         _, views, distractors = self._gallery.compare(found.descriptor)
-        others = (each.pose for each in self._scan.observations if each is not found)
-        crowding = max(map(found.pose.overlap, others), default=0.0)
+        others = [each for each in self._scan.observations if each is not found]
+        crowding = max([found.pose.overlap(each.pose) for each in others], default=0.0)
         overlap = then.overlap(found.pose)
         detected = Detected(
             seconds=self._scan.seconds,
             overlap=overlap,
-            margin=views[SIMILARITY] - distractors[SIMILARITY],
+            similarity=views[BANDS],
+            margin=views[BANDS] - distractors[BANDS],
+            lead=views[BANDS] - max([each.similarity for each in others], default=0.0),
             crowding=crowding,
             other_class=self._detector.is_other_class(found.label),
         )
@@ -127,7 +129,7 @@ class Association:
             continuity=max(min(now.continuity, apart), 0),
             evidence=now.evidence._replace(detected=detected),
         )
-        is_off = overlap < _NOISE and crowding < _CROSSING
+        is_off = overlap < _NOISE and crowding < _TOUCHING
         return _corrected(now, then, found.pose, _CORRECTION_RATE) if is_off else now
 
     def _verified(self, now: Hypothesis, then: Pose, found: Observation) -> Hypothesis:
@@ -158,7 +160,8 @@ def _corrected(now: Hypothesis, then: Pose, goal: Pose, rate: float) -> Hypothes
     if then == goal:
         return now
     step, (shift, stretch) = Offset.between(then, goal), now.correction or Offset()
-    return now._replace(correction=Offset(shift + rate * step.shift, stretch + rate * step.stretch))
+    parts = shift + rate * step.shift, stretch + rate * step.stretch
+    return now._replace(correction=Offset(*(part / max(abs(part) / T("most", 0.45), 1) for part in parts)))
 
 
 def carried_since(pose: Pose, states: list[TrackState]) -> Pose:

@@ -16,14 +16,14 @@ from ..pose import Pose, as_pose
 
 _WIDTH, _HEIGHT, _BLOCK = 64, 48, 4
 # What a camera may do at a stroke, as gains: zoom in or out, roll, or turn its picture over.
-_ZOOMS = [1.12**rung for rung in range(-10, 11) if rung]
+_ZOOMS = [1.12**rung for rung in range(-9, 10) if rung]
 _ROLLS = [math.radians(side * by) for by in (6, 12, 18, 24, 30, 90) for side in (1, -1)]
 _JUMPS = [*_ZOOMS, *(cmath.rect(1, roll) for roll in _ROLLS), -1]
 # Matches run from 0 to 1. Unrelated pictures reach the first; under the second the jumps are
 # tried, and under the third a slight zoom or roll.
 _CHANCE, _POOR, _IMPERFECT = 0.17, 0.35, 0.85
 # The best of all jumps is luckier.
-_CHANCE_JUMP = 0.24
+_CHANCE_JUMP, _JUMP_LEAD = 0.24, 0.1
 # Zoom and roll count if they explain this share of what a shift leaves, and are at least so large.
 _EXPLAINED, _SLIGHT = 0.12, 0.004
 # Steps in the picture's tones and in its grain, as shares of them, that are left to learning.
@@ -43,6 +43,11 @@ class CameraMotion(NamedTuple):
     # Steps in the logarithms of the picture's tones, and of its grain, that the scene did not make.
     light: np.ndarray | None = None
     grain: complex = 0j
+
+    @property
+    def is_jump(self) -> bool:
+        """A zoom or roll that is too large to be repeated, or to be taken on trust."""
+        return abs(self.gain - 1) > 0.1
 
     def carry(self, pose: Pose) -> Pose:
         gain, (centre, width, height, angle) = self.gain, pose
@@ -90,7 +95,7 @@ class Thumbnail:
         # Where frames never match, no jump would explain it.
         if warp.match < _POOR < before._motion.match:
             jump = max((self._jump(before, gain) for gain in _JUMPS), key=lambda jump: jump.match)
-            warp = jump if jump.match > max(warp.match, _CHANCE_JUMP) else warp
+            warp = jump if jump.match > max(warp.match + _JUMP_LEAD, _CHANCE_JUMP) else warp
         if warp.match <= _CHANCE:
             return CameraMotion()
         if warp.match < _IMPERFECT:
@@ -99,7 +104,7 @@ class Thumbnail:
         if abs(grain) > _SAME_GRAIN:
             motion = motion._replace(grain=grain)
         light = [math.log((a + 10) / (b + 10)) for a, b in zip(self._tones, before._tones, strict=True)]
-        notable = math.hypot(*light) > _SAME_LIGHT and abs(warp.gain - 1) < 0.1
+        notable = math.hypot(*light) > _SAME_LIGHT and not motion.is_jump
         if notable and self._is_relit(before, warp):
             motion = motion._replace(light=np.array(light))
         return motion

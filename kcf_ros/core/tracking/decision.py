@@ -11,7 +11,7 @@ from ..pose import Pose
 from .evidence import is_recognised
 from .features import Candidate
 from .motion import Motion
-from .types import CONFIRMED, SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
+from .types import CONFIRMED, SAME_PLACE, SURE, Hypothesis, LastSeen, Status, TrackState
 from .tune import T
 
 # The best of many places is luckier than the followed one, so it must lead by these odds.
@@ -25,6 +25,7 @@ _UNBROKEN = 0.3
 # Scores between which continuity is lost; and the seconds in which it returns to a box that is as
 # like the gallery's views as the target's are, and to one that is not.
 _BROKEN, _WHOLE = 0.4, T("whole", 0.85)
+_FORGETTING = 0.15
 _SOON, _LATE = T("soon", 1.0), 10.0
 
 
@@ -81,8 +82,14 @@ def decide(
         if best.lowest > _UNBROKEN:
             course = course._replace(position=best.pose.centre)
         last = last._replace(motion=course)
+    sure, runner_up = last, 0.0
+    if not (seen and best.continuity >= SURE):
+        sure = state.last_sure._replace(motion=state.last_sure.motion.coasting(state.dt))
+        apart = (e.candidate for e in others if e.candidate.location.pose.overlap(best.pose) < 0.1)
+        runner_up = max([state.runner_up - _FORGETTING * state.dt, *(e.baselines.views for e in apart)])
+        runner_up *= best.id == followed
     after = TrackState(
-        state.seconds, status, tuple(hypotheses), last, state.camera, state.dt, state.elsewhere
+        state.seconds, status, tuple(hypotheses), last, sure, state.camera, state.dt, state.elsewhere, runner_up
     )
     # A view that had to be pointed out from outside is new, and is learned the faster.
     weight = score**_CAUTION * (1 + T("taught", 10.) * max(score - first.unaided, 0)) if seen else 0.0
@@ -96,6 +103,9 @@ def _updated(scored: Scored, pose: Pose, hits: int, state: TrackState) -> Hypoth
     if was.age and score > _UNBROKEN:
         motion = was.motion.updated(pose, was.pose, state.camera, dt, was.age)
     familiar = clip(1 + candidate.features.mean_similarity / 0.15, 0, 1)
+    detected = was.evidence.detected
+    if candidate.features.outmatched > 0 or (detected and (detected.misses > 0.7 or detected.lead < 0)):
+        familiar = 0
     regained = dt * (1 / _LATE + familiar / _SOON) if hits >= CONFIRMED else 0
     return Hypothesis(
         id=was.id,

@@ -28,7 +28,10 @@ class EvidenceFeatures(NamedTuple):
     detected: _For = 0.0
     detected_in_doubt: _Either = 0.0
     detection_overlap: _For = 0.0
+    detection_similarity: _For = 0.0
     detection_margin: _For = 0.0
+    detection_lead: _For = 0.0
+    detection_outmatched: _Against = 0.0
     misses: _Against = 0.0
     crowding: _Against = 0.0
 
@@ -61,7 +64,10 @@ def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeature
             "detected": hit,
             "detected_in_doubt": hit * doubt,
             "detection_overlap": fresh * detected.overlap,
-            "detection_margin": hit * doubt * clip(detected.margin, -0.25, 0.25),
+            "detection_margin": hit * doubt * clip(detected.margin, -0.3, 0.3),
+            "detection_similarity": hit * doubt * detected.similarity,
+            "detection_lead": hit * doubt * clip(detected.lead, 0, 0.3),
+            "detection_outmatched": fresh * doubt * clip(-detected.lead, 0, 0.3),
             "misses": fresh * doubt * min(detected.misses, 4),
             "crowding": hit * doubt * detected.crowding,
         }

@@ -89,6 +89,11 @@ class Features(NamedTuple):
     at_distractor: _IsNot
     rivalled_far: _IsNot
     lead_in_first: _Is
+    walked_out: _IsNot
+    outmatched: _IsNot
+    lead: _Is
+    off_sure_course: _IsNot
+    doubt_time: _Any
 
 
 class Candidate(NamedTuple):
@@ -138,6 +143,12 @@ def measure(
     in_scene, in_frame = abs(centre - last.pose.centre) / side, abs(centre - last.in_frame.centre) / side
     off_course = abs(centre - last.motion.position) / side
     nearest = min(in_scene, in_frame, off_course)
+    sure = state.last_sure
+    in_doubt, from_sure = min(state.seconds - sure.seconds, 10), sure.distance(centre)
+    haste = nearest / (0.5 + 2 * unseen)
+    if hypothesis.id != state.best.id and sure is not last and from_sure / (0.5 + 2 * in_doubt) < haste:
+        haste = from_sure / (0.5 + 2 * in_doubt)
+        nearest = min(nearest, from_sure)
     distance = min(log1p(nearest), 1)
     is_best = hypothesis.id == state.best.id
     is_unbroken = is_best and state.status is Status.TRACKING
@@ -147,8 +158,8 @@ def measure(
     at_distractor = rival = rival_in_first = 0.0
     has_twin = near_twin = False
     twin_level = _TWIN * max(now.similarity, _TWIN * usual.similarity)
-    for other, as_usual, as_first in gallery.distractors:
-        apart = abs(centre - other.centre) / side
+    for place, as_usual, as_first in gallery.distractors:
+        apart = abs(centre - place.centre) / side
         if as_usual * (1 - apart) > at_distractor:
             at_distractor = as_usual * (1 - apart)
         if as_usual > rival:
@@ -160,6 +171,8 @@ def measure(
     is_away = in_scene > _AWAY and (unseen > 0 or off_course > _AWAY)
     is_ambiguous = has_twin and is_away and (in_frame > _AWAY or near_twin)
 
+    other = state.runner_up if is_best else state.best.similarity
+    left = 1 - last.in_frame.box.share_in(view) if unseen > _MOMENT and not last.astray else 0.0
     features = Features(
         peak=peak,
         peak_change=peak - usual.peak,
@@ -196,16 +209,21 @@ def measure(
         distance=distance,
         distance_in_frame=log1p(in_frame),
         off_course=min(off_course, 1),
-        haste=0.0 if last.astray or is_unbroken else log1p(nearest / (0.5 + 2 * unseen)),
+        haste=0.0 if last.astray or is_unbroken else log1p(haste),
         size_change=0.0 if is_unbroken else min(abs(log(pose.side / side)), 1),
         astray=float(last.astray and unseen > 0.4),
-        left_the_picture=1 - last.in_frame.box.share_in(view) if unseen > _MOMENT and not last.astray else 0.0,
+        left_the_picture=left,
         distractor_similarity=_exceeds(distractors[SIMILARITY], now.similarity - 0.05),
         margin=doubt * clip(now.views - distractors[SIMILARITY], -0.25, 0.25),
         band_margin=doubt * clip(now.view_bands - distractors[BANDS], -0.3, 0.3),
         at_distractor=at_distractor,
         rivalled_far=_exceeds(rival, now.similarity - 0.1) * distance,
         lead_in_first=clip(like_first - rival_in_first, -0.15, 0.25),
+        walked_out=left * min(abs(last.motion.velocity) * exp(min(unseen, 4)) / side / 2, 1),
+        outmatched=doubt * clip(other - now.views, 0, 0.25),
+        lead=doubt * clip(now.views - other, 0, 0.25) if other else 0.0,
+        off_sure_course=0.0 if sure.astray else doubt * min(abs(centre - sure.motion.position) / side / (0.5 + in_doubt), 2),
+        doubt_time=doubt * log1p(min(in_doubt, 5)),
     )
     return Candidate(
         hypothesis, location, descriptor, compared, now, features, sharpness, similarity, is_ambiguous

@@ -17,8 +17,6 @@ _COASTING_SECONDS = 1.0
 _REPEATED = 0.9
 # Steps of time: under the first a rate would be noise, and past the second nothing is expected.
 _SHORTEST, _HORIZON = 0.005, 0.2
-# A zoom or roll of the camera that is this large is not repeated.
-_JUMP = 0.1
 # Shares a second: growth that is only noise, and the most that is believed.
 _STEADY_SIZE, _FASTEST_GROWTH = 0.09, 2.4
 # Radians a second that are only noise, and the share of a turn that is expected to go on.
@@ -60,12 +58,12 @@ class Motion(NamedTuple):
 
     def updated(self, pose: Pose, carried: Pose, camera: CameraMotion, dt: float, age: int) -> Motion:
         """With the measured pose, and the last one as the camera alone would have carried it."""
+        if camera.is_jump:
+            return Motion(pose.centre, self.velocity)
         dt = max(dt, _SHORTEST)
         # It starts as a straight line through all frames.
         alpha, miss = max(share(dt, _PLACE_SECONDS), 2 / (age + 2)), pose.centre - self.position
         in_frame = (pose.centre - (carried.centre - camera.shift) / camera.gain) / dt
-        if abs(camera.gain - 1) > _JUMP:
-            in_frame = 0j
         growth = clip(math.log(pose.side / carried.side) / dt, -_FASTEST_GROWTH, _FASTEST_GROWTH)
         spin = _SPIN_KEPT * math.remainder(pose.angle - carried.angle, math.tau) / dt
         spin = self.spin + share(dt, _SPIN_SECONDS) * (spin - self.spin)

@@ -12,7 +12,7 @@ from .motion import Motion
 from .types import SAME_BOX, SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
 
 # The overlap at which the filter finds from one box what it would from the other.
-_WITHIN_REACH, _JUMP = 0.55, 0.1
+_WITHIN_REACH = 0.55
 # Under this score, a hypothesis is not worth following.
 _HOPELESS = 0.05
 # Seconds for which a hidden target is looked for on its course.
@@ -30,19 +30,27 @@ def carried(pose: Pose, camera: CameraMotion, size: Size) -> Pose:
 
 def predict(state: TrackState, camera: CameraMotion, seconds: float, size: Size) -> TrackState:
     """The state, with what stands in the scene moved along with it."""
-    dt, last = seconds - state.seconds, state.last_seen
+    dt = seconds - state.seconds
     hypotheses = [
         each._replace(pose=carried(each.pose, camera, size), motion=each.motion.predicted(camera, dt))
         for each in state.hypotheses
     ]
-    last_seen = LastSeen(
+    last_seen = last_sure = _predicted(state.last_seen, camera, dt, size)
+    if state.last_sure is not state.last_seen:
+        last_sure = _predicted(state.last_sure, camera, dt, size)
+    return TrackState(
+        seconds, state.status, tuple(hypotheses), last_seen, last_sure, camera, dt, state.elsewhere, state.runner_up
+    )
+
+
+def _predicted(last: LastSeen, camera: CameraMotion, dt: float, size: Size) -> LastSeen:
+    return LastSeen(
         seconds=last.seconds,
         pose=carried(last.pose, camera, size),
         in_frame=last.in_frame,
         motion=last.motion.predicted(camera, dt),
         astray=last.astray or not camera.match,
     )
-    return TrackState(seconds, state.status, tuple(hypotheses), last_seen, camera, dt, state.elsewhere)
 
 
 def propose(
@@ -56,7 +64,7 @@ def propose(
     if best.score >= _HOPELESS or best.pose.overlap(last.pose) > SAME_PLACE:
         in_scene = best.motion.advance(best.pose, dt).kept_in(*size)
         # The camera's motion may be mistaken, and the camera may go with the target.
-        is_jump = abs(state.camera.gain - 1) > _JUMP
+        is_jump = state.camera.is_jump
         in_frame = (before if is_jump else in_scene)._replace(centre=before.centre + best.motion.step_in_frame(dt))
         proposals.append((best, in_frame.kept_in(*size)))
         if is_jump or in_scene.overlap(in_frame) < _WITHIN_REACH:

@@ -10,14 +10,16 @@ from .appearance import Model
 from .features import Candidate
 from .tune import T
 
-# Radians: the turn that is tried, and the tilt that is taken for none.
-_TURN, _UPRIGHT = T("turn", 0.14), 0.05
-# A turn is tried once the shape matches this much worse than usual. It must win this much back,
-# unless it is towards upright.
-_MISMATCH, _WORTH_A_TURN = T("mismatch", 0.02), T("worth", 0.03)
+# Radians: the turn that is tried, and the tilt within which a target is drawn upright.
+_TURN, _NEARLY_UPRIGHT = T("turn", 0.16), 0.3
+# A turn is tried once the shape matches this much worse than usual. It must win so much back, and
+# far more to leave upright, since an arm or a passer-by fits a tilted box a little better too.
+_MISMATCH, _TO_TURN, _TO_TILT = T("mismatch", 0.03), T("worth", 0.03), T("tilt", 0.1)
 
 
-def refined(frame: Frame, best: Candidate, score: float, model: Model, last: Pose, scale: bool) -> Pose:
+def refined(
+    frame: Frame, best: Candidate, score: float, model: Model, last: Pose, scale: bool
+) -> Pose:
     """`last` is the pose last seen. Without `scale`, only the angle is followed."""
     pose, size = best.location.pose, frame_size(frame)
     if not scale:
@@ -31,21 +33,24 @@ def refined(frame: Frame, best: Candidate, score: float, model: Model, last: Pos
             pose = resized(pose, across, down, size)
     usual = model.usual or best.baselines
     is_off = best.baselines.shape < usual.shape - _MISMATCH or best.hypothesis.motion.spin
-    if is_off and score > T("turnscore", 0.3):
-        pose = pose.turned(_turn(frame, best, model))
-    return pose._replace(angle=0.0) if 0 < abs(pose.angle) < _UPRIGHT * T("snap", 0.2) else pose
+    if score > T("turnscore", 0.5) and (is_off or 0 < abs(pose.angle) < _NEARLY_UPRIGHT):
+        return pose.turned(_turn(frame, best, model))
+    return pose
 
 
 def _turn(frame: Frame, best: Candidate, model: Model) -> float:
     pose = best.location.pose
-    turns = [pose.turned(-_TURN), pose.turned(_TURN)]
-    compared = compare(describe(frame, turns), model.gallery.templates[: USUAL + 1]).tolist()
-    left, right, straight = (
-        sum(rows[row][EDGES] + rows[row][BRIGHTNESS] / 3 for row in (RECENT, USUAL)) / 2
-        for rows in (*compared, best.compared.templates)
-    )
-    turn = _TURN if right > left else -_TURN
-    rights_it = abs(pose.angle + turn / 2) < abs(pose.angle) < 3 * _TURN
-    if max(left, right) - straight < (0 if rights_it else _WORTH_A_TURN):
-        return 0.0
-    return -pose.angle if rights_it and abs(pose.angle) < _TURN else turn
+    turns, margins = [-_TURN, _TURN], [_TO_TURN] * 2
+    if abs(pose.angle) < _NEARLY_UPRIGHT and not best.hypothesis.motion.spin:
+        margins = [_TO_TILT] * 2
+    if 0 < abs(pose.angle) < _NEARLY_UPRIGHT:
+        turns[pose.angle < 0], margins[pose.angle < 0] = -pose.angle, -T("right", 0.03)
+    descriptors = describe(frame, [pose.turned(turn) for turn in turns])
+    compared = compare(descriptors, model.gallery.templates[: USUAL + 1]).tolist()
+    pairs = zip(compared, margins, strict=True)
+    gains = [_match(each) - _match(best.compared.templates) - margin for each, margin in pairs]
+    return turns[gains.index(max(gains))] if max(gains) > 0 else 0.0
+
+
+def _match(compared: list[list[float]]) -> float:
+    return sum(compared[row][EDGES] + compared[row][BRIGHTNESS] / 3 for row in (RECENT, USUAL)) / 2

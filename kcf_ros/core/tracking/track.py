@@ -15,7 +15,7 @@ import numpy as np
 from ..config import TrackerConfig
 from ..estimate import Estimate
 from ..filter.alignment import resized
-from ..filter.descriptor import FIRST, SIMILARITY, USUAL, compare, describe, describe_location
+from ..filter.descriptor import BANDS, FIRST, SIMILARITY, USUAL, compare, describe, describe_location
 from ..filter.learning import TAUGHT, rates
 from ..filter.locator import Location, Locator, localize
 from ..frame import Frame, frame_size
@@ -88,7 +88,7 @@ class Track:
         """The target is at a pose on this frame, or else known from portraits and not yet seen."""
         self.config = config
         self._size, self._parts, self._ids = frame_size(frame), parts, itertools.count(1)
-        self._thumbnail, self._restorer = Thumbnail(frame), Restorer()
+        self._thumbnail, self._restorer = Thumbnail(frame), Restorer(self._size[0])
         self._redetector, self.detector = Redetector(), DetectorRecord(label)
         self._unlearned, self._learned_at, self._view_at = 0.0, seconds, seconds
         if isinstance(target, Pose):
@@ -117,7 +117,7 @@ class Track:
             self.model.usual = type(first.baselines)._make(0.7 * v for v in first.baselines)._replace(edge_strength=first.baselines.edge_strength)
             never = LastSeen(-math.inf, pose, pose, Motion(pose.centre), astray=True)
             best = Hypothesis(0, pose, never.motion)
-            self.state = TrackState(seconds, Status.OCCLUDED, (best,), never)
+            self.state = TrackState(seconds, Status.OCCLUDED, (best,), never, never)
             self.model.learned = 100.0
         self._calm: Calm | None = None
         self._latest: Pose | None = None
@@ -186,7 +186,7 @@ class Track:
             if abs(location.pose.centre - location.window.centre) > _FAR_MOVE * location.window.side:
                 location = model.locator.locate(frame, location.pose)
             # The filter may take two proposals to one place.
-            if all(location.pose.overlap(each.candidate.location.pose) < SAME_BOX for each in self.scored):
+            if state.camera.is_jump or all(location.pose.overlap(each.candidate.location.pose) < SAME_BOX for each in self.scored):
                 candidate = measure(hypothesis, location, model, state, self._size)
                 self.scored.append(Scored(candidate, *self._parts.confidence(candidate, state.seconds)))
 
@@ -235,7 +235,7 @@ class Track:
             self._view_at = state.seconds
             model.gallery.add_view(descriptor, Portrait.take(frame, state.best.reported_pose))
         correction = self.state.best.correction
-        if correction and self.state.best.pose.overlap(self.state.best.reported_pose) < T("fold", 0.5):
+        if correction and self.state.best.pose.overlap(self.state.best.reported_pose) < T("fold", 0.0):
             pose = resized(self.state.best.reported_pose, 1, 1, self._size).kept_in(*self._size)
             self._teach(frame, pose)
             moved = self.state.best._replace(pose=pose, correction=None, motion=self.state.best.motion._replace(position=pose.centre))
@@ -316,9 +316,8 @@ class Track:
         matched = {index for id, index in matches.items() if id in alive}
         others = [each for index, each in enumerate(observations) if index not in matched]
         if scan.source is Source.DETECTOR and others:
-            alike = compare(np.vstack([each.descriptor for each in others]), gallery.own[USUAL:])
             reach = then.last_seen.pose.side * (1 + 3 * min(then.time_unseen, 10)) * (10 if then.last_seen.astray else 1)
-            ranks = alike[:, :, SIMILARITY].max(axis=1) - [0.1 * math.log1p(abs(each.pose.centre - then.last_seen.pose.centre) / reach) for each in others]
+            ranks = np.array([each.similarity for each in others]) - [0.15 * math.log1p(abs(each.pose.centre - then.last_seen.pose.centre) / reach) for each in others]
             others = [others[index] for index in np.argsort(-ranks)[:4]]
         if is_sure:
             target = then.best.reported_pose.box
@@ -357,8 +356,11 @@ class Track:
         if target.angle:
             poses = [Offset.between(target, pose).apply(target) for pose in poses]
         poses = [framing.apply(pose) for pose in poses]
-        descriptors = describe(frame, poses) if poses else []
-        return [each._replace(pose=pose, descriptor=d[None]) for each, pose, d in zip(found, poses, descriptors, strict=True)]
+        if not poses:
+            return []
+        descriptors = describe(frame, poses)
+        alike = compare(descriptors, self.model.gallery.own[FIRST:])[:, :, BANDS].max(axis=1).tolist()
+        return [each._replace(pose=pose, descriptor=d[None], similarity=s) for each, pose, d, s in zip(found, poses, descriptors, alike, strict=True)]
 
     def _carried(self, pose: Pose, frames: Sequence[Frame], states: list[TrackState]) -> Pose:
         """To the latest frame: by the filter through the frames between, or else with the scene."""
@@ -376,7 +378,7 @@ class Track:
             best = self._new(pose)._replace(hits=CONFIRMED - 1, score=1.0, lowest=1.0, continuity=1.0)
         best = best._replace(pose=pose, correction=None, motion=best.motion._replace(position=pose.centre))
         last_seen = LastSeen(state.seconds, pose, pose, best.motion)
-        self.state = self._past[-1] = state._replace(status=Status.TRACKING, hypotheses=(best,), last_seen=last_seen)
+        self.state = self._past[-1] = state._replace(status=Status.TRACKING, hypotheses=(best,), last_seen=last_seen, last_sure=last_seen)
 
     def _settled(self, frame: Frame, pose: Pose) -> tuple[Pose, np.ndarray]:
         """Where the filter comes to rest from a rough pose, and the descriptor there."""
@@ -397,4 +399,5 @@ class Track:
 def _first_state(pose: Pose, seconds: float) -> TrackState:
     motion = Motion(pose.centre)
     best = Hypothesis(0, pose, motion, age=1, hits=CONFIRMED, score=1.0, lowest=1.0, continuity=1.0)
-    return TrackState(seconds, Status.TRACKING, (best,), LastSeen(seconds, pose, pose, motion))
+    last = LastSeen(seconds, pose, pose, motion)
+    return TrackState(seconds, Status.TRACKING, (best,), last, last)

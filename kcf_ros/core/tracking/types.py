@@ -44,6 +44,8 @@ class Observation(NamedTuple):
     # Whether another target is known to be there.
     taken: bool = False
     descriptor: np.ndarray | None = None
+    # How close its colours are to the target's views.
+    similarity: float = 0.0
     embedding: np.ndarray | None = None
 
 
@@ -64,8 +66,11 @@ class Detected(NamedTuple):
     overlap: float = 0.0
     # The log-odds of its misses in a row, by this detector's record on this target.
     misses: float = 0.0
-    # The detected box's similarity to the target, less that to the distractors.
+    # How close the detected box's colours are to the target's views; that less the closest of the
+    # distractors; and less what the best other detection gets.
+    similarity: float = 0.0
     margin: float = 0.0
+    lead: float = 0.0
     # Its largest overlap with another detection.
     crowding: float = 0.0
     other_class: bool = False
@@ -148,6 +153,11 @@ class LastSeen(NamedTuple):
     # Whether the scene has been lost since, so that these places say little.
     astray: bool = False
 
+    def distance(self, centre: complex) -> float:
+        """To the nearest of its three places, in its sides."""
+        places = self.pose.centre, self.in_frame.centre, self.motion.position
+        return min([abs(centre - place) for place in places]) / self.pose.side
+
 
 class TrackState(NamedTuple):
     seconds: float
@@ -155,11 +165,15 @@ class TrackState(NamedTuple):
     # The best comes first, reported or not.
     hypotheses: tuple[Hypothesis, ...]
     last_seen: LastSeen
+    # Since then it may have been following something else.
+    last_sure: LastSeen
     # Since the frame before.
     camera: CameraMotion = CameraMotion()
     dt: float = 0.0
     # What a new hypothesis starts with.
     elsewhere: Evidence = NO_EVIDENCE
+    # How like the views the likest other thing has lately been, since the track was sure.
+    runner_up: float = 0.0
 
     @property
     def best(self) -> Hypothesis:
