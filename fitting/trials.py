@@ -148,7 +148,7 @@ def _of_walk(kind: str, walk: Walk, detected: bool, timed: bool, back: int | Non
 
     rate, detector = walk.rate if timed else None, recorded(walk) if detected else None
     kind += ", detector" * detected
-    return Play(kind, walk.frames.__getitem__, truth, truth[0], rate, detector, None, figures)
+    return Play(kind, walk.frames.__getitem__, truth, truth[0], rate, detector, 1 - walk.showing, figures)
 
 
 def _of_photo(kind: str, walk: Walk, detected: bool, random: Random) -> Play:
@@ -165,7 +165,8 @@ def _of_photo(kind: str, walk: Walk, detected: bool, random: Random) -> Play:
         [Portrait(photo, Box(0, 0, *photo.shape[1::-1]))],
         walk.rate,
         recorded(later) if detected else None,
-        figures=lambda reported, overlaps: returns.figures(reported, overlaps, later, 0),
+        1 - later.showing,
+        lambda reported, overlaps: returns.figures(reported, overlaps, later, 0),
     )
 
 

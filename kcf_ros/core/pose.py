@@ -63,12 +63,21 @@ class Pose(NamedTuple):
         centre, width, height, angle = self
         return as_pose((centre, width, height, math.remainder(angle + by, math.tau)))
 
+    def fitted_to(self, upright: Pose) -> Pose:
+        """At its own angle, with the place and the size that an upright box round it shows."""
+        return Offset.between(self, upright).apply(self) if self.angle else upright
+
     def overlap(self, other: Pose) -> float:
         """Intersection over union, of the upright boxes."""
-        apart = abs(self.centre - other.centre)
-        if 2 * apart > self.width + self.height + other.width + other.height:
+        (centre, width, height, angle), (there, across, down, turn) = self, other
+        if angle or turn:
+            return self.box.overlap(other.box)
+        apart = centre - there
+        wide, high = (width + across) / 2 - abs(apart.real), (height + down) / 2 - abs(apart.imag)
+        if wide <= 0 or high <= 0:
             return 0.0
-        return self.box.overlap(other.box)
+        shared = min(wide, width, across) * min(high, height, down)
+        return shared / (width * height + across * down - shared)
 
     def kept_in(self, width: int, height: int) -> Pose:
         """The nearest pose that has its centre in a frame of this size."""
@@ -97,9 +106,8 @@ class Offset(NamedTuple):
         moved = pose.moved(self.shift * pose.side)
         return moved.scaled(math.exp(self.stretch.real), math.exp(self.stretch.imag))
 
-    def towards(self, goal: Offset, share: float) -> Offset:
-        shift, stretch = self
-        return Offset(shift + share * (goal.shift - shift), stretch + share * (goal.stretch - stretch))
+    def plus(self, other: Offset, share: float) -> Offset:
+        return Offset(self.shift + share * other.shift, self.stretch + share * other.stretch)
 
 
 # From a tuple, without the constructor's call into Python.

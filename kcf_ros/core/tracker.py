@@ -6,6 +6,7 @@ import dataclasses
 import itertools
 import math
 import numbers
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -19,7 +20,7 @@ from .pose import Pose
 from .recognition.portrait import Portrait, are_portraits, checked_portraits
 from .tracking.camera_motion import LazyThumbnail
 from .tracking.track import Parts, Track
-from .tracking.types import Observation, Scan, Source
+from .tracking.types import REMEMBERED, Observation, Scan, Source
 from .tracking.untrusted import UntrustedTrack
 
 # Seconds between frames that come with no time.
@@ -40,6 +41,7 @@ class CoreTracker:
         self._size, self._parts_for, self._label = frame_size(frame), parts_for, label
         # The track's own clock, and the caller's time when that was last given.
         self._seconds, self._time = 0.0, None if time is None else _checked_time(time)
+        self._frame_times = deque([0.0], maxlen=REMEMBERED)
         self._config, self._parts = _checked_config(config), parts_for(config)
         if are_portraits(target):
             if not config.trust:
@@ -123,7 +125,7 @@ class CoreTracker:
         if not (isinstance(frames_ago, numbers.Integral) and frames_ago >= 0):
             raise ValueError(f"frames_ago must be a whole number from 0 on, not {frames_ago!r}")
         self.learn()
-        then = self.track.seconds_at(frames_ago)
+        then = self._frame_times[max(len(self._frame_times) - 1 - frames_ago, 0)]
         vouched = Observation(self.track.pose_at(then), logit=log_odds)
         self.track.observe(Scan(Source.VOUCH, then, [vouched], elsewhere), ())
 
@@ -137,7 +139,8 @@ class CoreTracker:
         assert self._time is not None
         self.learn()
         scan = Scan(Source.DETECTOR, self._seconds - (self._time - time), found)
-        return self.track.observe(scan, frames)
+        target = self.track.observe(scan, frames)
+        return target.index if target else None
 
     def reconfigure(self, config: TrackerConfig) -> None:
         """`update_rate` and `min_score` apply at once.
@@ -192,6 +195,7 @@ def answer_together(
     for tracker, step in zip(trackers, [each._step_to(time) for each in trackers], strict=True):
         tracker.learn()
         tracker._seconds += step
+        tracker._frame_times.append(tracker._seconds)
         tracker._time = time if time is not None or tracker._time is None else tracker._time + step
         proposals.append((tracker, *tracker.track.propose(frame, tracker._seconds, thumbnail)))
     estimates = []

@@ -27,7 +27,7 @@ class Assignment:
         is_news, self._last_number = held.number > self._last_number, max(held.number, self._last_number)
         everyone = [t for t in (*targets.everyone, *targets.dropped) if t.phase is not Phase.LOST or targets.config.reid_model]
         holders = _holders(everyone, held, found)
-        free = [Observation(Pose.of(each.box), label=each.class_id) for each in found]
+        free = [Observation(Pose.of(each.box), label=each.class_id, index=index) for index, each in enumerate(found)]
         owners: dict[int, Target] = {}
         for target in everyone if is_news else ():
             observations = [

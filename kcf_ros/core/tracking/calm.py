@@ -15,7 +15,7 @@ from .appearance import Model
 from .tune import T
 from .types import Status, TrackState
 
-_CONFIDENT, _SETTLED = T("confident", 0.95), 8
+_CONFIDENT, _KEYFRAME_EVERY = T("confident", 0.95), T("key", 0.09)
 # The share of the keyframe's peak, and the surprise in sides, within which it goes on.
 _PEAK_KEPT, _SURPRISE = T("kept", 0.85), T("surprise", 0.15)
 # Growth a second that the box would lag behind.
@@ -30,6 +30,9 @@ class Calm(NamedTuple):
     velocity: complex
     location: Location
 
+    def lasts_until(self, seconds: float) -> bool:
+        return seconds - self.seconds < _KEYFRAME_EVERY
+
     def expected(self, seconds: float, size: Size) -> Pose:
         return self.pose.moved(self.velocity * (seconds - self.seconds)).kept_in(*size)
 
@@ -42,17 +45,15 @@ class Calm(NamedTuple):
         )
 
 
-def calm(
-    state: TrackState, before: TrackState, location: Location, model: Model, min_score: float
-) -> Calm | None:
+def calm(state: TrackState, before: TrackState, location: Location, model: Model) -> Calm | None:
     best = state.best
     if (
         state.status is Status.TRACKING
-        and best.score >= max(_CONFIDENT, min_score)
+        and best.score >= _CONFIDENT
         and best.id == before.best.id
         and len(state.hypotheses) == 1
-        and model.learned > _SETTLED
-        and not (model.relit or model.degraded or best.motion.spin)
+        and model.is_settled
+        and not best.motion.spin
         and abs(best.motion.growth) < _GROWING
         and abs(state.camera.gain - 1) < _GROWING * state.dt
     ):

@@ -132,7 +132,7 @@ def measure(
     in_view = pose.box.share_in(view)
     peak = min(location.peak / model.locator.perfect_peak / max(in_view, 0.5) ** 0.5, 1.5)
     now = _baselines(location, compared, peak, log(edges + 0.03), model)
-    usual, changed = model.usual or now, max(model.relit, model.degraded)
+    usual, changed = model.usual or now, model.change
 
     rate = share(state.dt, _SMOOTHING_SECONDS) if hypothesis.sharpness else 1
     sharpness = location.peak / (location.response_rms + 1e-6)
@@ -236,6 +236,7 @@ def _baselines(
     (recent, to_usual, first), views, _ = compared
     now = Baselines(
         similarity=to_usual[SIMILARITY],
+        first=first[SIMILARITY],
         shape=_shape(recent),
         brightness=recent[BRIGHTNESS],
         views=views[SIMILARITY],
@@ -247,7 +248,7 @@ def _baselines(
         usual_colours=_colours(to_usual),
         view_bands=views[BANDS],
     )
-    changed, usual = max(model.relit, model.degraded), model.usual
+    changed, usual = model.change, model.usual
     if not (changed and usual):
         return now
     # Another picture excuses other colours, as far as the shape is still the target's.

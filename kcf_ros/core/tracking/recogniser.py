@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -10,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..frame import Frame, frame_size
+from ..box import clip
+from ..frame import Frame
 from ..pose import Pose
 from ..recognition.embeddings import Embedder, Embeddings
-from ..recognition.portrait import Portrait
-from .features import Candidate
+from .decision import Scored
 from .types import Observation, Scan, Source, Status, TrackState
 from .worker import Submit
 from .tune import T
@@ -22,9 +23,10 @@ from .tune import T
 # The budget, in boxes: a second, a frame, and at most saved up for a return.
 _PER_SECOND, _PER_FRAME, _SAVED = 15, 0.45, 40
 # Seconds between two looks at one hypothesis, while the track is sure and while it is not.
-_SURE_EVERY, _DOUBT_EVERY = 0.3, 0.1
+_SURE_EVERY, _DOUBT_EVERY, _OTHER_EVERY = 0.28, 0.1, 0.15
 # A candidate under this score gets only what the budget has to spare.
 _WORTH_A_LOOK = T("look", 0.05)
+_SPARE = 0.6 * _SAVED
 _MOST_PENDING = 2
 
 
@@ -47,6 +49,7 @@ class Recogniser:
         self._embedder, self._submit, self._embeddings = embedder, submit, embeddings
         self._pending: deque[_Job] = deque()
         self._budget, self._other_at = _SAVED / 2, -math.inf
+        self._turns = itertools.count()
         # A box that is a little off shows what the model gives to the target itself.
         views = [*views, *((views[0][0], pose) for pose in _nudged(views[0][1]))]
 
@@ -56,30 +59,32 @@ class Recogniser:
 
         self._enrolment: Future[tuple[list[np.ndarray], np.ndarray]] | None = submit(enrol)
 
-    def look(self, frame: Frame, state: TrackState, candidates: list[tuple[Candidate, float]]) -> None:
-        """At this frame's candidates, which come with their scores."""
-        self._budget = min(self._budget + min(_PER_SECOND * state.dt, _PER_FRAME), _SAVED)
-        every, wanted = _SURE_EVERY if state.is_sure else _DOUBT_EVERY, []
-        for candidate, score in sorted(candidates, key=lambda pair: -pair[1]):
+    def look(self, frame: Frame, state: TrackState, scored: list[Scored]) -> None:
+        """At those of a keyframe's candidates that are due."""
+        frames = clip(state.dt * 30, 1, 3) if state.best.score > 0.9 and state.dt < 0.11 else 1
+        self._budget = min(self._budget + min(_PER_SECOND * state.dt, _PER_FRAME * frames), _SAVED)
+        every, due = _SURE_EVERY if state.is_sure else _DOUBT_EVERY, []
+        for candidate, score, _ in sorted(scored, key=lambda each: -each.score):
             hypothesis = candidate.hypothesis
-            recognised = hypothesis.evidence.recognised
-            if recognised and recognised.looks:
-                if state.seconds - recognised.seconds < every or score < _WORTH_A_LOOK / 2:
-                    continue
-            elif score < _WORTH_A_LOOK and (self._budget < 0.6 * _SAVED or hypothesis.age):
-                continue
-            is_best = hypothesis.id == state.best.id
-            wanted.append(state.best.reported_pose if is_best else candidate.location.pose)
-        self.offer(frame, state.seconds, wanted[:2])
+            if recognised := hypothesis.evidence.recognised:
+                is_due = state.seconds - recognised.seconds >= every and score > _WORTH_A_LOOK / 2
+            else:
+                is_due = score > _WORTH_A_LOOK or (self._budget > _SPARE and not hypothesis.age)
+            if is_due:
+                is_best = hypothesis.id == state.best.id
+                due.append(state.best.reported_pose if is_best else candidate.location.pose)
+        self._embed(frame, state.seconds, due[:2])
 
-    def offer_other(self, frame: Frame, seconds: float, poses: list[Pose]) -> None:
-        """Things beside a sure track, the likest first."""
-        if seconds - self._other_at > T("other", 0.15) and self._budget > _SAVED / 4:
-            self._other_at = seconds
-            self._turn = getattr(self, "_turn", -1) + 1
-            self.offer(frame, seconds, [poses[self._turn % min(len(poses), 4)]])
+    def offer(self, frame: Frame, scan: Scan, state: TrackState, others: list[Pose]) -> None:
+        """Boxes of another source that belong to no hypothesis, the likest first."""
+        if state.is_sure:
+            if scan.seconds - self._other_at > _OTHER_EVERY and self._budget > _SAVED / 4:
+                self._other_at = scan.seconds
+                self._embed(frame, scan.seconds, [others[next(self._turns) % len(others)]])
+        elif scan.source is Source.DETECTOR:
+            self._embed(frame, scan.seconds, others[: 2 if state.status is Status.TRACKING else 3])
 
-    def offer(self, frame: Frame, seconds: float, poses: list[Pose]) -> None:
+    def _embed(self, frame: Frame, seconds: float, poses: list[Pose]) -> None:
         """As many of the first as the budget allows."""
         poses = poses[: int(self._budget)]
         if poses and len(self._pending) < _MOST_PENDING:

@@ -31,6 +31,7 @@ from .tune import T
 
 _COLOURS = Features("color")
 _TILE = 64  # cells a side
+_ROW = 4
 _SHORTLIST = T("short", 4)
 _LIKELIHOOD_WEIGHT = T("lw", 1.3)
 # The sum of squares that noise alone would reach.
@@ -91,6 +92,14 @@ def _sweep(turn: int, counts: list[int]) -> tuple[int, int]:
     order = sorted((rank * (1 + (zoom > 2)), zoom, rank) for zoom, count in enumerate(counts) if zoom for rank in range(count))
     _, zoom, rank = order[turn // 2 % len(order)]
     return zoom, rank
+
+
+def likest_near(frame: Frame, pose: Pose, model: Model) -> list[Pose]:
+    """Other places in the tile round this one. Where there is one distractor there may be a row."""
+    known = [pose]
+    while len(known) <= _ROW and (found := best_in_tile(frame, pose, known, model)):
+        known.append(found)
+    return known[1:]
 
 
 def best_in_tile(frame: Frame, around: Pose, avoid: Iterable[Pose], model: Model) -> Pose | None:

@@ -18,11 +18,11 @@ _MISMATCH, _TO_TURN, _TO_TILT = T("mismatch", 0.03), T("worth", 0.03), T("tilt",
 
 
 def refined(
-    frame: Frame, best: Candidate, score: float, model: Model, last: Pose, scale: bool
+    frame: Frame, best: Candidate, score: float, model: Model, last: Pose
 ) -> Pose:
-    """`last` is the pose last seen. Without `scale`, only the angle is followed."""
+    """`last` is the pose last seen. Without the setting `scale`, only the angle is followed."""
     pose, size = best.location.pose, frame_size(frame)
-    if not scale:
+    if not model.config.scale:
         pose = pose._replace(width=last.width, height=last.height)
     else:
         templates = model.gallery.templates

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,9 @@ class Observation(NamedTuple):
     logit: float = 0.0
     teach: bool = False
     verified: Verified | None = None
+    # A detection's class, and its place in its message.
     label: str = ""
+    index: int = 0
     # Whether another target is known to be there.
     taken: bool = False
     descriptor: np.ndarray | None = None
@@ -174,6 +177,17 @@ class TrackState(NamedTuple):
     elsewhere: Evidence = NO_EVIDENCE
     # How like the views the likest other thing has lately been, since the track was sure.
     runner_up: float = 0.0
+
+    @classmethod
+    def seen_at(cls, pose: Pose, seconds: float) -> TrackState:
+        last = LastSeen(seconds, pose, pose, Motion(pose.centre))
+        best = Hypothesis(0, pose, last.motion, age=1, hits=CONFIRMED, score=1.0, lowest=1.0, continuity=1.0)
+        return cls(seconds, Status.TRACKING, (best,), last, last)
+
+    @classmethod
+    def never_seen(cls, guess: Pose, seconds: float) -> TrackState:
+        last = LastSeen(-math.inf, guess, guess, Motion(guess.centre), astray=True)
+        return cls(seconds, Status.OCCLUDED, (Hypothesis(0, guess, last.motion),), last, last)
 
     @property
     def best(self) -> Hypothesis:

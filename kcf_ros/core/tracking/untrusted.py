@@ -14,9 +14,9 @@ from ..filter.locator import Location, Locator
 from ..frame import Frame
 from ..pose import Pose
 from ..recognition.portrait import Portrait
-from .association import DetectorRecord
+from .detector import DetectorRecord
 from .evidence import vouched_logit
-from .types import REMEMBERED, SAME_BOX, SAME_PLACE, Scan, Source, Status, Vouched
+from .types import REMEMBERED, SAME_BOX, SAME_PLACE, Observation, Scan, Source, Status, Vouched
 
 # A peak is no probability, so a caller's log-odds can only veto it.
 _REFUTED = -2.0
@@ -34,9 +34,6 @@ class UntrustedTrack:
     @property
     def location(self) -> Location:
         return self._filter.location
-
-    def seconds_at(self, frames_ago: int) -> float:
-        return self._past[max(len(self._past) - 1 - frames_ago, 0)][0]
 
     def pose_at(self, seconds: float) -> Pose:
         return min(reversed(self._past), key=lambda step: abs(step[0] - seconds))[1]
@@ -65,7 +62,7 @@ class UntrustedTrack:
     def give_up(self) -> None:
         self.status = Status.LOST
 
-    def observe(self, scan: Scan, frames: Sequence[Frame]) -> int | None:
+    def observe(self, scan: Scan, frames: Sequence[Frame]) -> Observation | None:
         """A detection moves a box that has drifted off it, or an unseen one that fits it."""
         if scan.source is Source.VOUCH:
             self._vouched = Vouched(scan.seconds, scan.observations[0].logit)
@@ -83,12 +80,12 @@ class UntrustedTrack:
         ]
         if max(fits, default=0) <= (SAME_PLACE if is_seen else 2 * self.config.min_score):
             return None
-        best = found[index := fits.index(max(fits))]
+        best = found[fits.index(max(fits))]
         if is_seen:
             self.detector.note(then, best)
         if then.overlap(best.pose) < SAME_BOX:
             self._move(frames, best.pose, teach=True)
-        return index
+        return best
 
     def _move(self, frames: Sequence[Frame], pose: Pose, teach: bool) -> None:
         locator = self._filter.locator

@@ -21,7 +21,7 @@ from .tune import T
 
 # A logit that plain background does not reach.
 _SURE = 5.0
-_USUAL_RATE = 0.1
+_USUAL_RATE, _OUTDATED = 0.1, T("outdated", 0.5)
 # What a guess loses in logit for each side of distance, and each factor of e in size or shape.
 _DISTANCE_COST, _CHANGE_COST = 4.0, 2.0
 # While the target is as it first was, the filter's box is the finer. Between these similarities
@@ -57,13 +57,15 @@ class Verifier:
         self._pending: tuple[_Question, Future[_Answer]] | None = None
         # A running mean of the logit that the target gets while it is seen.
         self._usual = 0.0
-        self.take_template(frame, pose)
+        self._take_template(frame, pose)
 
-    def take_template(self, frame: Frame, pose: Pose) -> None:
+    def _take_template(self, frame: Frame, pose: Pose) -> None:
         self._view = self._submit(lambda: _View(self._network, frame, pose))
 
-    def ask(self, frame: Frame, state: TrackState, best: Candidate) -> None:
-        """If a question is due."""
+    def ask(self, frame: Frame, state: TrackState, best: Candidate, change: float) -> None:
+        """If a question is due. `change` is the picture's, which may put the template out of date."""
+        if change > _OUTDATED and state.status is Status.TRACKING and self._view.done():
+            self._take_template(frame, state.best.pose)
         wait = _RARELY if state.best.score >= _CONFIDENT else _OFTEN
         if self._pending or state.seconds - self._asked_at < wait or not self._view.done():
             return
@@ -71,12 +73,12 @@ class Verifier:
         self._scans = self._scans + 1 if state.time_unseen > _SCAN_AFTER else 0
         unasked = [each for each in state.hypotheses[1:] if each.age and not each.evidence.verified]
         if unasked:
-            question = _Question(state.seconds, unasked[0].pose, True, False, 1.0)
+            question = _Question(state.seconds, unasked[0].reported_pose, True, False, 1.0)
         elif self._scans % 8 == 0 or state.best.score > 0.3:
             unchanged = best.compared.templates[FIRST][EDGES]
             say = clip((_UNCHANGED - unchanged) / (_UNCHANGED - _CHANGED), 0, 1)
             is_target = state.status is Status.TRACKING
-            question = _Question(state.seconds, state.best.pose, True, is_target, say)
+            question = _Question(state.seconds, state.best.reported_pose, True, is_target, say)
         else:
             last = state.last_seen.pose
             places = tiles(last, frame_size(frame), _SCAN_STEP * last.side * (1 + 1j))
@@ -96,7 +98,7 @@ class Verifier:
         found = []
         if question.is_hypothesis:
             say = question.say * (is_there and guess_logit > _SURE)
-            drawn = Offset().towards(Offset.between(pose, guess), say).apply(pose)
+            drawn = Offset().plus(Offset.between(pose, guess), say).apply(pose)
             found.append(self._observation(question, drawn, logit))
         if guess_logit > _SURE and not is_there:
             found.append(self._observation(question, guess, guess_logit))
