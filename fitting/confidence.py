@@ -74,14 +74,14 @@ def rows_of(done: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         labels.append(label := np.clip(trial.overlaps / 0.2 - 0.4, 0, 1) * showing)
         decisive = np.convolve(trial.covered > 0.999, np.ones(30))[:count] > 0
         spoiled = np.cumsum(learned * (overlap <= 0.1)) > 4
-        by_frame = np.where(decisive, T("decisive", 3.), 1) * np.where(spoiled, T("spoiled", 0.3), 1)
+        by_frame = np.where(decisive, T("decisive", 3.), 1) * np.where(spoiled, T("spoiled", 0.5), 1)
         by_trial = min(150 / count, 1)
         if trial.kind.startswith(("crowd", "sequence")):
             by_trial *= (T("wcrowd", 2.) if "crowd" in trial.kind else 2) * max(100 / count, 1)
             by_trial *= T("wreturn", 0.5) if "return" in trial.kind or "photo" in trial.kind else 1
         cost = 1 + T("cost", 0.) * (1 - label) * ("crowd" in trial.kind)
         followed = trial.features[:, NAMES.index("last_score")] > 0.5
-        cost = cost * (1 + T("spiral", 1.) * label * followed)
+        cost = cost * (1 + T("spiral", 0.5) * label * followed)
         weights.append(by_frame[trial.frames] * np.where(trial.best, 1, 0.3) * by_trial * cost)
     # Evenly spaced draws add no noise of their own.
     total = np.cumsum(np.concatenate(weights))

@@ -141,13 +141,13 @@ class Model:
     def _learn(self, location: Location, pose: Pose, size: Size, shares: Rates) -> np.ndarray:
         """A picture that has changed is learned the faster. Returns the pose's descriptor."""
         speed = _RELEARNED if shares.filter else 0.0
-        relit, degraded, changed = speed * self.relit, speed * self.degraded, speed * self.change
+        degraded, changed = speed * self.degraded, speed * self.change
         self.locator.learn(location, pose, max(shares.filter, degraded / 2), max(shares.colours, changed))
         descriptor = describe_location(location, pose, size)[0]
         self.gallery.learn(descriptor, max(shares.recent, degraded), max(shares.usual, degraded))
         if changed:
             self.gallery.relight(descriptor, changed)
-            self._note_change(self._light * (1 - relit / 2), self._grain * (1 - degraded / 2))
+            self._note_change(self._light * (1 - speed / 2), self._grain * (1 - speed / 2))
         return descriptor
 
     def _take_view(self, frame: Frame, state: TrackState) -> None:
