@@ -6,8 +6,11 @@ import math
 from collections import deque
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..core.box import Box
 from ..imaging.depth import DepthImage
+from ..imaging.images import whole
 from ..imaging.lens import Calibration, Lens, Vector
 from .history import HeldFrame
 from .log import Log
@@ -52,6 +55,9 @@ class Geometry:
         self._depths: deque[_Depth] = deque(maxlen=_DEPTHS_KEPT)
         self._awaiting_depth: deque[_View] = deque(maxlen=_VIEWS_KEPT)
         self._paired_at = -math.inf
+        # Some pixels of the last picture that was new, and the boxes on it.
+        self._glance = np.empty(0)
+        self._boxes: dict[Target, Box] = {}
 
     def describe(self, held: HeldFrame) -> tuple[list[SeenTarget], Position | None]:
         """The seen targets, and the primary's position if it can be measured on this frame now."""
@@ -63,7 +69,7 @@ class Geometry:
                 target.motion = Motion()
         view = self._view(held, seen) if seen else None
         rays = {target: ray for target, _, ray in view.sights} if view else {}
-        measured = self._measure(view) if view else {}
+        measured = self._measure(view, held) if view else {}
         described, primary_position = [], None
         for target in seen:
             box, score, _ = target.track.estimate
@@ -142,12 +148,12 @@ class Geometry:
             self._lens = key, Lens(*key)
         return self._lens[1]
 
-    def _measure(self, view: _View) -> dict[Target, Distance]:
+    def _measure(self, view: _View, held: HeldFrame) -> dict[Target, Distance]:
         settings = self._targets.settings
         if not self._depths or view.arrival - self._depths[-1].arrival > settings.input_timeout:
             self._paired_at = view.arrival
             if settings.target_height:
-                return self._from_height(view, settings.target_height)
+                return self._from_height(view, held, settings.target_height)
         depth = min(self._depths, key=lambda depth: self._gap(view, depth), default=None)
         if depth and math.isfinite(self._gap(view, depth)):
             self._awaiting_depth.clear()
@@ -193,12 +199,20 @@ class Geometry:
                 "Use the driver's aligned depth, or set depth_aligned if this is aligned"
             )
 
-    def _from_height(self, view: _View, height: float) -> dict[Target, Distance]:
-        measured = {}
+    def _from_height(self, view: _View, held: HeldFrame, height: float) -> dict[Target, Distance]:
+        measured, glance = {}, whole(held.read())[::4, ::4].copy()
+        # A box drifts even on a frozen picture, which a base would take for a walker.
+        if not np.array_equal(glance, self._glance):
+            self._glance, self._boxes = glance, {}
         self._log.solved("position")
         for target, box, _ in view.sights:
             try:
-                size = target.range.size
+                if not target.box_is_whole:
+                    raise ValueError(
+                        "target_height needs a box from head to foot, and a click's may be of a "
+                        "part. Draw a box, or use depth or a detector"
+                    )
+                size, box = target.range.size, self._boxes.setdefault(target, box)
                 distance = size.distance(target.track, box, view.lens, view.size[1], height)
                 measured[target] = target.range.take(view.seconds, distance)
             except ValueError as error:

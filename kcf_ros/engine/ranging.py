@@ -16,8 +16,9 @@ _CLEAR_LEAD = 1.8
 # How far a surface may be from the expected distance: metres, a share of it, and m/s of surprise.
 _GATE, _GATE_SHARE, _SURPRISE = 0.2, 0.1, 2.0
 _PREDICT_SECONDS, _FORGET_SECONDS = 0.25, 1.0
-# Standard deviations: of a box's height and width as shares of them, and of its edges in px.
-_HEIGHT_ERROR, _WIDTH_ERROR, _EDGE_ERROR = 0.1, 0.2, 1.5
+# Standard deviations: of a whole and a cut box's size as shares of it, and of its edges in px.
+_HEIGHT_ERROR, _CUT_ERROR, _EDGE_ERROR = 0.1, 0.2, 1.5
+_WIDTH_SLACK = 1.1
 # A box within this share of the frame from its top or bottom may be cut.
 _BORDER = 0.01
 
@@ -32,7 +33,9 @@ class Distance(NamedTuple):
 class KnownSize:
     """The distance of an upright target of a known height.
 
-    While the frame cuts its head or feet, its width serves, as measured when it was last whole.
+    The tracker's box goes on past the frame's edge, so its height still shows a cut target's change
+    of size. That is steadier than its width, which swings with a walker's limbs. But a detector's
+    box ends at the edge, so the width, as measured when it was last whole, sets a limit.
     """
 
     def __init__(self) -> None:
@@ -52,16 +55,18 @@ class KnownSize:
         # In the image plane, where a box keeps its width as it moves sideways.
         left, right = (lens.ray(x, box.centre[1]) for x in (box.x, box.x + box.width))
         width = abs(right[0] / right[2] - left[0] / left[2])
+        ends = lens.ray(middle, top), lens.ray(middle, bottom)
+        head, feet = (y / math.hypot(x, z) for x, y, z in ends)
+        shown = height * (bottom - top) / box.height
+        metres = shown / (feet - head) / math.hypot(ray[0], ray[2]) if feet > head else math.inf
         if whole and self._began_whole:
-            ends = lens.ray(middle, top), lens.ray(middle, bottom)
-            head, feet = (y / math.hypot(x, z) for x, y, z in ends)
-            metres = height / (feet - head) / math.hypot(ray[0], ray[2])
             self._width_by_height = width * metres * ray[2] / height
             return Distance(metres, metres * math.hypot(_HEIGHT_ERROR, _EDGE_ERROR / box.height))
         if self._width_by_height <= 0 or min(left[2], right[2]) <= 0:
             raise ValueError("target_height needs a box that starts with head and feet in view")
-        metres = height * self._width_by_height / width / ray[2]
-        return Distance(metres, metres * math.hypot(_WIDTH_ERROR, _EDGE_ERROR / box.width))
+        by_width = height * self._width_by_height / width / ray[2]
+        metres = min(metres, _WIDTH_SLACK * by_width) if self._began_whole else by_width
+        return Distance(metres, metres * math.hypot(_CUT_ERROR, _EDGE_ERROR / box.width))
 
 
 class Range:

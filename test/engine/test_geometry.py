@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kcf_ros import Box
-from kcf_ros.engine.inputs import Image
-from kcf_ros.engine.ranging import Range
+from kcf_ros.engine.inputs import Click, Image
+from kcf_ros.engine.ranging import KnownSize, Range
 from kcf_ros.imaging.depth import DepthImage
-from kcf_ros.imaging.lens import Calibration
+from kcf_ros.imaging.lens import Calibration, Lens
 from kcf_ros.parameter_file import resolve
 from testbed.replay import Replay
 from testbed.stage import Stage
@@ -110,8 +110,10 @@ def test_the_wall_behind_a_thin_target_is_never_its_range(metres, angle, thick, 
     if known:  # The wall was all that the box held before.
         history.choose(0, DepthImage(np.full_like(depth, 6), 1).surfaces(box, (640, 480)), 1)
     depth *= np.random.default_rng(0).normal(1, 0.01, depth.shape)
-    distance = history.choose(0.1, DepthImage(depth, 1).surfaces(box, (640, 480)), 1)
-    assert distance is None or distance.metres == pytest.approx(metres, rel=0.03)
+    surfaces = DepthImage(depth, 1).surfaces(box, (640, 480))
+    # So great a jump is withheld until the wall's range is forgotten.
+    assert not known or history.choose(0.1, surfaces, 1) is None
+    assert history.choose(1.1, surfaces, 1).metres == pytest.approx(metres, rel=0.03)
 
 
 @pytest.mark.parametrize(
@@ -232,6 +234,41 @@ def test_a_box_that_began_cut_gives_no_range_by_height_wherever_it_goes():
         replay.show(STAGE.frame(box.moved(0, -rise)))
         assert replay.seen and replay.reports[-1].position is None
     assert "head and feet" in replay.log
+
+
+def test_a_frozen_picture_has_one_range_by_height():
+    replay, ranges = started(target_height=1.7), set()
+    for index in range(1, 40):
+        replay.show(
+            STAGE.frame(Box.around(*BOX.centre, 100 + min(index, 9), 200 + 2 * min(index, 9)))
+        )
+        if index > 9:
+            ranges.add(round(math.hypot(*replay.reports[-1].position.point), 6))
+    assert len(ranges) == 1
+
+
+def test_a_click_gives_no_range_by_height_and_says_why():
+    replay = Replay(horizontal_fov=65, target_height=1.7)
+    replay.send(Click(*BOX.centre, replay.show(FRAME)))
+    replay.show(FRAME)
+    assert replay.seen and replay.reports[-1].position is None
+    assert "a click's may be of a part" in replay.log
+    assert depth_of(step(replay, scene((3, -9, -9, 9, 9)), late=False)) == 3
+
+
+def test_a_cut_targets_range_is_by_its_height_unless_its_width_shows_it_nearer():
+    lens, size = (
+        Lens(Calibration("plumb_bob", (), K, (0,) * 12, (640, 480)), False, (640, 480)),
+        KnownSize(),
+    )
+
+    def metres(width, height, middle=240):
+        return size.distance("track", Box.around(320, middle, width, height), lens, 480, 1.7).metres
+
+    assert metres(100, 340) == pytest.approx(2.5, rel=0.01)
+    # At 1.25 m, with its arms swinging; and as a detector boxes it, to the picture's edges.
+    assert [metres(width, 680) for width in (170, 200, 215)] == pytest.approx([1.25] * 3, rel=0.01)
+    assert metres(200, 480) == pytest.approx(1.25, rel=0.11)
 
 
 @pytest.mark.parametrize("camera_height", [0.3, 0.85, 1.4])
