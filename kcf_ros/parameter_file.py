@@ -17,6 +17,12 @@ from .mavlink.settings import MavlinkSettings
 
 PARAMETERS: dict[str, Setting] = {"preset": PRESET, **SETTINGS, **NODE_SETTINGS}
 
+# The node that takes each.
+_OWNERS = (
+    dict.fromkeys(settings_of(MavlinkSettings), "kcf_mavlink")
+    | dict.fromkeys(FOLLOW_SETTINGS, "kcf_follow")
+    | dict.fromkeys(PARAMETERS, "kcf_tracker")
+)
 _ROS_OWN = ("use_sim_time", "qos_overrides", "start_type_description_service")
 _MAX_BYTES, _MAX_VALUES = 1_000_000, 100_000
 
@@ -31,11 +37,34 @@ def resolve(values: Mapping[str, Any]) -> tuple[TrackerConfig, NodeSettings]:
 
 def unknown_names(names: Iterable[str], known: Mapping[str, Setting]) -> list[str]:
     """One file may hold the values of all the package's nodes."""
-    taken = {*known, *PARAMETERS, *FOLLOW_SETTINGS, *settings_of(MavlinkSettings)}
+    taken = {*known, *_OWNERS}
     return [
         f"There is no parameter '{name}'.{nearest(name, known)}"
         for name in names
         if name not in taken and name.partition(".")[0] not in _ROS_OWN
+    ]
+
+
+def misplaced_names(
+    names: Iterable[str], known: Mapping[str, Setting], node: str, files: Iterable[Path]
+) -> list[str]:
+    """Those of another node that were given to this one alone, and so have no effect."""
+    shared, own = set[str](), set[str]()
+    for path in files:
+        try:
+            sections = _sections(_document(path.read_bytes()), "")
+        except (OSError, ValueError, RecursionError):
+            return []  # ROS takes some files that PyYAML does not.
+        for section, values in sections.items():
+            if section.endswith("*"):
+                shared.update(values)
+            elif section == node or ("*" in section and section.endswith(node[node.rfind("/") :])):
+                own.update(values)
+    return [
+        f"'{name}' is a parameter of {_OWNERS[name]}, and has no effect on {node}. "
+        f"Put it under '{_OWNERS[name]}:' or '/**:'"
+        for name in names
+        if name in _OWNERS and name not in known and (name in own or name not in shared)
     ]
 
 

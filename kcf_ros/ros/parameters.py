@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import sys
 from collections.abc import Callable, Mapping
+from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import (
@@ -18,7 +21,7 @@ from rclpy.parameter import Parameter
 from ..core.config import TrackerConfig
 from ..core.settings import Setting, settings_of
 from ..engine.settings import NodeSettings
-from ..parameter_file import PARAMETERS, resolve, unknown_names
+from ..parameter_file import PARAMETERS, misplaced_names, resolve, unknown_names
 
 Declared = TypeVar("Declared")
 
@@ -107,7 +110,10 @@ def _attempt(node: Node, change: Callable[[], None]) -> SetParametersResult:
 def _given(node: Node, settings: Mapping[str, Setting]) -> dict[str, Any]:
     """What files and arguments set. rclpy has no public list that includes misspelt names."""
     given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
-    for complaint in unknown_names(given, settings):
+    # ROS merges the files' sections, so only the files tell what was meant for this node alone.
+    files = [Path(value) for flag, value in pairwise(sys.argv) if flag == "--params-file"]
+    misplaced = misplaced_names(given, settings, node.get_fully_qualified_name(), files)
+    for complaint in unknown_names(given, settings) + misplaced:
         node.get_logger().warning(complaint)
     return {name: value for name, value in given.items() if name in settings}
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from rcl_interfaces.srv import DescribeParameters
 
 from kcf_ros.parameter_file import PARAMETERS, parameters_text
@@ -42,6 +43,17 @@ def test_a_file_applies_in_a_namespace_and_a_misspelling_is_named(rig, tmp_path)
     service = "kcf_tracker/describe_parameters"
     (described,) = rig.call(DescribeParameters, service, names=["update_rate"]).descriptors
     assert described.description and described.floating_point_range[0].to_value == 1
+
+
+@pytest.mark.parametrize("section", ["{}/kcf_tracker", "/**/kcf_tracker"])
+def test_another_nodes_parameter_in_this_ones_section_is_named(rig, tmp_path, section):
+    path = tmp_path / "robot.yaml"
+    shared = "/**:\n  ros__parameters:\n    distance: 2.0\n    max_speed: 1.0\n"
+    own = ":\n  ros__parameters:\n    max_speed: 0.3\n"
+    path.write_text(shared + section.format(rig.namespace) + own)
+    log = Driven(rig, "--params-file", str(path), max_rate=0.5).process.log
+    assert "'max_speed' is a parameter of kcf_follow" in log and "under 'kcf_follow:'" in log
+    assert "'max_rate'" in log and "distance" not in log
 
 
 def test_a_bad_value_at_the_start_is_one_clear_line(rig):
