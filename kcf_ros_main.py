@@ -13,6 +13,7 @@ def _start(module: str) -> object:
 
 
 kcf = partial(_start, "cli")
+brake = partial(_start, "ros.nodes.brake")
 camera = partial(_start, "ros.nodes.camera")
 demo = partial(_start, "ros.nodes.demo")
 follow = partial(_start, "ros.nodes.follow")

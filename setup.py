@@ -51,6 +51,7 @@ setup(
     entry_points={
         "console_scripts": [
             "kcf = kcf_ros_main:kcf",
+            "kcf_brake = kcf_ros_main:brake",
             "kcf_camera = kcf_ros_main:camera",
             "kcf_demo = kcf_ros_main:demo",
             "kcf_follow = kcf_ros_main:follow",

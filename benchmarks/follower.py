@@ -1,4 +1,4 @@
-"""The follower beside a proportional law, on simulated robots. Draws docs/images/follower.png."""
+"""The follower beside a proportional law, on a simulated head. Draws docs/images/follower.png."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from kcf_ros.control.follower import Follower, FollowSettings
-from testbed.base import Chase, walk
-from testbed.head import Loop, ramp, step
+from testbed.head import PRESENTER, Loop, pacing, ramp, step
 
 PLOT = Path(__file__).parents[1] / "docs/images/follower.png"
 STEP = math.radians(15)
@@ -94,16 +93,18 @@ def faults() -> None:
         print(f"Delay of {delay} s: {trace.commanded():.0f}° commanded, the last at {last:.1f} s")
 
 
-def base() -> None:
-    print("| Delay, ms | Walking | Starting | Halting |")
-    for delay in (0, 0.15, 0.3):
-        drive = Chase(delay, noise=0.02).run(walk(0.5, until=12), 16)
-        gap = drive.range - FollowSettings.distance
-        walking = abs(gap[(drive.time > 2.5) & (drive.time < 12)]).max()
-        print(f"| {delay * 1e3:.0f} | {walking:.2f} m | {gap.max():.2f} m | {-gap.min():.2f} m |")
+def feedback() -> None:
+    """With joint states and true stamps, at 150 ms."""
+    fed = {"noise": 0.0005, "lag": 0.05, "feedback": True, "hidden_delay": 0}
+    jam = {"obey": lambda time, rate: rate * (time < 5)}
+    jammed = max(Loop(d, **fed, **jam).run(ramp(0.3), 12.5).commanded(5) for d in (0, 0.15, 0.3))
+    print(f"With joint states, jammed while following at 0.3 rad/s: {jammed:.0f}° commanded")
+    for name, options in ("joint states", fed), ("commands", {"noise": 0.0005, "lag": 0.05}):
+        paced = Loop(0.15, **options).run(pacing(), 30, Follower(FollowSettings(**PRESENTER)))
+        print(f"By {name}, someone who paces is kept within {paced.worst_error(0):.1f}°")
 
 
 if __name__ == "__main__":
     responses()
     faults()
-    base()
+    feedback()

@@ -200,6 +200,18 @@
     # Takes a number from 0.02 to 10.
     # timeout: 0.25
 
+    # While the target is hidden: stop, turn to where it went, or let a base pursue its path.
+    # Takes one of stop, turn, pursue.
+    # on_loss: stop
+
+    # The button of joy that selects a target; -1 is none.
+    # Takes a whole number from -1 to 255.
+    # select_button: -1
+
+    # The button of joy that must be held for any motion; -1 is none.
+    # Takes a whole number from -1 to 255.
+    # deadman_button: -1
+
     # The frame of ~/command: x forward, y left, z up.
     # Takes text.
     # frame_id: camera_link
@@ -228,9 +240,13 @@
     # Takes a number from 0 to 20.
     # max_backup_speed: 0.0
 
-    # Base: limit on changes of speed, in m/s².
+    # Base: limit on changes of speed, in m/s². No more than it can brake.
     # Takes a number from 0.05 to 50.
     # max_acceleration: 1.0
+
+    # Base: radians that it may look away from the target to keep to its path.
+    # Takes a number from 0 to 3.2.
+    # max_off_centre: 0.44
 
     # Base: the camera faces backwards.
     # Takes true or false.
@@ -243,6 +259,34 @@
     # Base: the frame of a stamped cmd_vel.
     # Takes text.
     # base_frame: base_link
+
+    # Head: radians that the target may move before a head at rest starts.
+    # Takes a number from 0 to 1.
+    # dead_zone: 0.0
+
+    # Head: radians left of the centre to hold the target.
+    # Takes a number from -1 to 1.
+    # aim_left: 0.0
+
+    # Head: radians above the centre to hold the target.
+    # Takes a number from -1 to 1.
+    # aim_up: 0.0
+
+    # Head: limit on speeding up, in rad/s², for smooth starts; 0 is none.
+    # Takes a number from 0 to 1000.
+    # turn_acceleration: 0.0
+
+    # Head: seconds without the target before it goes home; 0 is never.
+    # Takes a number from 0 to 86400.
+    # home_after: 0.0
+
+    # Head: the pan joint's home, in radians.
+    # Takes a number from -1000 to 1000.
+    # pan_home: 0.0
+
+    # Head: the tilt joint's home.
+    # Takes a number from -1000 to 1000.
+    # tilt_home: 0.0
 
     # Joints: a joint trajectory controller, or a forward position controller.
     # Takes one of trajectory, position.

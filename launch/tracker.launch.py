@@ -25,6 +25,9 @@ TOPICS = {
     "detections": "A detector's boxes (detector/detections).",
     "click": "Clicks on the image (~/click).",
     "command": "The follower's output (cmd_vel, head_controller/..., or kcf_follow/command).",
+    "odom": "A base's odometry (odom, beside a command topic that is named cmd_vel).",
+    "joint_states": "A head's joints (joint_states).",
+    "joy": "The joystick of select_button and deadman_button (joy).",
 }
 SETTINGS = (
     "preset",
@@ -37,8 +40,26 @@ SETTINGS = (
     "horizontal_fov",
     "target_height",
 )
-FOLLOWER = ("distance", "max_speed", "max_rate", "stamped", "controller", "pan_joint", "tilt_joint")
-COMMANDS = ("~/command", "cmd_vel", "head_controller/joint_trajectory", "head_controller/commands")
+FOLLOWER = (
+    "distance",
+    "max_speed",
+    "max_acceleration",
+    "max_rate",
+    "on_loss",
+    "select_button",
+    "deadman_button",
+    "stamped",
+    "controller",
+    "pan_joint",
+    "tilt_joint",
+)
+FOLLOWER_TOPICS = ("command", "odom", "joint_states", "joy")
+COMMANDS = (
+    "kcf_follow/command",
+    "cmd_vel",
+    "head_controller/joint_trajectory",
+    "head_controller/commands",
+)
 OTHERS = {
     "namespace": "For every node started here.",
     "params_file": "The nodes' parameter YAML (the package's config/tracker.yaml).",
@@ -73,8 +94,8 @@ def nodes(context: LaunchContext) -> list[Node]:
     if gimbal.get("gimbal"):
         if not given["mavlink"] or drive.setdefault("follow", "rates") != "rates":
             raise ValueError("gimbal needs mavlink:=CONNECTION, and takes the follower for itself")
-    elif not drive and (following or given["command"]):
-        raise ValueError(f"{next(iter(following), 'command')} needs follow:=base, joints or rates")
+    elif not drive and (needy := [name for name in FOLLOWER + FOLLOWER_TOPICS if given[name]]):
+        raise ValueError(f"{needy[0]} needs follow:=base, joints or rates")
     common = {
         "namespace": given["namespace"],
         "additional_env": large_frame_environment(context.environment),
@@ -104,16 +125,26 @@ def nodes(context: LaunchContext) -> list[Node]:
     ]
     if drive:
         following["drive"] = drive["follow"]
+        # diff_drive_controller has both in its own namespace.
+        if given["command"].endswith(("/cmd_vel", "/cmd_vel_unstamped")):
+            given["odom"] = given["odom"] or given["command"].rpartition("/")[0] + "/odom"
+        outputs = [(topic, given["command"]) for topic in COMMANDS if given["command"]]
+        inputs = [(name, given[name]) for name in FOLLOWER_TOPICS[1:] if given[name]]
         started.append(
             Node(
                 package="kcf_ros",
                 executable="kcf_follow",
                 name="kcf_follow",
                 parameters=[file, typed(following | clock)],
-                remappings=[(topic, given["command"]) for topic in COMMANDS if given["command"]],
+                remappings=outputs + inputs,
                 **common,
             )
         )
+        # Joints' goals and a gimbal's angles end by themselves.
+        if drive["follow"] != "joints" and not gimbal.get("gimbal"):
+            started.append(
+                Node(package="kcf_ros", executable="kcf_brake", remappings=outputs, **common)
+            )
     if given["mavlink"]:
         link = {"connection": MavlinkSettings(given["mavlink"]).connection} | gimbal | clock
         started.append(

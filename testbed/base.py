@@ -1,28 +1,62 @@
-"""A simulated differential-drive base and its late camera, in a closed loop with the follower."""
+"""A simulated differential-drive base and its late camera, in a closed loop with the follower.
+
+Places are complex numbers, in metres.
+"""
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from kcf_ros.control.follower import Follower, FollowSettings
-from kcf_ros.control.pace import Pace
+from kcf_ros.control.base import BaseFollower
+from kcf_ros.control.settings import FollowSettings
 
-STEP = 0.01  # seconds
-Path = Callable[[float], tuple[float, float]]
+STEP = 1 / 150  # seconds; a command and an odometry message take three, and a frame five
+Path = Callable[[float], complex]
+Wall = tuple[complex, complex]
 
 
-class Drive(NamedTuple):
-    time: np.ndarray
-    range: np.ndarray
-    bearing: np.ndarray
-    speed: np.ndarray  # as commanded
-    travelled: np.ndarray
+def walk(
+    speed: float,
+    *corners: complex,
+    start: float = 0.0,
+    until: float = math.inf,
+    sway: float = 0.0,
+) -> Path:
+    """From the first place through the others, or else along x. It starts and halts at once."""
+    places = np.array([*corners, corners[0] + 1000] if len(corners) == 1 else corners, complex)
+    lengths = np.r_[0, np.abs(np.diff(places)).cumsum()]
+
+    def place(time: float) -> complex:
+        metres = speed * max(min(time, until) - start, 0)
+        here, ahead = np.interp([metres, metres + 0.01], lengths, places)
+        return complex(here + 100j * (ahead - here) * sway * math.sin(4.2 * metres))
+
+    return place
+
+
+def corner(at: float, width: float = 2.0) -> list[Wall]:
+    """A corridor along x, whose middle turns left at `at`."""
+    half, far = width / 2, 30
+    inner, outer = complex(at - half, half), complex(at + half, -half)
+    ends = inner + far * 1j, outer + (far + width) * 1j
+    sides = (inner - far, inner), (outer - far - width, outer), (inner, ends[0]), (outer, ends[1])
+    return [*sides, ends]
+
+
+def wall_distances(start: complex, ways: Any, wall: Wall) -> tuple[Any, Any]:
+    """The multiple of each way at which it meets the wall, or infinity; and metres along that."""
+    side, to_wall = wall[1] - wall[0], wall[0] - start
+    crossing = (np.conj(ways) * side).imag + 1e-12
+    far, along = (to_wall.conjugate() * side).imag, (to_wall.conjugate() * ways).imag
+    far, along = far / crossing, along / crossing
+    return np.where((far > 0) & (along >= 0) & (along <= 1), far, np.inf), along * abs(side)
 
 
 @dataclass
@@ -30,66 +64,131 @@ class Base:
     """It starts at the origin, facing along x."""
 
     lag: float = 0.1  # the motors' time constant
-    x: float = 0.0
-    y: float = 0.0
+    acceleration: float = 1.5
+    turn_acceleration: float = 6.0
+    place: complex = 0j
     heading: float = 0.0
     speed: float = 0.0
     rate: float = 0.0
 
     def move(self, speed: float, rate: float, seconds: float) -> None:
         share = 1 - math.exp(-seconds / self.lag)
-        self.speed += (speed - self.speed) * share
-        self.rate += (rate - self.rate) * share
+        most, most_turn = self.acceleration * seconds, self.turn_acceleration * seconds
+        self.speed += min(max((speed - self.speed) * share, -most), most)
+        self.rate += min(max((rate - self.rate) * share, -most_turn), most_turn)
         self.heading += self.rate * seconds
-        self.x += self.speed * math.cos(self.heading) * seconds
-        self.y += self.speed * math.sin(self.heading) * seconds
+        self.place += cmath.rect(self.speed * seconds, self.heading)
 
-    def sight(self, x: float, y: float) -> tuple[float, float]:
-        """The range of a point, and its bearing to the left."""
-        bearing = math.atan2(y - self.y, x - self.x) - self.heading
-        return math.hypot(x - self.x, y - self.y), math.remainder(bearing, math.tau)
+    def sight(self, place: complex) -> complex:
+        """Metres ahead, and to the left."""
+        return (place - self.place) * cmath.rect(1, -self.heading)
+
+
+class Sighting(NamedTuple):
+    bearing: float
+    position: complex | None
+
+
+class Eye(Protocol):
+    def look(self, time: float, base: Base, target: complex) -> Sighting | None: ...
+
+
+@dataclass
+class IdealEye:
+    """Stands in for a camera and the tracker: it sees what is in view and behind no wall."""
+
+    noise: float = 0.01  # of the range, as a share of it
+    field_of_view: float = 70.0
+    walls: Sequence[Wall] = ()
+    ranged: Callable[[float], bool] = lambda time: True
+    frozen_at: float = math.inf
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self._random, self._last = np.random.default_rng(self.seed), None
+
+    def look(self, time: float, base: Base, target: complex) -> Sighting | None:
+        if time <= self.frozen_at:
+            seen, way = base.sight(target), target - base.place
+            hidden = any(wall_distances(base.place, way, wall)[0] < 1 for wall in self.walls)
+            hidden |= abs(cmath.phase(seen)) > math.radians(self.field_of_view / 2)
+            seen *= cmath.rect(self._random.normal(1, self.noise), self._random.normal(0, 0.001))
+            position = seen if self.ranged(time) else None
+            self._last = None if hidden else Sighting(cmath.phase(seen), position)
+        return self._last
+
+
+class Drive(NamedTuple):
+    time: np.ndarray
+    place: np.ndarray
+    target: np.ndarray
+    bearing: np.ndarray
+    seen: np.ndarray
+    speed: np.ndarray  # as commanded
+    rate: np.ndarray
+    problems: np.ndarray  # their text
+
+    @property
+    def range(self) -> np.ndarray:
+        return np.abs(self.target - self.place)
+
+    def during(self, start: float, end: float = math.inf) -> Drive:
+        return Drive(*(part[(self.time >= start) & (self.time < end)] for part in self))
+
+    def says(self, text: str) -> np.ndarray:
+        return np.char.find(self.problems, text) >= 0
+
+    def off_path(self) -> float:
+        """The most metres from the target's own path, or from the straight way to its start."""
+        path = np.r_[np.linspace(self.place[0], self.target[0], 200), self.target[::3]]
+        return float(np.abs(self.place[::5, None] - path).min(axis=1).max())
 
 
 @dataclass
 class Chase:
-    delay: float = 0.0
-    noise: float = 0.0  # of the range, as a share of it
-    frames_apart: int = 3  # in steps
-    frozen_at: float = math.inf
-    ranged: Callable[[float], bool] = lambda time: True
-    free: Callable[[float], bool] = lambda time: True
+    eye: Eye = field(default_factory=IdealEye)
+    delay: float = 0.15  # from a picture to its bearing
+    odometry: bool = True
+    # Seconds of each picture's age that its stamp hides. None if the stamps are of no use.
+    hidden_delay: float | None = 0.0
+    frame_rate: float = 30.0
+    # What reaches the motors of a speed and a rate of turn.
+    obey: Callable[[float, float, float], tuple[float, float]] = lambda time, *command: command
+    meanwhile: Callable[[float, BaseFollower], None] = lambda time, follower: None
 
-    def run(self, target: Path, seconds: float, **parameters: float) -> Drive:
-        settings = FollowSettings(drive="base", **parameters)
-        follower, pace, base = Follower(settings), Pace(), Base()
-        random, rows, travelled = np.random.default_rng(0), [], 0.0
-        under_way: deque[tuple[float, float, float]] = deque()
-        speed = rate = 0.0
+    def run(self, target: Path, seconds: float, **parameters: Any) -> Drive:
+        follower, base = BaseFollower(FollowSettings(drive="base", **parameters)), Base()
+        under_way: deque[tuple[float, Sighting | None]] = deque()
+        rows, command, sighting = [], (0.0, 0.0), None
         for index in range(round(seconds / STEP)):
             now = index * STEP
-            metres, bearing = base.sight(*target(now))
-            if now <= self.frozen_at:
-                seen = metres * random.normal(1, self.noise), bearing
-            if index % self.frames_apart == 0:
-                under_way.append((now, *seen))
+            if index % round(1 / self.frame_rate / STEP) == 0:
+                sighting = self.eye.look(now, base, target(now))
+                under_way.append((now, sighting))
             while under_way and under_way[0][0] + self.delay <= now:
-                stamp, late_metres, late_bearing = under_way.popleft()
-                follower.see(now, late_bearing, 0, stamp)
-                if self.ranged(now):
-                    pace.see(now, late_metres, stamp)
-            if index % 2 == 0:
-                speed, rate = pace.drive(now, follower)
-            rows.append((now, metres, bearing, speed, travelled))
-            base.move(speed * self.free(now), rate * self.free(now), STEP)
-            travelled += base.speed * STEP
-        return Drive(*np.array(rows).T)
+                self._deliver(now, *under_way.popleft(), follower)
+            if index % 3 == 0:
+                if self.odometry:
+                    follower.measure(now, base.place.real, base.place.imag, base.heading)
+                self.meanwhile(now, follower)
+                command, place = follower.command(now), target(now)
+                seen = cmath.phase(base.sight(place)), sighting is not None
+                problems = " ".join(follower.problems(now).values())
+                rows.append((now, base.place, place, *seen, *command, problems))
+            base.move(*self.obey(now, *command), STEP)
+        return Drive(*map(np.array, zip(*rows, strict=True)))
+
+    def _deliver(
+        self, now: float, taken: float, sighting: Sighting | None, follower: BaseFollower
+    ) -> None:
+        follower.searching = sighting is None
+        age = None if self.hidden_delay is None else now - taken - self.hidden_delay
+        if sighting:
+            follower.see(now, sighting.bearing, 0, 1000 + taken, age)
+        if sighting and (position := sighting.position):
+            follower.locate(now, position.real, position.imag, 1000 + taken, age)
 
 
-def walk(speed: float, start: float = 1.5, until: float = math.inf, radius: float = 1e6) -> Path:
-    """Away from the base, on a curve to the left."""
-
-    def place(time: float) -> tuple[float, float]:
-        turn = speed * min(time, until) / radius
-        return start + radius * math.sin(turn), radius * (1 - math.cos(turn))
-
-    return place
+def held(start: float, end: float) -> Callable[[float, float, float], tuple[float, float]]:
+    """As by a collision monitor."""
+    return lambda time, *command: (0.0, 0.0) if start <= time < end else command

@@ -13,6 +13,8 @@ import numpy as np
 from kcf_ros.control.follower import Follower, FollowSettings
 
 STEP, TICK = 0.004, 0.02  # seconds: of the simulation, and of the node's timer
+# The manual's settings for framing a speaker.
+PRESENTER = {"dead_zone": 0.045, "turn_acceleration": 1.5}
 
 
 class Trace(NamedTuple):
@@ -46,6 +48,13 @@ def ramp(speed: float) -> Callable[[float], float]:
     return lambda time: speed * time
 
 
+def pacing(speed: float = 1.2, away: float = 8.0, half: float = 2.0) -> Callable[[float], float]:
+    """To and fro across a stage from its middle, turning back in an instant."""
+    return lambda time: math.atan(
+        (abs((speed * time - half) % (4 * half) - 2 * half) - half) / away
+    )
+
+
 @dataclass
 class Loop:
     delay: float = 0.0  # from a picture to its bearing
@@ -58,6 +67,9 @@ class Loop:
     stamp: Callable[[float], float] = lambda time: 1000 + time
     burst: float = 0.0  # bearings are held back, and come together this often
     frozen_at: float = math.inf  # from then on the camera resends one picture with new stamps
+    feedback: bool = False  # the law is told the head's angle
+    # Seconds of each picture's age that its stamp hides. None if the stamps are of no use.
+    hidden_delay: float | None = None
 
     def run(self, target: Callable[[float], float], seconds: float = 8, law: Any = None) -> Trace:
         law = law or Follower(FollowSettings())
@@ -74,13 +86,16 @@ class Loop:
                         error = target(now) - head + random.normal(0, self.noise)
                     arrival = now + self.delay + random.uniform(0, self.jitter)
                     arrival += -arrival % self.burst if self.burst else 0
-                    under_way.append((arrival, error, self.stamp(now)))
+                    under_way.append((arrival, error, now))
             while under_way and under_way[0][0] <= now:
-                _, late_error, stamp = under_way.popleft()
-                law.see(now, late_error, 0.0, stamp)
+                _, late_error, taken = under_way.popleft()
+                age = None if self.hidden_delay is None else now - taken - self.hidden_delay
+                law.see(now, late_error, 0.0, self.stamp(taken), age)
                 command = law.command(now)[0]
             if now >= next_tick:
                 next_tick += TICK
+                if self.feedback:
+                    law.measure(now, "pan", head)
                 command = law.command(now)[0]
             rows.append((now, target(now), head, command))
             speed += (self.obey(now, command) - speed) * STEP / max(self.lag, STEP)

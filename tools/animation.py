@@ -25,7 +25,8 @@ def pictures() -> Iterator[np.ndarray]:
     tracker = Tracker(scene.render(0), scene.target_box(0))
     for index in range(FRAMES):
         frame, now = scene.render(index), index / scene.rate
-        box, score, visible = tracker.update(frame)
+        found = tracker.update(frame)
+        box, score, visible = found.box, found.score, found.visible
         if visible:
             right, down = box.centre[0] - WIDTH / 2, box.centre[1] - HEIGHT / 2
             follower.see(now, -math.atan2(right, FOCAL_LENGTH), math.atan2(down, FOCAL_LENGTH), now)

@@ -1,4 +1,4 @@
-"""One axis: turn at the target's speed, and close the error that is sure to remain."""
+"""The target's angle about one axis, in the fixed frame: where it is now, and how fast it moves."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .guard import Guard
 from .models import DELAYS
 from .odometer import Odometer
 from .response import Response
@@ -16,74 +15,92 @@ from .settings import FollowSettings
 _BASELINE = 0.065  # seconds, at least, over which a speed is measured
 _BURST = 0.015  # seconds; of bearings that come this close together only the last is learned from
 _SMOOTHING = 0.08  # seconds
+_SLOWING = 0.02  # seconds a second by which the least age of a picture may rise
 
 
 class _Sighting(NamedTuple):
+    # When it would have come, had it been as quick as the quickest.
     time: float
     error: float
-    turns: np.ndarray  # all turning that was commanded until each of DELAYS earlier
+    turns: np.ndarray  # all turning until each of DELAYS earlier
 
 
 class Axis:
     def __init__(self) -> None:
-        self.guard = Guard()
-        self._odometer, self._response = Odometer(DELAYS[-1]), Response()
+        self.odometer, self.response = Odometer(), Response()
         self.forget()
 
     def forget(self) -> None:
-        """Drop the target, but keep what is known of the head."""
+        """Drop the target, but keep what is known of the robot."""
+        # Of the target, and of the error as it is seen.
+        self.speed = self.drift = 0.0
         self._sightings: list[_Sighting] = []
         self._latest: _Sighting | None = None
-        self._unlearned_since = math.inf
-        self._speed = 0.0
-        self._response.restart()
+        self._arrived, self._unlearned_since = -math.inf, math.inf
+        self._least_age = math.inf
+        self.response.restart()
 
-    def see(self, now: float, error: float) -> None:
-        self._advance(now)
-        self._latest = _Sighting(now, error, self._odometer.at(now - DELAYS))
+    @property
+    def seen_error(self) -> float:
+        return self._latest.error if self._latest else 0.0
+
+    @property
+    def seen_place(self) -> float:
+        """In the fixed frame, as the latest picture has it."""
+        turns = self._latest.turns[self.response.plausible].mean() if self._latest else 0.0
+        return self.seen_error + float(turns)
+
+    def see(self, now: float, error: float, age: float | None) -> None:
+        """`age` is that of the picture, if its stamp tells. Advance the odometer first."""
+        time = now
+        if age is not None:
+            self._least_age = min(age, self._least_age + _SLOWING * (now - self._arrived))
+            time -= age - self._least_age
+        self.response.stamped_delay = 0.0 if age is None else self._least_age
+        time = max(time, self._latest.time) if self._latest else time
+        self._latest, self._arrived = _Sighting(time, error, self.odometer.at(time - DELAYS)), now
         self._unlearned_since = min(self._unlearned_since, now)
 
-    def command(self, now: float, settings: FollowSettings, lowest: float, highest: float) -> float:
-        self._advance(now)
-        gain, rate = settings.gain, 0.0
-        if self._latest:
-            waited = now - self._unlearned_since
-            if waited >= (_BURST if now - self._latest.time >= _BURST else 2 * _BURST):
-                self._learn(self._latest, gain, settings.max_rate)
-            seen, error, turns = self._latest
-            strength = max(self._response.strength, 1)
-            errors = error / strength + turns - self._odometer.total
-            errors += self._speed * (now - seen + DELAYS)
-            rate = self._speed + gain * _nearest(0.0, errors[self._response.plausible])
-        rate = self.guard.watchdog.allowed(min(max(rate, lowest), highest), gain)
-        self._odometer.speed = float(rate)
-        return self._odometer.speed
-
-    def _advance(self, now: float) -> None:
-        self.guard.spend(self._odometer.advance(now), self._odometer.speed)
-
-    def _learn(self, sighting: _Sighting, gain: float, max_rate: float) -> None:
-        self._unlearned_since = math.inf
+    def learn(self, now: float, settings: FollowSettings) -> float | None:
+        """From the latest bearing, if that is due. Returns the seconds since the one before."""
+        patience = _BURST if now - self._arrived >= _BURST else 2 * _BURST
+        if not self._latest or now - self._unlearned_since < patience:
+            return None
+        sighting, self._unlearned_since = self._latest, math.inf
         elapsed = sighting.time - self._sightings[-1].time if self._sightings else 0.0
         self._sightings.append(sighting)
-        self._response.weigh(elapsed, sighting.error, sighting.turns)
+        self.response.weigh(elapsed, sighting.error, sighting.turns)
         # Two spans in a row tell a motion from a jump, which shows in only one of them.
         if three := self._last_three():
-            spans, errors, turns = (np.diff(part, axis=0) for part in zip(*three, strict=True))
-            rates, drifts = turns / spans[:, None], errors / spans
-            strength = max(self._response.strength, 1)
-            error, drifts = sighting.error / strength, drifts / strength
-            speeds = rates[:, self._response.plausible] + drifts[:, None]
-            wanted = min(max(_nearest(self._speed, speeds), -max_rate), max_rate)
-            # A weak or stuck head looks like a target that flees as fast as it is chased. So the
-            # speed grows only while the error is not being closed.
-            change = (wanted - self._speed) * (1 - math.exp(-elapsed / _SMOOTHING))
-            direction = math.copysign(1, change)
-            urge = direction * gain * (6 * drifts.mean() + 2 * gain * error)
-            growth = 0 if self.guard.suspicious else max(urge, 0) * elapsed
-            allowed = max(-direction * self._speed, 0) + growth
-            self._speed += direction * min(abs(change), allowed)
-        self.guard.judge(elapsed, sighting.error, self._response)
+            self._learn_speed(three, elapsed, settings)
+        return elapsed
+
+    def error(self, now: float) -> float:
+        """Of the errors that the plausible delays give, the one nearest zero."""
+        if not self._latest:
+            return 0.0
+        seen, error, turns = self._latest
+        errors = error / max(self.response.strength, 1) + turns - self.odometer.at(now)
+        errors += self.speed * (now - seen + DELAYS)
+        return _nearest(0.0, errors[self.response.plausible])
+
+    def _learn_speed(
+        self, three: list[_Sighting], elapsed: float, settings: FollowSettings
+    ) -> None:
+        spans, errors, turns = (np.diff(part, axis=0) for part in zip(*three, strict=True))
+        strength, gain, limit = max(self.response.strength, 1), settings.gain, settings.max_rate
+        error, drifts = three[-1].error / strength, errors / spans / strength
+        self.drift = float(drifts.mean())
+        speeds = (turns / spans[:, None])[:, self.response.plausible] + drifts[:, None]
+        wanted = min(max(_nearest(self.speed, speeds), -limit), limit)
+        change = (wanted - self.speed) * (1 - math.exp(-elapsed / _SMOOTHING))
+        # By its commands, a weak or stuck head looks like a target that flees as fast as it is
+        # chased. So the speed grows only while the error is not being closed.
+        direction = math.copysign(1, change)
+        urge = direction * gain * (6 * self.drift + 2 * gain * error)
+        growth = 0 if self.response.suspicious else max(urge, 0) * elapsed
+        allowed = max(-direction * self.speed, 0) + growth
+        self.speed += direction * min(abs(change), allowed)
 
     def _last_three(self) -> list[_Sighting]:
         """The newest three sightings that lie a baseline apart, or none. Older ones are dropped."""
@@ -99,4 +116,4 @@ class Axis:
 
 def _nearest(value: float, others: np.ndarray) -> float:
     """The nearest value within the span of the others."""
-    return min(max(value, others.min()), others.max())
+    return float(min(max(value, others.min()), others.max()))

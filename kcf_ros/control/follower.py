@@ -1,4 +1,4 @@
-"""Bearings in, rates of pan and tilt out, and no motion without sight."""
+"""A head's law: bearings in, rates of pan and tilt out."""
 
 from __future__ import annotations
 
@@ -6,21 +6,81 @@ import math
 from collections.abc import Sequence
 
 from .axis import Axis
-from .guard import Guard, Head
 from .models import LONGEST_DELAY
+from .monitor import FaultMonitor
+from .odometer import History
+from .response import OBEYING, Fault
 from .settings import FollowSettings
+from .sight import Sight
 
 # Bounds on the rate of an axis.
 FREE, HELD = (-math.inf, math.inf), (0.0, 0.0)
-
-_STILL = 0.005  # radians; a bearing that changes less may be the same picture's
-_REMEMBER = 0.5  # seconds beyond the time-out for which the target's speed is kept
-_CAUSES = {
-    Head.REVERSED: "it turns the wrong way. Set reverse_{axis} to {other}",
-    Head.TOO_LATE: f"the bearings are more than {LONGEST_DELAY:g} s late, too late to steer by",
-    Head.STUCK: "turning has no effect. It is stuck or far slower than max_rate, the camera "
+REMEMBER = 0.5  # seconds beyond the time-out for which the target's speed is kept
+CAUSES = {
+    Fault.REVERSED: "it turns the wrong way. Set reverse_{axis} to {other}",
+    Fault.TOO_LATE: f"the bearings are more than {LONGEST_DELAY:g} s late, too late to steer by",
+    Fault.STUCK: "turning has no effect. It is stuck or far slower than max_rate, the camera "
     f"repeats one picture, or the bearings are more than {LONGEST_DELAY:g} s late",
 }
+_JAMMED = 0.1  # of the turning that was asked for
+_MOTOR = 0.1  # seconds by which a joint's feedback is taken to trail its commands
+_SWAY = 2.0  # seconds over which a sway is told from a walk
+_LOOKING, _LOOK = 2.0, math.radians(45)  # the most seconds and turning after a loss
+_HOME_RATE, _HOMING, _AT_HOME = 0.5, 15.0, 0.005  # rad/s, the most seconds, and radians
+
+
+class _HeadAxis:
+    """Pan or tilt. Angles are the camera's, to the left or down, whatever the wiring."""
+
+    def __init__(self) -> None:
+        self.axis, self.monitor = Axis(), FaultMonitor()
+        self.position, self.takes_feedback, self._feedback_has_agreed = math.nan, True, False
+        self._resting, self._started_at, self._elapsed = True, -math.inf, 0.0
+        self._places = History(_SWAY)  # of the target, in the fixed frame
+
+    def advance(self, now: float, sees: bool) -> None:
+        elapsed = self.axis.odometer.advance(now)
+        self.monitor.spend(elapsed, self.axis.odometer.command * sees)
+        self._elapsed += elapsed
+
+    def learn(self, now: float, settings: FollowSettings) -> None:
+        if (elapsed := self.axis.learn(now, settings)) is not None:
+            self.monitor.judge(elapsed, self.axis)
+        if (obedience := self.axis.odometer.obedience(now)) is None:
+            return
+        self._feedback_has_agreed |= obedience > _JAMMED
+        if not self._feedback_has_agreed:
+            # It may be a placeholder, or count the other way. The bearings will tell of the head.
+            self.axis, self.takes_feedback = Axis(), False
+        elif abs(obedience) < _JAMMED:
+            self.monitor.fail(Fault.STUCK)
+            self.axis.response.evidence.reconsider(~OBEYING)
+
+    def follow(self, now: float, settings: FollowSettings) -> float:
+        """The target's speed, plus the gain times the error that is sure to remain."""
+        axis = self.axis
+        speed, error = axis.speed, axis.error(now)
+        if not settings.dead_zone or (self._resting and abs(axis.seen_error) > settings.dead_zone):
+            self._resting, self._started_at = False, now
+        if settings.dead_zone and not self._resting:
+            self._places.add(now, axis.seen_place)
+            low, high = min(self._places.values), max(self._places.values)
+            if high - low < 2 * settings.dead_zone and now - self._started_at > _SWAY:
+                # The target only sways, so the head comes to rest on the middle of that.
+                speed, error = 0.0, (low + high) / 2 - float(axis.odometer.at(now))
+                self._resting = abs(error) < settings.dead_zone / 16
+        if axis.odometer.has_feedback(now):
+            error += (speed - axis.odometer.command) * _MOTOR / 2
+        return 0.0 if self._resting else speed + settings.gain * error
+
+    def send(self, rate: float, settings: FollowSettings) -> float:
+        """Only speeding up is eased, since a slow stop would overshoot."""
+        odometer = self.axis.odometer
+        if settings.turn_acceleration:
+            step = settings.turn_acceleration * min(self._elapsed, 0.1)
+            rate = min(max(rate, min(odometer.command, 0) - step), max(odometer.command, 0) + step)
+        odometer.command, self._elapsed = rate, 0.0
+        return rate
 
 
 class Follower:
@@ -28,52 +88,88 @@ class Follower:
 
     def __init__(self, settings: FollowSettings) -> None:
         self.settings = settings
-        self.errors = 0.0, 0.0
-        self._axes = {"pan": Axis(), "tilt": Axis()}
-        self._seen = -math.inf
-        self._stamp: float | None = None
+        # The tracker runs, and says that it cannot see the target. Only then does `on_loss` act.
+        self.searching = False
+        self._axes = {"pan": _HeadAxis(), "tilt": _HeadAxis()}
+        self._sight = Sight()
+        self._home_from = math.inf
 
     @property
     def problems(self) -> dict[str, str]:
         """Why an axis has given up, by its name."""
         return {
             name: f"The {name} is stopped: "
-            + _CAUSES[fault].format(axis=name, other=str(self._sign(name) > 0).lower())
-            for name, axis in self._axes.items()
-            if (fault := axis.guard.fault)
+            + CAUSES[fault].format(axis=name, other=str(self._sign(name) > 0).lower())
+            for name, each in self._axes.items()
+            if (fault := each.monitor.fault)
         }
 
     def configure(self, settings: FollowSettings) -> None:
         """An axis that has given up tries again."""
-        for name, axis in self._axes.items():
+        for name, each in self._axes.items():
             wiring = "drive", f"reverse_{name}", f"{name}_joint"
             changed = any(getattr(settings, key) != getattr(self.settings, key) for key in wiring)
-            if changed or axis.guard.fault:
-                self._axes[name] = Axis()
+            if changed or each.monitor.fault:
+                self._axes[name] = _HeadAxis()
+        if settings.on_loss != self.settings.on_loss:
+            self.searching = False
+        if settings.home_after != self.settings.home_after:
+            self._home_from = math.inf
+        self._sight.shorten(settings.timeout)
         self.settings = settings
 
     def sees(self, now: float) -> bool:
-        return now - self._seen < self.settings.timeout
+        return self._sight.is_fresh(now)
 
-    def see(self, now: float, pan_error: float, tilt_error: float, stamp: float = 0) -> None:
-        """The target is this far off centre. The stamp only tells one frame from another."""
-        errors = pan_error, tilt_error
-        # Some cameras never change their stamp, so a repeated frame must also look the same.
-        repeated = stamp == self._stamp and math.dist(errors, self.errors) <= _STILL * bool(stamp)
-        if repeated or not all(map(math.isfinite, errors)):
+    def is_active(self, now: float) -> bool:
+        """It follows, looks for the target, or goes home."""
+        return self.sees(now) or self._is_looking(now) or self._is_homing(now)
+
+    def see(
+        self,
+        now: float,
+        pan_error: float,
+        tilt_error: float,
+        stamp: float = 0,
+        age: float | None = None,
+    ) -> None:
+        """The target is this far off centre, in a picture that is at least `age` seconds old.
+
+        The stamp only tells one frame from another.
+        """
+        settings, unseen = self.settings, now - self._sight.seen_at
+        errors = pan_error - settings.aim_left, tilt_error + settings.aim_up
+        self._advance(now)
+        if not self._sight.take(now, errors, stamp, settings.timeout):
             return
-        for axis, error in zip(self._axes.values(), errors, strict=True):
-            if now - self._seen > self.settings.timeout + _REMEMBER:
-                axis.forget()
-            axis.see(now, error)
-        self._seen, self._stamp, self.errors = now, stamp, errors
+        for each, error in zip(self._axes.values(), errors, strict=True):
+            if unseen > settings.timeout + REMEMBER:
+                each.axis.forget()
+            # Whether an older picture is late or its clock is wrong, the bearings will show.
+            each.axis.see(now, error, age if age is not None and age < LONGEST_DELAY else None)
+        self._home_from = now + max(settings.home_after, settings.timeout)
+
+    def measure(self, now: float, name: str, position: float) -> None:
+        """The feedback of "pan" or "tilt", which is positive as its commands are."""
+        each = self._axes[name]
+        if each.takes_feedback and math.isfinite(position):
+            each.position = self._sign(name) * position
+            each.axis.odometer.measure(now, each.position)
+
+    def lose(self) -> None:
+        """The tracker has no target. The rates are zero, except on the way home."""
+        self._sight.forget()
 
     def stop(self) -> None:
-        """Forget the target; the rates are zero until the next one is seen."""
-        self._seen = -math.inf
-        for axis in self._axes.values():
-            if axis.guard.fault is Head.STUCK:
-                axis.guard = Guard()
+        """Forget the target and any fault; the rates are zero until the next one is seen."""
+        self.lose()
+        self._home_from = math.inf
+        self.retry()
+
+    def retry(self) -> None:
+        for name, each in self._axes.items():
+            if each.monitor.fault:
+                self._axes[name] = _HeadAxis()
 
     def command(
         self, now: float, bounds: Sequence[tuple[float, float]] = (FREE, FREE)
@@ -82,13 +178,49 @@ class Follower:
 
         The head must be sent every one: the law counts on them.
         """
-        limit, rates = self.settings.max_rate * self.sees(now), []
-        for (name, axis), ends in zip(self._axes.items(), bounds, strict=True):
-            sign = self._sign(name)
+        settings, rates = self.settings, []
+        self._advance(now)
+        for (name, each), ends in zip(self._axes.items(), bounds, strict=True):
+            sign, limit = self._sign(name), settings.max_rate
             low, high = sorted(min(max(sign * end, -limit), limit) for end in ends)
+            each.learn(now, settings)
+            rate = min(max(self._wanted(now, name), low), high)
+            if self.sees(now) or each.monitor.fault:
+                rate = each.monitor.allowed(rate, settings.gain)
             # Adding zero keeps a negative zero off the wire.
-            rates.append(sign * axis.command(now, self.settings, low, high) + 0.0)
+            rates.append(sign * each.send(rate, settings) + 0.0)
         return rates[0], rates[1]
+
+    def _wanted(self, now: float, name: str) -> float:
+        each, settings = self._axes[name], self.settings
+        if self.sees(now):
+            return each.follow(now, settings)
+        if self._is_looking(now):
+            turned = abs(each.axis.speed) * (now - self._sight.seen_at)
+            return each.axis.speed * (turned < _LOOK)
+        if self._is_homing(now):
+            return min(max(settings.gain / 2 * self._way_home(now, name), -_HOME_RATE), _HOME_RATE)
+        return 0.0
+
+    def _is_looking(self, now: float) -> bool:
+        lately = now - self._sight.seen_at < self.settings.timeout + _LOOKING
+        return lately and self.searching and self.settings.on_loss != "stop"
+
+    def _is_homing(self, now: float) -> bool:
+        if not self.settings.home_after or not 0 <= now - self._home_from < _HOMING:
+            return False
+        if not any(self._way_home(now, name) for name in self._axes):
+            self._home_from = math.inf
+        return self._home_from <= now
+
+    def _way_home(self, now: float, name: str) -> float:
+        each = self._axes[name]
+        way = self._sign(name) * getattr(self.settings, f"{name}_home") - each.position
+        return way if each.axis.odometer.has_feedback(now) and abs(way) > _AT_HOME else 0.0
+
+    def _advance(self, now: float) -> None:
+        for each in self._axes.values():
+            each.advance(now, self.sees(now))
 
     def _sign(self, name: str) -> int:
         return -1 if getattr(self.settings, f"reverse_{name}") else 1

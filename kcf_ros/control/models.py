@@ -12,14 +12,16 @@ import numpy as np
 
 LONGEST_DELAY = 1.0  # seconds; the law steers through no more
 USUAL_DELAY = 0.47  # seconds; a longer one must prove itself
-DELAYS = np.linspace(0, 2 * LONGEST_DELAY, 101)  # the longer ones are there to be recognised
+# The longer ones are there only to be recognised.
+DELAYS = np.r_[0:0.6:0.02, 0.6:LONGEST_DELAY:0.05, LONGEST_DELAY:2.01:0.1]
 
 # The models are a table. Its rows are what the head turns for each radian that it is told.
-STRENGTHS = np.array([-2, -1, 0, 0.5, 0.7, 1, 1.5, 2, 2.5, 3])
+STRENGTHS = np.array([-1, 0, 0.5, 1, 1.5, 2, 3])
 # Its columns are timings: each delay, with each of three time constants of the motor.
 STARTS, _LAGS = np.tile(DELAYS, 3), np.repeat([1e-3, 0.08, 0.25], len(DELAYS))
 ENDS, IN_TIME = STARTS + 1.5 * _LAGS, STARTS + _LAGS < LONGEST_DELAY + 0.01
 _SMEARS = (STARTS[:, None] <= DELAYS) * np.exp(-abs(DELAYS - STARTS[:, None]) / _LAGS[:, None])
+_SMEARS *= np.gradient(DELAYS)
 _SMEARS /= _SMEARS.sum(axis=1, keepdims=True)
 
 # Costs are negative log-likelihoods.
@@ -42,7 +44,7 @@ class Evidence:
     def __init__(self, manners: Sequence[tuple[float, float]]) -> None:
         self._noises, self._jerks = np.array(manners).T
         self.noise = float(self._noises[0])
-        self.expect(1, USUAL_DELAY)
+        self.expect(1, 0, USUAL_DELAY)
         self._costs = np.tile(self._prior, (len(manners), 1, 1))
         self.restart()
 
@@ -51,9 +53,10 @@ class Evidence:
         """By strength and timing; the best model's is zero."""
         return self._costs.min(axis=0)
 
-    def expect(self, strength: float, delay: float) -> None:
-        """What is believed when the bearings say nothing: this strength, and no longer a delay."""
-        self._prior = UNUSUAL * np.add.outer(strength != STRENGTHS, 1.0 * (delay < ENDS))
+    def expect(self, strength: float, shortest: float, longest: float) -> None:
+        """What is believed when the bearings say nothing: this strength, and such a delay."""
+        unusual = (shortest - DELAYS[1] > STARTS) | (longest < ENDS)
+        self._prior = UNUSUAL * np.add.outer(strength != STRENGTHS, 1.0 * unusual)
 
     def reconsider(self, models: np.ndarray) -> None:
         """Forget what has spoken against these."""

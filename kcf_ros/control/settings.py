@@ -14,6 +14,17 @@ class FollowSettings:
     timeout: float = setting(
         0.25, "Seconds without a new bearing, or range, before it stops.", 0.02, 10
     )
+    on_loss: str = setting(
+        "stop",
+        "While the target is hidden: stop, turn to where it went, or let a base pursue its path.",
+        choices=("stop", "turn", "pursue"),
+    )
+    select_button: int = setting(
+        -1, "The button of joy that selects a target; -1 is none.", -1, 255
+    )
+    deadman_button: int = setting(
+        -1, "The button of joy that must be held for any motion; -1 is none.", -1, 255
+    )
     frame_id: str = setting("camera_link", "The frame of ~/command: x forward, y left, z up.")
     drive: str = setting(
         "rates",
@@ -28,10 +39,29 @@ class FollowSettings:
     max_backup_speed: float = setting(
         0.0, "Base: limit on the speed away from a target that is too near, in m/s.", 0, 20
     )
-    max_acceleration: float = setting(1.0, "Base: limit on changes of speed, in m/s².", 0.05, 50)
+    max_acceleration: float = setting(
+        1.0, "Base: limit on changes of speed, in m/s². No more than it can brake.", 0.05, 50
+    )
+    max_off_centre: float = setting(
+        0.44, "Base: radians that it may look away from the target to keep to its path.", 0, 3.2
+    )
     reverse_travel: bool = setting(False, "Base: the camera faces backwards.")
     stamped: bool = setting(True, "Base: cmd_vel is TwistStamped; false is Twist.")
     base_frame: str = setting("base_link", "Base: the frame of a stamped cmd_vel.")
+
+    dead_zone: float = setting(
+        0.0, "Head: radians that the target may move before a head at rest starts.", 0, 1
+    )
+    aim_left: float = setting(0.0, "Head: radians left of the centre to hold the target.", -1, 1)
+    aim_up: float = setting(0.0, "Head: radians above the centre to hold the target.", -1, 1)
+    turn_acceleration: float = setting(
+        0.0, "Head: limit on speeding up, in rad/s², for smooth starts; 0 is none.", 0, 1000
+    )
+    home_after: float = setting(
+        0.0, "Head: seconds without the target before it goes home; 0 is never.", 0, 86400
+    )
+    pan_home: float = setting(0.0, "Head: the pan joint's home, in radians.", -1000, 1000)
+    tilt_home: float = setting(0.0, "Head: the tilt joint's home.", -1000, 1000)
 
     controller: str = setting(
         "trajectory",

@@ -35,7 +35,7 @@ class Watchdog:
         self._behind = max(self._behind + self._falling * elapsed, 0)
         if self.exhausted or self._behind > _PLAIN * self._still:
             self.spent, self._behind, self._spent_standing = self.budget, 0.0, 0.0
-        pace = max(8 * self._still, 0.05 * abs(speed))
+        pace = max(10 * self._still, 0.05 * abs(speed))
         standing = abs(self._spent_standing) > self.budget / 12
         if standing and (self._falling > 0 or not self._behind):
             self._falling = min(pace, abs(speed) / 2)

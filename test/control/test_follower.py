@@ -185,3 +185,27 @@ def test_whatever_comes_the_rates_are_bounded_and_need_sight(events, gain, max_r
             seen = -math.inf
         limit = max_rate if now - seen < timeout else 0
         assert all(abs(rate) <= limit for rate in follower.command(now))
+
+
+@delays
+@pytest.mark.parametrize("hidden", [0, 0.2, -0.4], ids=["true", "at reception", "clock behind"])
+def test_with_joint_states_it_settles_whatever_the_stamps_claim(delay, hidden):
+    loop = Loop(delay, noise=0.0005, lag=0.05, feedback=True, hidden_delay=min(hidden, delay))
+    stepped = loop.run(step(0.26), 5)
+    assert stepped.overshoot() < 0.2 and stepped.worst_error(after=4) < 1
+    assert loop.run(ramp(0.5), 7).worst_error(after=4) < 2
+
+
+def test_stamps_undo_an_uneven_delay():
+    def error(**options):
+        return Loop(0.1, 0.12, noise=0.0005, lag=0.05, **options).run(ramp(0.5), 8).worst_error(4)
+
+    assert error(feedback=True, hidden_delay=0) < min(1, error())
+
+
+def test_a_raised_timeout_revives_no_old_bearing():
+    follower = Follower(FollowSettings())
+    follower.see(0, 0.2, 0.1)
+    assert all(follower.command(0.1)) and follower.command(1) == (0, 0)
+    follower.configure(FollowSettings(timeout=10))
+    assert follower.command(1.1) == (0, 0)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import cv2
 import pytest
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import Twist, TwistStamped
 from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import RegionOfInterest
 from vision_msgs.msg import Detection2DArray
@@ -88,8 +88,23 @@ def test_follow_me_needs_one_launch_and_one_file(rig, launch, tmp_path):
     )
     commands = rig.listen(Twist, "wheels")
     rig.publisher(RegionOfInterest, "kcf_tracker/roi").publish(roi_of(Box(280, 20, 80, 80)))
-    wait(lambda: any(command.linear.x == 0.05 for command in commands))
-    assert "no parameter" not in process.log
+    wait(lambda: any(0.04 < command.linear.x <= 0.05 for command in commands))
+    assert "no parameter" not in process.log and "no effect on" not in process.log
+
+
+def test_zeros_follow_the_followers_death_on_a_controllers_topic(rig, launch):
+    own = {"follow": "base", "command": "wheels/cmd_vel", "target_height": 0.3, "max_speed": 0.05}
+    process = launch("tracker.launch.py", namespace=rig.namespace, video="scene", **own)
+    commands = rig.listen(TwistStamped, "wheels/cmd_vel")
+    rig.publisher(RegionOfInterest, "kcf_tracker/roi").publish(roi_of(Box(280, 20, 80, 80)))
+    wait(lambda: rig.node.count_subscribers(f"{rig.namespace}/wheels/odom"))
+    wait(lambda: rig.node.count_publishers(f"{rig.namespace}/wheels/cmd_vel") == 2)
+    wait(lambda: commands and commands[-1].twist != Twist())
+    os.kill(int(re.search(r"kcf_follow-\d.*pid \[(\d+)", process.log)[1]), signal.SIGKILL)
+    process.expect("fell silent")
+    wait(lambda: commands[-1].twist == Twist())
+    os.killpg(process.pid, signal.SIGINT)
+    process.wait(30)
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("pymavlink"), reason="pymavlink is not installed")
@@ -122,6 +137,7 @@ def test_a_driver_keeps_the_namespace_that_it_gives_itself(rig, launch):
         ({"kernel": "rbf"}, "kernel must be"),
         ({"follow": "me"}, "follow must be one of rates, base, joints"),
         ({"distance": 2}, "distance needs follow"),
+        ({"odom": "wheels/odom"}, "odom needs follow"),
         ({"gimbal": "true"}, "gimbal needs mavlink"),
         ({"mavlink": "radio"}, "connection must be"),
         ({"params_file": "no"}, "no such"),

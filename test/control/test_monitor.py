@@ -52,8 +52,10 @@ def test_a_target_that_paces_before_a_stuck_head_does_not_restart_it_for_ever():
 def test_a_head_that_turns_the_wrong_way_stops_and_names_the_setting(delay, error, lag):
     trace, follower = run(Loop(delay, noise=0.0005, lag=lag, obey=backwards), step(error), 8)
     assert math.degrees(abs(trace.head).max()) < 25
-    follower.stop()
+    follower.lose()
     assert "Set reverse_pan to true" in follower.problems["pan"]
+    follower.stop()
+    assert not follower.problems
 
 
 @pytest.mark.parametrize("delay", [0, 0.15, 0.3])
@@ -90,3 +92,34 @@ def test_a_sound_head_is_never_given_up(delay, sway, pace, speed, noise):
 def test_noise_about_a_still_target_adds_up_to_no_fault():
     trace, follower = run(Loop(0.1, frame_rate=10, noise=0.004), step(0), 90)
     assert trace.commanded() > 25 and not follower.problems
+
+
+@pytest.mark.parametrize("delay", [0, 0.15, 0.3])
+@pytest.mark.parametrize("feedback", [False, True])
+def test_a_jam_while_following_stops_it_within_45_degrees(delay, feedback):
+    jam = {"obey": lambda time, rate: rate * (time < 5), "feedback": feedback}
+    trace, follower = run(Loop(delay, noise=0.0005, lag=0.05, **jam), ramp(0.3), 12.5)
+    assert trace.commanded(after=5) < (35 if feedback else 45)
+    assert "no effect" in follower.problems["pan"]
+
+
+@pytest.mark.parametrize("delay", [0.15, 0.8, 1.6, 2.5])
+@pytest.mark.parametrize("start", [5, 2.5])
+def test_someone_who_walks_past_is_not_the_wrong_way_however_late(delay, start):
+    def passing(time):
+        return math.atan2(0.8, start - 1.4 * time) - math.atan2(0.8, start)
+
+    _, follower = run(Loop(delay, noise=0.001, lag=0.05), passing, 13)
+    assert "wrong way" not in str(follower.problems)
+    assert bool(follower.problems) == (delay > 1)
+
+
+@pytest.mark.parametrize("reading", [0, -1])
+def test_joint_states_that_never_agreed_with_the_commands_are_ignored(reading):
+    class Misread(Follower):
+        def measure(self, now, name, position):
+            super().measure(now, name, reading * position)
+
+    follower = Misread(FollowSettings())
+    trace = Loop(0.1, lag=0.05, feedback=True).run(step(0.3), 6, follower)
+    assert trace.worst_error(after=4) < 1 and not follower.problems
