@@ -28,6 +28,7 @@ $(VENV)/.package: $(VENV)/.ros setup.py $(wildcard kcf_ros/core/native/*)
 
 demo: setup
 	@$(BIN)/python tools/demo.py --video="$$VIDEO" --roi="$$ROI"
+	@test -n "$$VIDEO" || $(BIN)/python -m tools.corner
 
 lint: setup
 	$(BIN)/ruff check .
