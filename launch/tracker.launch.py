@@ -32,6 +32,9 @@ TOPICS = {
 SETTINGS = (
     "preset",
     "model_dir",
+    "reid_model",
+    "target",
+    "target_dir",
     "kernel",
     "features",
     "update_rate",

@@ -173,7 +173,8 @@ class Engine:
         """The primary target, as it has been seen so far; ValueError if there is none."""
         if (target := self.targets.primary) is None:
             raise ValueError("there is no primary target to save")
-        return SavedTarget(target.track.tracker.portraits, target.box_is_whole, target.class_id)
+        is_whole = target.box_is_whole and not target.track.began_cut
+        return SavedTarget(target.track.tracker.portraits, is_whole, target.class_id)
 
     def status(self) -> Status:
         primary = self.targets.primary

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.box import Box
+from ..core.pose import Pose
 from ..imaging.depth import DepthImage
 from ..imaging.images import whole
 from ..imaging.lens import Calibration, Lens, Vector
@@ -57,7 +58,7 @@ class Geometry:
         self._paired_at = -math.inf
         # Some pixels of the last picture that was new, and the boxes on it.
         self._glance = np.empty(0)
-        self._boxes: dict[Target, Box] = {}
+        self._poses: dict[Target, Pose] = {}
 
     def describe(self, held: HeldFrame) -> tuple[list[SeenTarget], Position | None]:
         """The seen targets, and the primary's position if it can be measured on this frame now."""
@@ -203,17 +204,21 @@ class Geometry:
         measured, glance = {}, whole(held.read())[::4, ::4].copy()
         # A box drifts even on a frozen picture, which a base would take for a walker.
         if not np.array_equal(glance, self._glance):
-            self._glance, self._boxes = glance, {}
+            self._glance, self._poses = glance, {}
         self._log.solved("position")
-        for target, box, _ in view.sights:
+        for target, *_ in view.sights:
             try:
                 if not target.box_is_whole:
                     raise ValueError(
                         "target_height needs a box from head to foot, and a click's may be of a "
-                        "part. Draw a box, or use depth or a detector"
+                        "part, as may a photo. Draw a box, or use depth or a detector"
                     )
-                size, box = target.range.size, self._boxes.setdefault(target, box)
-                distance = size.distance(target.track, box, view.lens, view.size[1], height)
+                if target.track.began_cut:
+                    raise ValueError(
+                        "target_height needs a box that starts with head and feet in view"
+                    )
+                pose = self._poses.setdefault(target, target.track.estimate.pose)
+                distance = target.range.size.distance(pose, view.lens, view.size, height)
                 measured[target] = target.range.take(view.seconds, distance)
             except ValueError as error:
                 self._log.problem("position", f"No position: {error}", view.arrival)

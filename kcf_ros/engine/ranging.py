@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from ..core.box import Box
+from ..core.frame import Size
+from ..core.pose import Pose
 from ..imaging.depth import Surface
-from ..imaging.lens import Lens
+from ..imaging.lens import Lens, Vector
 from .motion import Slope
 
 # Shares of a box, weighted to its middle.
@@ -19,7 +20,7 @@ _PREDICT_SECONDS, _FORGET_SECONDS = 0.25, 1.0
 # Standard deviations: of a whole and a cut box's size as shares of it, and of its edges in px.
 _HEIGHT_ERROR, _CUT_ERROR, _EDGE_ERROR = 0.1, 0.2, 1.5
 _WIDTH_SLACK = 1.1
-# A box within this share of the frame from its top or bottom may be cut.
+# A target whose head or feet are within this share of the frame's height from its edge may be cut.
 _BORDER = 0.01
 
 
@@ -31,7 +32,7 @@ class Distance(NamedTuple):
 
 
 class KnownSize:
-    """The distance of an upright target of a known height.
+    """The distance of an upright target of a known height, however the camera has rolled.
 
     The tracker's box goes on past the frame's edge, so its height still shows a cut target's change
     of size. That is steadier than its width, which swings with a walker's limbs. But a detector's
@@ -40,33 +41,45 @@ class KnownSize:
 
     def __init__(self) -> None:
         self._width_by_height = 0.0
-        self._track: object = None
-        self._began_whole = False
 
-    def distance(self, track: object, box: Box, lens: Lens, rows: int, height: float) -> Distance:
+    def distance(self, pose: Pose, lens: Lens, size: Size, height: float) -> Distance:
         """ValueError with the cause if it cannot be told."""
-        top, bottom = max(box.y, 0), min(box.y + box.height, rows)
-        whole = top > _BORDER * rows and bottom < (1 - _BORDER) * rows
-        # A box that began on a part of the target stays on that part, wherever it moves.
-        if track is not self._track:
-            self._track, self._began_whole = track, whole
-        middle = box.centre[0]
-        ray = lens.ray(*box.centre)
+
+        def ray_at(step: complex) -> Vector:
+            """Along the target's own axes, as a camera that had not rolled would have it."""
+            point = pose.centre + step * pose.axis
+            x, y, z = lens.ray(point.real, point.imag)
+            level = complex(x, y) / pose.axis
+            return level.real, level.imag, z
+
+        above, below = (min(room, pose.height / 2) for room in _rooms(pose, size))
         # In the image plane, where a box keeps its width as it moves sideways.
-        left, right = (lens.ray(x, box.centre[1]) for x in (box.x, box.x + box.width))
+        left, ray, right = (ray_at(side * pose.width / 2) for side in (-1, 0, 1))
         width = abs(right[0] / right[2] - left[0] / left[2])
-        ends = lens.ray(middle, top), lens.ray(middle, bottom)
-        head, feet = (y / math.hypot(x, z) for x, y, z in ends)
-        shown = height * (bottom - top) / box.height
+        head, feet = (y / math.hypot(x, z) for x, y, z in (ray_at(-1j * above), ray_at(1j * below)))
+        shown = height * (above + below) / pose.height
         metres = shown / (feet - head) / math.hypot(ray[0], ray[2]) if feet > head else math.inf
-        if whole and self._began_whole:
+        if not is_cut(pose, size):
             self._width_by_height = width * metres * ray[2] / height
-            return Distance(metres, metres * math.hypot(_HEIGHT_ERROR, _EDGE_ERROR / box.height))
+            return Distance(metres, metres * math.hypot(_HEIGHT_ERROR, _EDGE_ERROR / pose.height))
         if self._width_by_height <= 0 or min(left[2], right[2]) <= 0:
-            raise ValueError("target_height needs a box that starts with head and feet in view")
-        by_width = height * self._width_by_height / width / ray[2]
-        metres = min(metres, _WIDTH_SLACK * by_width) if self._began_whole else by_width
-        return Distance(metres, metres * math.hypot(_CUT_ERROR, _EDGE_ERROR / box.width))
+            raise ValueError("target_height needs the target's head and feet in view once")
+        metres = min(metres, _WIDTH_SLACK * height * self._width_by_height / width / ray[2])
+        return Distance(metres, metres * math.hypot(_CUT_ERROR, _EDGE_ERROR / pose.width))
+
+
+def is_cut(pose: Pose, size: Size) -> bool:
+    """Whether its head or its feet may be out of a frame of this size."""
+    return min(_rooms(pose, size)) - pose.height / 2 <= _BORDER * size[1]
+
+
+def _rooms(pose: Pose, size: Size) -> list[float]:
+    """From its centre to the frame's edge, past its head and past its feet."""
+    centre, rooms = (pose.centre.real, pose.centre.imag), []
+    for way in (-1j * pose.axis, 1j * pose.axis):
+        axes = zip(centre, (way.real, way.imag), size, strict=True)
+        rooms.append(min((side * (step > 0) - at) / step for at, step, side in axes if step))
+    return rooms
 
 
 class Range:

@@ -31,7 +31,7 @@ class Target:
     given_class: str
     chosen_by: Chooser
     track: BufferedTrack
-    # False if its box was guessed from a point, and so may be of a part of the object.
+    # False if its box was guessed from a point or is a photo, and so may be of a part.
     box_is_whole: bool = True
     # When the detector last found it.
     detected_at: float = -math.inf

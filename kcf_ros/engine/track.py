@@ -21,6 +21,7 @@ from ..core.tracking.track import Parts
 from ..core.tracking.types import Observation, Status
 from ..imaging.images import whole
 from .history import HeldFrame, History
+from .ranging import is_cut
 
 # A late box is carried to the present through so many frames at most.
 _MOST_CARRIED = 8
@@ -49,6 +50,8 @@ class BufferedTrack:
         self.estimate = Estimate(self.tracker.box, float(is_seen), is_seen)
         # When it was last seen, if ever.
         self.seen_box, self.seen_at = self.tracker.box, held.arrival if is_seen else None
+        # A box that began on a part of the target stays on that part, wherever it moves.
+        self.began_cut = is_seen and is_cut(self.estimate.pose, self.size)
         self._blurred = held.shrunk and is_seen
         self._trail = deque([_Step(held.number, self.estimate)])
 

@@ -1,5 +1,6 @@
 """Range and velocity of a person at 3 m before a wall at 8 m, seen by a pinhole camera."""
 
+import cmath
 import math
 import random
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kcf_ros import Box
+from kcf_ros.core.pose import Pose
 from kcf_ros.engine.inputs import Click, Image
 from kcf_ros.engine.ranging import KnownSize, Range
 from kcf_ros.imaging.depth import DepthImage
@@ -233,7 +235,28 @@ def test_a_box_that_began_cut_gives_no_range_by_height_wherever_it_goes():
     for rise in range(0, 80, 4):
         replay.show(STAGE.frame(box.moved(0, -rise)))
         assert replay.seen and replay.reports[-1].position is None
-    assert "head and feet" in replay.log
+    assert "head and feet" in replay.log and not replay.engine.to_save().box_is_whole
+
+
+@given(st.floats(-math.pi, math.pi), st.floats(-0.6, 0.6), st.floats(-0.3, 0.3))
+def test_the_range_by_height_does_not_change_with_roll(roll, aside, below):
+    calibration = Calibration("plumb_bob", (), K, (0,) * 12, (640, 480))
+    lens, size, turn = Lens(calibration, False, (640, 480)), KnownSize(), cmath.rect(1, roll)
+    # From afar, and then so near that the frame cuts it at any roll.
+    for depth in 5.0, 1.0:
+        scale, place = FOCAL / depth, complex(aside, below) * depth / 5
+        pose = Pose(complex(K[2], K[5]) + scale * place * turn, 0.5 * scale, 1.7 * scale, roll)
+        metres = size.distance(pose, lens, (640, 480), 1.7).metres
+        assert metres == pytest.approx(math.hypot(depth, abs(place)), rel=0.005)
+
+
+def test_a_rolling_camera_keeps_its_range_by_height():
+    replay = started(BOX, target_height=1.8)
+    for degrees in range(0, 91, 3):
+        roll = cv2.getRotationMatrix2D((319.5, 239.5), degrees, 1)
+        replay.show(cv2.warpAffine(FRAME, roll, (640, 480), borderMode=cv2.BORDER_REFLECT))
+        metres = replay.reports[-1].position.point[2]
+        assert metres == pytest.approx(FOCAL * 1.8 / BOX.height, rel=0.05)
 
 
 def test_a_frozen_picture_has_one_range_by_height():
@@ -263,7 +286,9 @@ def test_a_cut_targets_range_is_by_its_height_unless_its_width_shows_it_nearer()
     )
 
     def metres(width, height, middle=240):
-        return size.distance("track", Box.around(320, middle, width, height), lens, 480, 1.7).metres
+        return size.distance(
+            Pose(complex(320, middle), width, height), lens, (640, 480), 1.7
+        ).metres
 
     assert metres(100, 340) == pytest.approx(2.5, rel=0.01)
     # At 1.25 m, with its arms swinging; and as a detector boxes it, to the picture's edges.

@@ -18,8 +18,11 @@ from sensor_msgs.msg import RegionOfInterest
 from vision_msgs.msg import Detection2DArray
 
 from kcf_ros import Box
+from kcf_ros.offline.sources import open_source
 from kcf_ros.ros.transport import large_frame_environment
+from kcf_ros.scene import Scene
 from testbed.driven import roi_of
+from testbed.models import write_model
 from testbed.rig import wait
 
 pytest.importorskip("launch_ros", reason="launch_ros is not installed")
@@ -174,3 +177,16 @@ def test_the_demo_opens_the_whole_address_and_shows_only_its_host(launch):
             assert b"GET /hunter2" in connection.recv(4096)
     process.wait(60)
     assert "process has died" in process.log and "hunter2" not in process.log
+
+
+def test_a_photo_and_a_model_start_the_search(rig, launch, tmp_path):
+    pytest.importorskip("onnx")
+    scene, photo = Scene(), tmp_path / "my toy.png"
+    x, y, width, height = map(round, scene.target_box(0))
+    cv2.imwrite(str(photo), next(open_source("scene").frames())[y : y + height, x : x + width])
+    own = {"target": photo, "reid_model": write_model(tmp_path)}
+    launch("tracker.launch.py", namespace=rig.namespace, video="scene", **own)
+    arrays = rig.listen(Detection2DArray, "kcf_tracker/detections")
+    assert wait(lambda: [each.id for array in arrays for each in array.detections])[0] == "my toy"
+    values = rig.call(GetParameters, "kcf_tracker/get_parameters", names=["reid_model"]).values
+    assert values[0].string_value == own["reid_model"]
