@@ -6,8 +6,10 @@ target and the things round it, and it counts for as much as it has told the two
 
 from __future__ import annotations
 
+import math
 import statistics
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -17,7 +19,9 @@ from ..frame import Frame
 from ..pose import Pose
 
 _FIRST_VIEWS, _MOST_VIEWS, _MOST_OTHERS, _MOST_SAMPLES = 6, 24, 48, 24
-_FEWEST_IMPOSTORS = 3
+_LIKE_FIRST = 0.55
+# Cosines that differ by no more than this many of their spreads tell nothing.
+_NO_SEPARATION, _LEAST_SPREAD = 0.8, 0.05
 
 
 class Embedder(Protocol):
@@ -30,14 +34,16 @@ class Embedder(Protocol):
 class Recognition(NamedTuple):
     """Cosines, on a scale where 0 is what others usually get and 1 is the same picture."""
 
+    # To the nearest views, and to the nearest of the first ones.
     similarity: float = 0.0
-    # The similarity less that to the nearest known other, and less the target's usual one.
+    to_first: float = 0.0
+    # The similarity less that to the nearest known other, and how far it is under the usual one.
     margin: float = 0.0
     shortfall: float = 0.0
-    # From 0 to 1.
-    reliability: float = 0.0
-    separation: float = 0.0
+    # The most that another has had.
     rival: float = 0.0
+    # From 0 to 1: how clearly the model has told this target from others.
+    reliability: float = 0.0
 
 
 class Embeddings:
@@ -48,36 +54,59 @@ class Embeddings:
         self._genuine: deque[float] = deque(maxlen=_MOST_SAMPLES)
         self._impostors: deque[float] = deque(maxlen=_MOST_SAMPLES)
 
-    def add_view(self, embedding: np.ndarray) -> None:
-        if self._views:
-            # The latest view is too like this one to say anything of a return.
-            self._genuine.append(float((np.array(self._views[:-2] or self._views[:1]) @ embedding).max()))
+    @property
+    def reliability(self) -> float:
+        if not (self._genuine and self._impostors):
+            return 0.0
+        usual, impostor = statistics.fmean(self._genuine), statistics.fmean(self._impostors)
+        spread = math.dist(self._genuine, [usual] * len(self._genuine)) / len(self._genuine) ** 0.5
+        spread += math.dist(self._impostors, [impostor] * len(self._impostors)) / len(self._impostors) ** 0.5
+        spread += _LEAST_SPREAD * max(1 - impostor, 0) + 1e-5
+        return clip((usual - impostor) / spread - _NO_SEPARATION, 0, 1)
+
+    def enrol(self, embedding: np.ndarray) -> None:
+        """A view that is known to be the target's."""
+        self._note_genuine(embedding)
         self._views.append(embedding)
-        if len(self._views) > _MOST_VIEWS:
-            del self._views[_FIRST_VIEWS]
+
+    def add_view(self, embedding: np.ndarray) -> None:
+        """Of a track that is sure. It must be like the first ones, or a slide would be learned."""
+        recognition = self.recognise(embedding)
+        self._note_genuine(embedding)
+        if recognition.to_first > _LIKE_FIRST and recognition.margin > 0:
+            self._views.append(embedding)
+            if len(self._views) > _MOST_VIEWS:
+                del self._views[_FIRST_VIEWS]
 
     def add_other(self, embedding: np.ndarray, is_known: bool) -> None:
         """One that is not known to be another only shows what the model gives to most things."""
         if self._views:
-            self._impostors.append(float((np.array(self._views) @ embedding).max()))
+            self._impostors.append(_nearest(self._views, embedding))
         if is_known:
             self._others.append(embedding)
 
     def recognise(self, embedding: np.ndarray) -> Recognition:
-        if not self._genuine or len(self._impostors) < _FEWEST_IMPOSTORS:
+        if not (self._genuine and self._impostors):
             return Recognition()
         usual, impostor = statistics.fmean(self._genuine), statistics.fmean(self._impostors)
         unit = max(1 - impostor, 1e-4)
-        nearest = np.sort(np.array(self._views) @ embedding)[-3:]
-        cosine = float(nearest.mean() + nearest[-1]) / 2
-        other = float((np.array(self._others) @ embedding).max()) if self._others else impostor
-        spread = float(np.std(self._genuine) + np.std(self._impostors)) + 0.05 * unit
-        separation = (usual - impostor) / spread
+        cosines = np.array(self._views) @ embedding
+        cosine = float(np.sort(cosines)[-3:].mean() + cosines.max()) / 2
+        other = _nearest(self._others, embedding) if self._others else impostor
         return Recognition(
             similarity=(cosine - impostor) / unit,
+            to_first=(float(cosines[:_FIRST_VIEWS].max()) - impostor) / unit,
             margin=(cosine - max(other, impostor)) / unit,
             shortfall=(usual - cosine) / unit,
-            reliability=clip(separation - 0.8, 0, 1),
-            separation=separation,
             rival=(max(self._impostors) - impostor) / unit,
+            reliability=self.reliability,
         )
+
+    def _note_genuine(self, embedding: np.ndarray) -> None:
+        if self._views:
+            # The latest views are too like this one to say anything of a return.
+            self._genuine.append(_nearest(self._views[:-2] or self._views[:1], embedding))
+
+
+def _nearest(known: Sequence[np.ndarray], embedding: np.ndarray) -> float:
+    return float((np.array(known) @ embedding).max())

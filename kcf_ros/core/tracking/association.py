@@ -54,6 +54,8 @@ class Testimony:
         source, seconds, observations, elsewhere = self._scan
         if source is Source.VOUCH:
             return evidence._replace(vouched=Vouched(seconds, elsewhere))
+        if source is Source.EMBEDDER:
+            return evidence._replace(awaits_embedder=self._gallery.embeddings.reliability)
         if source is not Source.DETECTOR:
             return evidence
         before = evidence.detected.misses if evidence.detected else 0

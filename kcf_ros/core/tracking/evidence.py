@@ -45,6 +45,7 @@ class EvidenceFeatures(NamedTuple):
     embedded_in_doubt: _Either = 0.0
     embedding_similarity: _For = 0.0
     embedding_similarity_in_doubt: _For = 0.0
+    embedding_to_first: _For = 0.0
     embedding_margin: _For = 0.0
     embedding_shortfall: _Against = 0.0
     embedding_rival: _Against = 0.0
@@ -54,7 +55,7 @@ class EvidenceFeatures(NamedTuple):
 
 
 def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeatures:
-    detected, verified, recognised, _ = hypothesis.evidence
+    detected, verified, recognised, _, awaits = hypothesis.evidence
     # What the detector holds against a track counts only as far as that was in doubt already.
     doubt, values = 1 - hypothesis.continuity, {}
     if detected:
@@ -81,28 +82,28 @@ def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeature
             "verifier_near": fresh * clip(verified.trend - 3, 0, 6) * hypothesis.lowest,
         }
     if recognised:
-        similarity, margin, shortfall, reliability, _, rival = recognised.recognition
+        similarity, to_first, margin, shortfall, rival, reliability = recognised.recognition
         weight = reliability * exp((recognised.seconds - seconds) / _EMBEDDER_FADES)
-        if not recognised.looks:
-            values["unembedded"] = reliability
-        else:
-          values |= {
+        values |= {
             "embedded": weight,
             "embedded_in_doubt": weight * doubt,
             "embedding_similarity": weight * similarity,
+            "embedding_to_first": weight * to_first,
             "embedding_similarity_in_doubt": weight * similarity * doubt,
-            "embedding_margin": weight * clip(margin, -0.4, 0.4),
-            "embedding_shortfall": weight * shortfall,
+            "embedding_margin": weight * clip(margin, -0.4, 0.5),
+            "embedding_shortfall": weight * max(shortfall, 0),
             "embedding_rival": weight * doubt * rival,
             "embedding_high": weight * clip(similarity - 0.35, 0, 0.3),
             "embedding_once": weight / recognised.looks,
         }
+    elif awaits:
+        values["unembedded"] = awaits * doubt
     return EvidenceFeatures(**values)
 
 
 def given_logit(hypothesis: Hypothesis, seconds: float) -> float:
     """The log-odds that need no fit."""
-    detected, _, _, vouched = hypothesis.evidence
+    detected, vouched = hypothesis.evidence.detected, hypothesis.evidence.vouched
     logit = vouched_logit(vouched, seconds) if vouched else 0.0
     if detected and detected.other_class:
         logit += _OTHER_CLASS * (1 - hypothesis.continuity)

@@ -96,7 +96,7 @@ class Recogniser:
         if self._enrolment and self._enrolment.done():
             (own, decoys), self._enrolment = self._enrolment.result(), None
             for embedding in own:
-                self._embeddings.add_view(embedding)
+                self._embeddings.enrol(embedding)
             for embedding in decoys:
                 self._embeddings.add_other(embedding, is_known=False)
         while self._pending and self._pending[0].embeddings.done():

@@ -107,6 +107,8 @@ class Evidence(NamedTuple):
     verified: Verified | None = None
     recognised: Recognised | None = None
     vouched: Vouched | None = None
+    # The reliability of an embedder that has yet to look at it.
+    awaits_embedder: float = 0.0
 
 
 NO_EVIDENCE = Evidence()
