@@ -9,7 +9,7 @@ from ..core.tracking.types import SAME_BOX, SAME_PLACE, Observation
 from .history import HeldFrame, History
 from .inputs import Detection
 from .report import DetectorBox
-from .target import Chooser, Phase, Target
+from .target import Chooser, Target
 from .targets import Targets
 
 
@@ -25,7 +25,7 @@ class Assignment:
         targets = self._targets
         # A message that comes twice, or after a later one, is no news to a track.
         is_news, self._last_number = held.number > self._last_number, max(held.number, self._last_number)
-        everyone = [t for t in (*targets.everyone, *targets.dropped) if t.phase is not Phase.LOST or targets.config.reid_model]
+        everyone = [each for each in (*targets.everyone, *targets.dropped) if each.track.is_running]
         holders = _holders(everyone, held, found)
         free = [Observation(Pose.of(each.box), label=each.class_id, index=index) for index, each in enumerate(found)]
         owners: dict[int, Target] = {}

@@ -104,8 +104,7 @@ class Targets:
         running = [
             target
             for target in (*self.placed.values(), *self.dropped)
-            if target.track.number < held.number
-            and (self.config.reid_model or target.phase is not Phase.LOST)
+            if target.track.number < held.number and target.track.is_running
         ]
         unseen = [target for target in running if not target.track.estimate.visible]
         answer([target.track for target in running], held)

@@ -59,6 +59,11 @@ class BufferedTrack:
     def is_lost(self) -> bool:
         return self.tracker.track.status is Status.LOST
 
+    @property
+    def is_running(self) -> bool:
+        """Only a re-identification model can end `lost`, so without one there is nothing to do."""
+        return not self.is_lost or self.tracker.track.can_recognise
+
     def give_up(self) -> None:
         self.tracker.learn()
         self.tracker.track.give_up()

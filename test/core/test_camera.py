@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kcf_ros import Box, Tracker, TrackerConfig
-from kcf_ros.core.pursuit.camera import CameraChange, Thumbnail
+from kcf_ros.core.pose import Pose
+from kcf_ros.core.tracking.camera_motion import CameraMotion, Thumbnail
 from kcf_ros.scene import Scene
 from testbed.episodes import Episode, Light
 from testbed.ordeals import follow
@@ -41,8 +42,8 @@ def episode(frames):
 @given(st.floats(-200, 200), st.floats(-120, 120), st.floats(0.4, 1.4))
 def test_the_cameras_shift_is_measured_in_any_light(dx, dy, gain):
     moved = cv2.warpAffine(PICTURE, np.array([[1, 0, dx], [0, 1, dy]]), (640, 480))
-    found = Thumbnail(cv2.convertScaleAbs(moved, alpha=gain)).change_since(Thumbnail(PICTURE))
-    assert (found.dx, found.dy) == pytest.approx((dx, dy), abs=5)
+    found = Thumbnail(cv2.convertScaleAbs(moved, alpha=gain)).motion_since(Thumbnail(PICTURE))
+    assert (found.shift.real, found.shift.imag) == pytest.approx((dx, dy), abs=5)
 
 
 @pytest.mark.parametrize("zoom", [0.5, 0.7, 1.4, 2])
@@ -51,18 +52,18 @@ def test_the_cameras_zoom_is_measured(zoom, x, y):
     matrix = cv2.getRotationMatrix2D((x, y), 0, zoom)
     zoomed = cv2.warpAffine(PICTURE, matrix, (640, 480), borderMode=cv2.BORDER_REPLICATE)
     box = Box.around(x, y, 80, 80)
-    found = Thumbnail(zoomed).change_since(Thumbnail(PICTURE))
-    assert found.carry(box).overlap(box.scaled(zoom, zoom)) > 0.7
+    found = Thumbnail(zoomed).motion_since(Thumbnail(PICTURE))
+    assert found.carry(Pose.of(box)).box.overlap(box.scaled(zoom, zoom)) > 0.7
 
 
 def test_a_cut_to_another_scene_is_no_zoom():
     scenes = [Stage(320, 240, seed).background for seed in range(20)]
     pairs = itertools.permutations(scenes, 2)
-    assert {Thumbnail(a).change_since(Thumbnail(b)).zoom for a, b in pairs} == {1}
+    assert {Thumbnail(a).motion_since(Thumbnail(b)).gain for a, b in pairs} == {1}
 
 
 def test_a_blank_picture_shows_no_motion():
-    assert Thumbnail(np.full_like(PICTURE, 90)).change_since(Thumbnail(PICTURE)) == CameraChange()
+    assert Thumbnail(np.full_like(PICTURE, 90)).motion_since(Thumbnail(PICTURE)) == CameraMotion()
 
 
 @pytest.mark.parametrize("light", LIGHTS)

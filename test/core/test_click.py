@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from kcf_ros import Box, Tracker
 from kcf_ros.core.click.candidates import candidates_in_steps
 from kcf_ros.core.click.choice import box_at_point_in_steps, finished
+from kcf_ros.weights import click_weights
 from kcf_ros.scene import clutter
 
 
@@ -69,7 +70,7 @@ def test_a_lazy_8k_frame_is_read_in_part_and_gives_the_arrays_box():
 
 def test_a_click_in_steps_reads_the_frame_bit_by_bit_and_gives_the_same_box():
     lazy = Counting(with_object(Box(300, 200, 60, 80)))
-    steps = box_at_point_in_steps(lazy, 330, 240)
+    steps = box_at_point_in_steps(lazy, 330, 240, click_weights())
     next(steps)
     at_first = lazy.read
     assert finished(steps) == Box.at_point(lazy.pixels, 330, 240)
@@ -83,7 +84,7 @@ def test_the_cues_do_not_depend_on_how_many_views_a_step_takes():
 
 
 def test_a_bad_point_is_refused_on_the_first_step():
-    steps = box_at_point_in_steps(np.zeros((48, 64), np.uint8), -1, 5)
+    steps = box_at_point_in_steps(np.zeros((48, 64), np.uint8), -1, 5, click_weights())
     with pytest.raises(ValueError, match="outside"):
         next(steps)
 

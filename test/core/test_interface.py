@@ -5,6 +5,7 @@ import math
 import subprocess
 import sys
 import tracemalloc
+from collections import deque
 
 import numpy as np
 import pytest
@@ -69,7 +70,7 @@ def test_any_box_in_the_frame_is_accepted(preset, width, height, x, y, plain):
         assert 0 <= score <= 1 and type(visible) is bool
 
 
-PLAIN_SETTINGS = [name for name in SETTINGS if name not in ("network", "model_dir")]
+PLAIN_SETTINGS = [name for name in SETTINGS if name not in ("network", "model_dir", "reid_model")]
 
 
 def values_of(setting):
@@ -136,6 +137,48 @@ def test_a_bad_frame_leaves_the_track_alone(frame, cause):
 def test_a_bad_setting(changes, cause):
     with pytest.raises(ValueError, match=cause):
         TrackerConfig.from_preset("kcf", **changes)
+
+
+@pytest.mark.parametrize("preset", ["robust", "kcf"])
+@pytest.mark.parametrize("kind", [list, tuple, deque, iter, np.array])
+def test_move_takes_any_run_of_frames_and_the_box_follows_at_once(preset, kind):
+    tracker = Tracker(FRAMES[0], (200, 150, 48, 40), TrackerConfig.from_preset(preset))
+    tracker.move(kind(FRAMES[:1]), BOXES[0], teach=True)
+    assert tracker.box == pytest.approx(BOXES[0])
+    tracker = Tracker(FRAMES[0], BOXES[0], TrackerConfig.from_preset(preset))
+    tracker.move(kind(FRAMES), BOXES[0])
+    assert tracker.box == pytest.approx(BOXES[-1], abs=1)
+
+
+@pytest.mark.parametrize("frames", [[], deque(), None, 3, FRAMES[0], FRAMES[0][:, :, 0]])
+def test_move_refuses_what_is_no_run_of_frames(frames):
+    tracker = Tracker(FRAMES[0], BOXES[0])
+    with pytest.raises(ValueError, match="list of one frame or more"):
+        tracker.move(frames, BOXES[0])
+    assert [tracker.update(good) for good in FRAMES[1:]] == run(FRAMES)
+
+
+@pytest.mark.parametrize("start", [0, 1.7e9])
+def test_frames_with_no_time_are_taken_at_30_hz(start):
+    tracker = Tracker(FRAMES[0], BOXES[0], time=start)
+    for index, expected in enumerate(run(FRAMES), 1):
+        assert tracker.update(FRAMES[index], start + index / 30).box == pytest.approx(expected.box, abs=0.01)
+
+
+@pytest.mark.parametrize("time", [math.nan, math.inf, "5", 4.0, 3.9])
+def test_a_bad_time_leaves_the_track_alone(time):
+    tracker = Tracker(FRAMES[0], BOXES[0], time=4.0)
+    with pytest.raises(ValueError, match="a frame's time must be"):
+        tracker.update(FRAMES[1], time)
+    assert [tracker.update(good) for good in FRAMES[1:]] == run(FRAMES)
+
+
+@given(st.lists(st.sampled_from([1e-6, 0.001, 0.03, 0.5, 60, 1e5]), min_size=5, max_size=5))
+def test_any_steps_of_time_keep_the_target(steps):
+    tracker = Tracker(FRAMES[0], BOXES[0], time=0)
+    for frame, time, box in zip(FRAMES[1:], np.cumsum(steps), BOXES[1:], strict=True):
+        found = tracker.update(frame, time)
+        assert found.visible and found.box.overlap(box) > 0.8
 
 
 def test_new_settings_wait_until_the_target_is_visible():

@@ -7,14 +7,11 @@ import pytest
 
 from kcf_ros import Box, TrackerConfig
 from kcf_ros.core.network import Guesses
-from kcf_ros.core.pursuit.score import Score
-from kcf_ros.core.pursuit.step import Parts
+from kcf_ros.core.pose import Pose
 from kcf_ros.core.tracker import CoreTracker
 from kcf_ros.network.nanotrack import FULL_VIEW, NEAR_VIEW, NanoTrack
-from kcf_ros.tracker import fitted
+from kcf_ros.tracker import prepare
 from testbed.stage import Stage, paste, texture, walk
-
-SCORE = Score(fitted()["assisted"])
 
 # Its features are mean colours, and it likes the cells that have the template's middle one.
 BACKBONE = """
@@ -55,7 +52,7 @@ def tiny(request):
 
 def assisted(frame, box, network):
     config = TrackerConfig.from_preset("assisted")
-    return CoreTracker(frame, box, config, lambda _: Parts(SCORE, network))
+    return CoreTracker(frame, box, config, lambda _: prepare(TrackerConfig())._replace(network=network))
 
 
 def red_stage(seed):
@@ -69,9 +66,10 @@ def red_stage(seed):
 @pytest.mark.parametrize("x", [200, 30])
 def test_guesses_come_back_in_the_frames_pixels(tiny, x, dx, dy):
     stage, box = red_stage(0), Box(x, 150, 48, 48)
-    template = tiny.template(stage.frame(box), box)
-    boxes, log_odds = tiny.guess(template, stage.frame(box.moved(dx, dy)), box)
-    assert boxes[log_odds.argmax()] == pytest.approx(box.moved(dx, dy), abs=1)
+    template = tiny.template(stage.frame(box), Pose.of(box))
+    centres, sizes, logits = tiny.guess(template, stage.frame(box.moved(dx, dy)), Pose.of(box))
+    found = Pose(centres[logits.argmax()], *sizes[logits.argmax()])
+    assert found.box == pytest.approx(box.moved(dx, dy), abs=1)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -98,8 +96,9 @@ class Informed:
 
     def guess(self, template, frame, around):
         self.looks += 1
-        near = self.box and math.dist(self.box.centre, around.centre) < 2 * around.side
-        return Guesses(np.array([self.box if near else around]), np.array([12.0 if near else -4]))
+        near = self.box and abs(Pose.of(self.box).centre - around.centre) < 2 * around.side
+        centre, *size, _ = Pose.of(self.box) if near else around
+        return Guesses(np.array([centre]), np.array([size]), np.array([12.0 if near else -4]))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -113,6 +112,20 @@ def test_the_box_takes_a_new_shape_without_a_jump(seed):
         found = tracker.update(paste(stage.frame(), look, network.box))
         assert found.visible and found.box.overlap(before) > 0.85
     assert found.box.overlap(network.box) > 0.8
+
+
+def test_a_move_drops_the_networks_correction():
+    stage, box = Stage(480, 360), Box(200, 150, 48, 40)
+    network = Informed(box)
+    tracker = assisted(stage.frame(box), box, network)
+    for step in np.linspace(0, 1, 60):
+        network.box = box.scaled(1 + 0.4 * step, 1 + 0.4 * step)
+        look = (stage.target * (1 - step) + texture(20) * step).astype(np.uint8)
+        found = tracker.update(frame := paste(stage.frame(), look, box))
+    assert found.box.width > 1.15 * box.width
+    tracker.move([frame], box)
+    assert tracker.box == pytest.approx(box)
+    assert tracker.answer(frame).box.overlap(box) > 0.85
 
 
 def test_it_is_asked_more_often_in_doubt_but_never_on_most_frames():

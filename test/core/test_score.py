@@ -8,51 +8,68 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kcf_ros import Box, Tracker, TrackerConfig
-from kcf_ros.core.pursuit.cues import INPUTS
-from kcf_ros.core.pursuit.decision import decide
-from kcf_ros.core.pursuit.score import FACTORS, Score
-from kcf_ros.core.pursuit.state import Candidate, Hypothesis, State
-from kcf_ros.tracker import fitted
+from kcf_ros.core.pose import Pose
+from kcf_ros.core.tracking.confidence import Confidence, signs_of
+from kcf_ros.core.tracking.decision import Scored, decide
+from kcf_ros.core.tracking.evidence import EvidenceFeatures
+from kcf_ros.core.tracking.features import Features
+from kcf_ros.core.tracking.motion import Motion
+from kcf_ros.core.tracking.types import Detected, Evidence, Hypothesis, Status, TrackState, Vouched
+from kcf_ros.weights import fitted
 from testbed.episodes import Episode
 from testbed.stage import Stage, walk
 
 BOXES = walk(45, Box(100, 90, 48, 40), 1, 0.3)
 FRAMES = Stage().frames(BOXES)
-HERE, THERE = BOXES[0], BOXES[0].moved(120, 0)
-START = State(Hypothesis(HERE, True, 9, 9), None, HERE, HERE, HERE)
+HERE, THERE = Pose.of(BOXES[0]), Pose.of(BOXES[0].moved(120, 0))
+START = TrackState.seen_at(HERE, 0.0)._replace(dt=1 / 30)
+MEASURED = Tracker(FRAMES[0], BOXES[0]).track.decision.best
 
 
-def step(state, least, *scored):
-    candidates = [Candidate(place, *[None] * 5) for place, _ in scored]
-    scores = [score for _, score in scored]
-    return decide(state, candidates, scores, least, lambda best, _: best.hypothesis.box)
+def candidate(hypothesis):
+    return MEASURED._replace(hypothesis=hypothesis, location=MEASURED.location._replace(pose=hypothesis.pose))
+
+
+def step(state, least, *pairs):
+    scored = [Scored(candidate(hypothesis), score, score) for hypothesis, score in pairs]
+    return decide(state, scored, least, lambda best, _: best.hypothesis.pose)
 
 
 @given(st.lists(st.floats(0, 1), max_size=20), st.floats(0, 1))
-def test_a_place_is_reported_and_learned_from_its_second_passing_score_in_a_row(scores, least):
+def test_a_box_is_reported_and_learned_from_its_second_passing_score_in_a_row(scores, least):
     state = START
     for before, score in itertools.pairwise([1.0, *scores]):
-        state, _, weight = step(state, least, (state.followed, score))
-        assert (not state.unseen) == (min(before, score) >= least)
-        assert not (state.unseen and weight)
+        state, _, weight = step(state, least, (state.best, score))
+        assert (state.status is Status.TRACKING) == (min(before, score) >= least)
+        assert state.status is Status.TRACKING or not weight
 
 
-def test_a_better_place_takes_over_only_once_it_is_confirmed():
-    state = step(START, 0.7, (START.followed, 0.8), (Hypothesis(THERE), 0.99)).state
-    assert (state.followed.box, state.unseen, state.challenger.box) == (HERE, 0, THERE)
-    state = step(state, 0.7, (state.followed, 0.8), (state.challenger, 0.99)).state
-    assert (state.followed.box, state.unseen) == (THERE, 0)
+def test_a_better_hypothesis_takes_over_only_once_it_is_confirmed_and_is_then_provisional():
+    other = Hypothesis(1, THERE, Motion(THERE.centre))
+    state = step(START, 0.7, (START.best, 0.8), (other, 0.99)).state
+    assert [each.pose for each in state.hypotheses] == [HERE, THERE]
+    state = step(state, 0.7, (state.best, 0.8), (state.hypotheses[1], 0.99)).state
+    assert (state.best.pose, state.status, state.is_sure) == (THERE, Status.TRACKING, False)
 
 
-@given(st.lists(st.floats(-2, 2), min_size=len(INPUTS), max_size=len(INPUTS)), st.floats(-5, 5))
-def test_the_score_is_a_product_of_logistics_and_support_adds_to_its_log_odds(inputs, support):
-    weights = {"a": {"peak": 1.5, "speed": -1, "bias": 0.2}, "b": {"distance": -2, "bias": 1}}
-    row = dict(zip(INPUTS, inputs, strict=True))
-    sums = 1.5 * row["peak"] - row["speed"] + 0.2, 1 - 2 * row["distance"]
-    inputs[-1] = 0
-    plain = np.prod(1 / (1 + np.exp(np.negative(sums))))
-    expected = 1 / (1 + (1 / plain - 1) * np.exp(-support))
-    assert Score(weights)(inputs, support) == pytest.approx(expected)
+@given(st.lists(st.floats(0, 1), max_size=10))
+def test_no_score_by_colour_ends_lost(scores):
+    state = START._replace(status=Status.LOST)
+    for score in scores:
+        state = step(state, 0.7, (state.best, score)).state
+        assert state.status is Status.LOST
+
+
+@given(st.floats(-2, 2), st.floats(-2, 2), st.floats(0.31, 1), st.floats(-5, 5))
+def test_the_score_is_a_product_of_logistics_and_a_caller_adds_to_its_log_odds(peak, haste, overlap, vouched):
+    weights = {"a": {"peak": 1.5, "detected": 0.7, "bias": 0.2}, "b": {"haste": -2, "bias": 1}}
+    evidence = Evidence(detected=Detected(0.0, overlap), vouched=Vouched(0.0, vouched))
+    scored = candidate(START.best._replace(evidence=evidence))
+    scored = scored._replace(features=scored.features._replace(peak=peak, haste=haste))
+    sums = np.array([1.5 * peak + 0.2, 1 - 2 * haste])
+    unaided, aided = (np.prod(1 / (1 + np.exp(-logits))) for logits in (sums, sums + np.array((0.7, 0))))
+    expected = 1 / (1 + (1 / aided - 1) * np.exp(-vouched))
+    assert Confidence(weights)(scored, 0.0) == pytest.approx((expected, unaided))
 
 
 @given(st.floats(0, 1), st.floats(0, 1), st.integers(1, 12), st.integers(0, 3))
@@ -63,10 +80,10 @@ def test_nothing_is_reported_below_min_score_and_nothing_else_learned(least, lat
     for index in range(1, episode.length):
         if index == 14 + closing:
             tracker.reconfigure(TrackerConfig(min_score=later))
-        before = tracker.loop.model.templates.copy()
+        before = tracker.track.model.gallery.templates.copy()
         found = tracker.update(episode.frame(index))
         assert not found.visible or found.score >= tracker.config.min_score
-        assert found.visible or np.array_equal(tracker.loop.model.templates, before)
+        assert found.visible or np.array_equal(tracker.track.model.gallery.templates, before)
 
 
 def test_answering_and_then_learning_is_one_update():
@@ -77,11 +94,11 @@ def test_answering_and_then_learning_is_one_update():
         split.assess(frame, (10, 10, 40, 40))
 
 
-@pytest.mark.parametrize("preset", ["robust", "assisted"])
-def test_the_stored_weights_are_of_known_inputs_and_keep_their_signs(preset):
-    for factor, signs in FACTORS.items():
-        weights = dict(fitted()[preset][factor])
-        del weights["bias"]
+def test_the_stored_weights_are_of_just_the_declared_features_and_keep_their_signs():
+    own, outside = signs_of(Features), signs_of(EvidenceFeatures)
+    for factor, weights in fitted()["confidence"].items():
+        signs = own[factor] | outside[factor] | {"bias": 0}
+        assert weights.keys() == signs.keys()
         assert all(weight * signs[name] >= 0 for name, weight in weights.items())
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from kcf_ros import Box, Tracker, TrackerConfig
-from kcf_ros.core.pursuit.search import best_in_tile
+from kcf_ros.core.pose import Pose
+from kcf_ros.core.tracking.redetection import best_in_tile
 from testbed.episodes import Episode
 from testbed.ordeals import follow
 from testbed.stage import PLAIN_PRESETS, Stage, noisy, paste, texture, walk
@@ -28,8 +29,8 @@ def answer_to(tracker, frame):
     """What its models make of the target at home. The score has a history too."""
     if not tracker.config.trust:
         return tracker.assess(frame, HOME)
-    model = tracker.loop.model
-    return model.locator.locate(frame, [HOME])[0].response.tolist(), model.templates[:3].tolist()
+    model = tracker.track.model
+    return model.locator.locate(frame, Pose.of(HOME)).response.tolist(), model.gallery.own.tolist()
 
 
 def reports(tracker, frame, count):
@@ -80,8 +81,8 @@ def test_a_twin_that_was_in_view_does_not_steal_the_track(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_row_of_twins_is_known_from_the_first_frame(seed):
     stage, twins = Stage(480, 360, seed=seed), [HOME.moved(80 * n, 60) for n in (0, 1, 2)]
-    known = Tracker(stage.frame(HOME, *twins), HOME).loop.model.distractors
-    assert all(max(twin.overlap(box) for box, *_ in known) > 0.6 for twin in twins)
+    known = Tracker(stage.frame(HOME, *twins), HOME).track.model.gallery.distractors
+    assert all(max(twin.overlap(each.pose.box) for each in known) > 0.6 for twin in twins)
 
 
 def test_a_passing_twin_does_not_steal_the_track(stage):
@@ -153,7 +154,7 @@ def test_a_twin_stays_one_distractor_through_a_pan():
     tracker = Tracker(picture[:, :640], home)
     for left in range(2, 240, 2):
         assert tracker.update(picture[:, left : left + 640]).visible
-    twins = [box for box, like, _ in tracker.loop.model.distractors if like > 0.7]
+    twins = [each.pose.box for each in tracker.track.model.gallery.distractors if each.to_usual > 0.7]
     assert len(twins) == 1 and twins[0].overlap(twin.moved(-left, 0)) > 0.5
 
 
@@ -163,7 +164,8 @@ def test_the_first_view_outlasts_anything_that_is_taught(stage):
         tracker.move([other], HOME, teach=True)
     back = HOME.moved(120, 70)
     frame = paste(other.copy(), stage.target, back)
-    assert best_in_tile(frame, HOME, [HOME], tracker.loop.model).overlap(back) > 0.6
+    home = Pose.of(HOME)
+    assert best_in_tile(frame, home, [home], tracker.track.model).box.overlap(back) > 0.6
 
 
 def test_without_trust_min_score_is_a_peak():

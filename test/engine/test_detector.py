@@ -22,16 +22,12 @@ def test_a_late_detector_gives_one_id_at_camera_rate():
             assert list(replay.seen) == ["1"] and replay.seen["1"].overlap(box) > 0.8
 
 
-def test_a_detection_corrects_drift_and_brings_back_a_lost_target():
-    replay = Replay(lost_timeout=1)
+def test_a_detection_corrects_drift():
+    replay = Replay()
     replay.detect(hold(replay, "a"), [PLACES["a"].moved(14, 0)])
     for _ in range(3):
         detect(replay, "a", "a")
     assert replay.seen["1"].overlap(PLACES["a"]) > 0.75
-    hold(replay, "", 40)
-    assert replay.primary == ("1", "lost")
-    detect(replay, "a", "a")
-    assert who_is_seen(replay) == {"1": "a"}
 
 
 @pytest.mark.parametrize("by_operator", [True, False])
@@ -46,32 +42,31 @@ def test_a_seen_target_stays_when_only_its_neighbour_is_detected(by_operator):
 
 @pytest.mark.parametrize("max_targets", [1, 3])
 def test_a_hidden_choice_keeps_its_place_and_only_its_own_look_brings_it_back(max_targets):
-    replay = Replay(lost_timeout=1, max_targets=max_targets)
+    replay = Replay(max_targets=max_targets)
     choose(replay, "a", "a")
     detect(replay, "a", "a")
     for _ in range(8):
         detect(replay, "bc", "bc")
-        assert replay.primary[0] == "a" and "a" not in replay.seen
-    assert replay.primary == ("a", "lost")
+        assert replay.primary == ("a", "searching") and "a" not in replay.seen
     detect(replay, "a", "abc")
     assert replay.primary == ("a", "tracking") and who_is_seen(replay)["a"] == "a"
 
 
-def lost_choice(**parameters):
-    replay = Replay(lost_timeout=1, **parameters)
+def hidden_choice(**parameters):
+    """With no re-detection of its own, so that only the detector can bring it back."""
+    replay = Replay(search=False, **parameters)
     choose(replay, "a", "a")
     hold(replay, "a", 20)
     hold(replay, "", 40)
-    assert replay.primary == ("a", "lost")
+    assert replay.primary == ("a", "searching")
     return replay
 
 
 @pytest.mark.parametrize("apart", [32, 40, 48])
-def test_a_lost_choice_does_not_vouch_for_a_stranger_beside_it(apart):
-    replay, stranger = lost_choice(), PLACES["a"].moved(apart, 4)
+def test_a_hidden_choice_does_not_vouch_for_a_stranger_beside_it(apart):
+    replay, stranger = hidden_choice(), PLACES["a"].moved(apart, 4)
     frame = paste(paste(STAGE.frame(), texture(9), stranger), texture(ord("a")), PLACES["a"])
     replay.detect(replay.show(frame), [stranger])
-    assert replay.primary == ("a", "lost")
     for _ in range(4):
         replay.detect(replay.show(frame), [stranger, PLACES["a"].moved(2, -2)])
         replay.show(frame)
@@ -79,25 +74,20 @@ def test_a_lost_choice_does_not_vouch_for_a_stranger_beside_it(apart):
     assert who_is_seen(replay) == {"a": "a"}
 
 
-def test_a_half_believed_box_does_not_shut_out_the_detectors_class():
-    replay = lost_choice()
-    replay.engine.targets.primary.belief.hits = 1
-    for _ in range(3):
-        detect(replay, "a", "a")
-    assert who_is_seen(replay) == {"a": "a"}
-
-
-def test_a_low_min_score_lets_no_stranger_take_a_lost_choices_place():
-    replay = lost_choice(min_score=0.5)
+def test_a_low_min_score_lets_no_stranger_take_a_hidden_choices_place():
+    replay = hidden_choice(min_score=0.5)
     for seed in range(40):
         replay.detect(replay.show(paste(STAGE.frame(), texture(seed), PLACES["a"])), [PLACES["a"]])
-        assert replay.primary == ("a", "lost")
+        assert replay.primary == ("a", "searching")
 
 
-def test_a_lost_choice_comes_back_across_the_frame():
-    replay, frame = lost_choice(), paste(STAGE.frame(), texture(ord("a")), PLACES["c"])
-    replay.detect(replay.show(frame), [PLACES["c"]])
-    replay.show(frame)
+def test_a_detection_brings_a_hidden_choice_back_across_the_frame():
+    replay, frame = hidden_choice(), paste(STAGE.frame(), texture(ord("a")), PLACES["c"])
+    stamp = [replay.show(frame) for _ in range(10)][-1]
+    assert not replay.seen
+    replay.detect(stamp, [PLACES["c"]])
+    for _ in range(2):
+        replay.show(frame)
     assert replay.seen["a"].overlap(PLACES["c"]) > 0.9
 
 
@@ -112,7 +102,7 @@ def test_the_operators_framing_is_kept(loose):
     assert replay.engine.targets.primary.track.tracker is tracker
 
 
-def test_a_filter_on_a_known_bystander_is_refuted_and_brought_back():
+def test_a_track_that_has_slid_onto_a_known_bystander_is_taken_back():
     replay = Replay()
     choose(replay, "a", "ab")
     for _ in range(5):
@@ -120,12 +110,9 @@ def test_a_filter_on_a_known_bystander_is_refuted_and_brought_back():
     tracker = replay.engine.targets.primary.track.tracker
     for _ in range(20):
         tracker.move([frame_with("ab")], PLACES["b"], teach=True)
-    tracker.vouch(20)
-    hold(replay, "ab", 2)
-    assert who_is_seen(replay) == {"a": "b"}
-    for _ in range(2):
+    for _ in range(4):
         detect(replay, "ab", "ab")
-    assert who_is_seen(replay) == {"a": "a"} and "Target 'a' is refuted" in replay.log
+    assert who_is_seen(replay) == {"a": "a"}
 
 
 def test_an_unlike_neighbour_does_not_take_a_hidden_targets_id():
@@ -150,16 +137,8 @@ def test_after_a_cut_a_stranger_in_the_same_place_is_not_the_target(seed):
         assert not replay.seen
 
 
-def test_a_target_that_was_lost_long_ago_does_not_resume_on_a_twin():
-    replay = lost_choice()
-    replay.wait(600)
-    for _ in range(5):
-        detect(replay, "a", "a")
-    assert replay.primary == ("a", "lost")
-
-
 def test_dropping_the_choice_turns_to_nobody_and_it_stays_dropped_until_resumed():
-    replay = Replay(max_targets=3)
+    replay = Replay(auto_select=True, max_targets=3)
     choose(replay, "a", "ac")
     detect(replay, "ac", "ac")
     replay.send(Drop("a"))
@@ -195,7 +174,7 @@ def test_a_click_chooses_a_detected_or_tracked_object_with_its_box(max_targets):
 
 
 def test_an_id_without_a_box_chooses_that_target():
-    replay = Replay(max_targets=2)
+    replay = Replay(auto_select=True, max_targets=2)
     detect(replay, "ac", "ac")
     replay.send(Choose(Box(0, 0, 0, 0), id="2"))
     replay.send(Choose(Box(0, 0, 0, 0), id="9"))
@@ -236,7 +215,7 @@ def test_an_id_or_class_cannot_forge_a_line_of_the_log(forged):
 
 
 def test_the_detectors_first_stays_primary_while_hidden_and_is_not_its_neighbour():
-    replay = Replay()
+    replay = Replay(auto_select=True)
     detect(replay, "ab", "ab")
     for _ in range(3):
         detect(replay, "b", "b")
@@ -253,7 +232,7 @@ def test_boxes_that_come_before_their_frame_start_no_second_target():
 
 
 def test_targets_expire_when_the_detector_falls_silent():
-    replay = Replay(lost_timeout=1)
+    replay = Replay(auto_select=True, lost_timeout=1)
     detect(replay, "a", "a")
     hold(replay, "a", 25)
     assert replay.primary == ("1", "tracking")
@@ -295,14 +274,14 @@ def test_classes_as_users_type_them(tmp_path, typed):
     ],
 )
 def test_boxes_in_the_networks_own_pixels(fit, box):
-    replay = Replay(detector_width=600, detector_height=600, detector_fit=fit)
+    replay = Replay(auto_select=True, detector_width=600, detector_height=600, detector_fit=fit)
     replay.detect(hold(replay, "a"), [box])
     assert replay.engine.targets.primary.track.estimate.box == pytest.approx(PLACES["a"])
 
 
 @pytest.mark.parametrize("clock", ["none", "own", "far ahead", "far behind"])
 def test_a_detector_that_does_not_copy_stamps_is_named_and_not_trusted(clock):
-    replay, chance = Replay(), random.Random(0)
+    replay, chance = Replay(auto_select=True), random.Random(0)
     for _ in range(300):
         stamp = replay.show(frame_with("a"))
         own = stamp + chance.randrange(-60_000_000, 60_000_000)

@@ -16,9 +16,9 @@ frames_back = st.integers(0, 6)
 class Identity(RuleBasedStateMachine):
     """What the operator asked for is kept here, apart from the engine. Their ids begin with `p`."""
 
-    @initialize(places=st.integers(1, 3), first=st.sampled_from(["a", "b", "nobody"]))
-    def begin(self, places, first):
-        self.replay = Replay(max_targets=places, lost_timeout=LOST_TIMEOUT, buffer_seconds=60)
+    @initialize(places=st.integers(1, 3), first=st.sampled_from(["a", "b", "nobody"]), auto=st.booleans())
+    def begin(self, places, first, auto):
+        self.replay = Replay(max_targets=places, auto_select=auto, lost_timeout=LOST_TIMEOUT, buffer_seconds=60)
         self.shown, self.before = [], {}
         self.chosen, self.last_choice, self.stopped = {}, None, False
         self.detected_at, self.stopped_on = -1.0, 0
@@ -100,6 +100,8 @@ class Identity(RuleBasedStateMachine):
     def places_and_the_primary(self):
         engine = self.replay.engine
         assert len(engine.targets.placed) <= engine.settings.max_targets
+        if not engine.settings.auto_select:
+            assert self.replay.primary[0] in (None, *self.chosen)
         if self.stopped:
             assert engine.state in ("idle", "no_input")
         if self.last_choice and not engine.is_behind:

@@ -15,11 +15,11 @@ from .appearance import Model
 from .tune import T
 from .types import Status, TrackState
 
-_CONFIDENT, _KEYFRAME_EVERY = T("confident", 0.95), T("key", 0.09)
+_CONFIDENT, _KEYFRAME_EVERY = T("confident", 0.92), T("key", 0.09)
 # The share of the keyframe's peak, and the surprise in sides, within which it goes on.
-_PEAK_KEPT, _SURPRISE = T("kept", 0.85), T("surprise", 0.15)
+_PEAK_KEPT, _SURPRISE = T("kept", 0.85), T("surprise", 0.2)
 # Growth a second that the box would lag behind.
-_GROWING = T("growing", 0.3)
+_GROWING = T("growing", 0.4)
 
 
 class Calm(NamedTuple):
@@ -53,7 +53,7 @@ def calm(state: TrackState, before: TrackState, location: Location, model: Model
         and best.id == before.best.id
         and len(state.hypotheses) == 1
         and model.is_settled
-        and not best.motion.spin
+        and best.pose.angle == before.best.pose.angle
         and abs(best.motion.growth) < _GROWING
         and abs(state.camera.gain - 1) < _GROWING * state.dt
     ):

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from ..box import clip
 from ..pose import Pose
 from .camera_motion import CameraMotion
-from .tune import T
 
 # Seconds over which each part is smoothed, and in which a velocity that nothing confirms dies away.
-_PLACE_SECONDS, _IN_FRAME_SECONDS, _GROWTH_SECONDS, _SPIN_SECONDS = T("place", 0.11), 0.065, 0.2, 0.08
+_PLACE_SECONDS, _IN_FRAME_SECONDS, _GROWTH_SECONDS = 0.11, 0.065, 0.2
 _COASTING_SECONDS = 1.0
 # The share of its move in the frame that a target is expected to repeat.
 _REPEATED = 0.9
@@ -19,8 +18,6 @@ _REPEATED = 0.9
 _SHORTEST, _HORIZON = 0.005, 0.2
 # Shares a second: growth that is only noise, and the most that is believed.
 _STEADY_SIZE, _FASTEST_GROWTH = 0.09, 2.4
-# Radians a second that are only noise, and the share of a turn that is expected to go on.
-_STEADY_ANGLE, _SPIN_KEPT = 0.2, T("spin", 0.8)
 
 
 def share(dt: float, seconds: float) -> float:
@@ -36,14 +33,13 @@ class Motion(NamedTuple):
     velocity: complex = 0j
     # With the camera's own motion, which is as steady as the target's when it follows that.
     velocity_in_frame: complex = 0j
-    # Of the logarithm of the size, and of the angle, beyond the camera's zoom and roll.
+    # Of the logarithm of the size, beyond the camera's zoom.
     growth: float = 0.0
-    spin: float = 0.0
 
     def predicted(self, camera: CameraMotion, dt: float) -> Motion:
         velocity = camera.gain * self.velocity
         position = camera.gain * self.position + camera.shift + velocity * min(dt, _HORIZON)
-        return Motion(position, velocity, self.velocity_in_frame, self.growth, self.spin)
+        return Motion(position, velocity, self.velocity_in_frame, self.growth)
 
     def step_in_frame(self, dt: float) -> complex:
         return _REPEATED * min(dt, _HORIZON) * self.velocity_in_frame
@@ -54,7 +50,7 @@ class Motion(NamedTuple):
         pose = pose.moved(self.velocity * dt)
         if growth := self.growth - clip(self.growth, -_STEADY_SIZE, _STEADY_SIZE):
             pose = pose.scaled(factor := math.exp(growth * dt), factor)
-        return pose.turned(self.spin * dt) if self.spin else pose
+        return pose
 
     def updated(self, pose: Pose, carried: Pose, camera: CameraMotion, dt: float, age: int) -> Motion:
         """With the measured pose, and the last one as the camera alone would have carried it."""
@@ -65,15 +61,12 @@ class Motion(NamedTuple):
         alpha, miss = max(share(dt, _PLACE_SECONDS), 2 / (age + 2)), pose.centre - self.position
         in_frame = (pose.centre - (carried.centre - camera.shift) / camera.gain) / dt
         growth = clip(math.log(pose.side / carried.side) / dt, -_FASTEST_GROWTH, _FASTEST_GROWTH)
-        spin = _SPIN_KEPT * math.remainder(pose.angle - carried.angle, math.tau) / dt
-        spin = self.spin + share(dt, _SPIN_SECONDS) * (spin - self.spin)
         was = self.velocity_in_frame
         return Motion(
             position=self.position + alpha * miss,
             velocity=self.velocity + alpha**2 / (2 - alpha) * miss / dt,
             velocity_in_frame=was + share(dt, _IN_FRAME_SECONDS) * (in_frame - was),
             growth=self.growth + share(dt, _GROWTH_SECONDS) * (growth - self.growth),
-            spin=spin if abs(spin) > _STEADY_ANGLE else 0.0,
         )
 
     def coasting(self, dt: float) -> Motion:

@@ -9,6 +9,7 @@ from ..frame import Size
 from ..pose import Pose
 from .camera_motion import CameraMotion
 from .motion import Motion
+from .tune import T
 from .types import SAME_BOX, SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
 
 # The overlap at which the filter finds from one box what it would from the other.
@@ -71,14 +72,14 @@ def propose(
             proposals.append((best, in_scene))
     others = [(each, each.motion.advance(each.pose, dt)) for each in state.hypotheses[1:]]
     if state.status is not Status.TRACKING:
-        places = [last.pose]
-        if state.time_unseen < _COASTING:
-            places.append(last.pose._replace(centre=last.motion.position))
-        for pose, id in zip(places, ids, strict=False):
-            others.append((Hypothesis(id, pose, Motion(pose.centre), evidence=state.elsewhere), pose))
+        # The last place and its course take turns.
+        pose, id = last.pose, next(ids)
+        if state.time_unseen < _COASTING and round(state.time_unseen / dt) % 2:
+            pose = pose._replace(centre=last.motion.position)
+        others.append((Hypothesis(id, pose, Motion(pose.centre), evidence=state.elsewhere), pose))
     # A place that is proposed twice keeps its first proposal, which has the longer past.
     for hypothesis, pose in others:
         pose = pose.kept_in(*size)
-        if all(pose.overlap(known) < SAME_BOX for _, known in proposals):
+        if all(pose.overlap(known) < (SAME_BOX if hypothesis.evidence is not state.elsewhere else T("dedup", 0.35)) for _, known in proposals):
             proposals.append((hypothesis, pose))
     return proposals or [(best, best.pose.kept_in(*size))]

@@ -26,13 +26,13 @@ def refined(
         pose = pose._replace(width=last.width, height=last.height)
     else:
         templates = model.gallery.templates
-        pose = refine(pose, best.descriptor[0], templates, best.compared.templates, score**2, size)
-        if score < 0.5:
+        pose = refine(pose, best.descriptor[0], templates, best.compared.templates, score ** T("sizegain", 1.), size)
+        if score < T("pull", 0.2):
             # On background the size would wander off, so it is drawn back to the last one seen.
             across, down = (last.width / pose.width) ** 0.1, (last.height / pose.height) ** 0.1
             pose = resized(pose, across, down, size)
     usual = model.usual or best.baselines
-    is_off = best.baselines.shape < usual.shape - _MISMATCH or best.hypothesis.motion.spin
+    is_off = best.baselines.shape < usual.shape - _MISMATCH
     if score > T("turnscore", 0.5) and (is_off or 0 < abs(pose.angle) < _NEARLY_UPRIGHT):
         return pose.turned(_turn(frame, best, model))
     return pose
@@ -41,7 +41,7 @@ def refined(
 def _turn(frame: Frame, best: Candidate, model: Model) -> float:
     pose = best.location.pose
     turns, margins = [-_TURN, _TURN], [_TO_TURN] * 2
-    if abs(pose.angle) < _NEARLY_UPRIGHT and not best.hypothesis.motion.spin:
+    if abs(pose.angle) < _NEARLY_UPRIGHT:
         margins = [_TO_TILT] * 2
     if 0 < abs(pose.angle) < _NEARLY_UPRIGHT:
         turns[pose.angle < 0], margins[pose.angle < 0] = -pose.angle, -T("right", 0.03)

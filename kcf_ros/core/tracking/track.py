@@ -109,6 +109,10 @@ class Track:
         return self._past.latest.status
 
     @property
+    def can_recognise(self) -> bool:
+        return self._recogniser is not None
+
+    @property
     def portraits(self) -> list[Portrait]:
         return self.model.gallery.portraits
 

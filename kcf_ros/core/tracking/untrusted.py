@@ -23,6 +23,8 @@ _REFUTED = -2.0
 
 
 class UntrustedTrack:
+    can_recognise = False
+
     def __init__(
         self, frame: Frame, pose: Pose, seconds: float, config: TrackerConfig, label: str | None
     ) -> None:

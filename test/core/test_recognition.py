@@ -1,0 +1,84 @@
+"""Who is who: by colour alone, and with an embedder that knows, or that only claims to."""
+
+import numpy as np
+import pytest
+
+from kcf_ros import Box, TrackerConfig
+from kcf_ros.core.tracker import CoreTracker
+from kcf_ros.tracker import prepare
+from testbed.embedders import Badges, Constant, Noise, badged
+from testbed.stage import Stage, noisy, paste
+
+HOME, ELSEWHERE = Box(80, 90, 48, 64), Box(300, 200, 48, 64)
+
+
+def settled(stage, embedder, *others):
+    """On the one with the first badge, with these others in view."""
+    frame = with_people(stage, (0, HOME), *others)
+    parts = prepare(TrackerConfig())._replace(embedder=embedder)
+    tracker = CoreTracker(frame, HOME, TrackerConfig(), lambda _: parts)
+    assert all(tracker.update(noisy(frame, 2, seed)).visible for seed in range(45))
+    return tracker
+
+
+def with_people(stage, *people):
+    frame = stage.frame()
+    for badge, box in people:
+        paste(frame, badged(stage.target, badge), box)
+    return frame
+
+
+def watch(tracker, frame, count):
+    return [tracker.update(frame) for _ in range(count)]
+
+
+@pytest.fixture(params=range(3))
+def stage(request):
+    return Stage(480, 360, request.param)
+
+
+def test_a_return_beside_a_known_twin_is_declined_by_colour_and_taken_by_a_model(stage):
+    twin, found = (1, HOME.moved(110, 0)), []
+    for embedder in None, Badges():
+        tracker = settled(stage, embedder, twin)
+        assert not any(each.visible for each in watch(tracker, with_people(stage, twin), 45))
+        found.append(watch(tracker, with_people(stage, twin, (0, ELSEWHERE)), 60)[-1])
+    assert not found[0].visible
+    assert found[1].visible and found[1].box.overlap(ELSEWHERE) > 0.6
+
+
+def test_a_model_declines_a_stranger_in_like_clothes_whom_colour_would_take(stage):
+    for embedder, is_taken in (None, True), (Badges(), False):
+        tracker = settled(stage, embedder)
+        watch(tracker, stage.frame(), 45)
+        found = watch(tracker, with_people(stage, (2, ELSEWHERE)), 60)
+        assert any(each.visible for each in found) == is_taken
+
+
+@pytest.mark.parametrize("embedder", [Constant, Noise])
+def test_a_model_that_tells_nothing_changes_nothing(stage, embedder):
+    runs = []
+    for each in None, embedder():
+        tracker = settled(stage, each)
+        found = watch(tracker, stage.frame(), 30) + watch(tracker, with_people(stage, (0, ELSEWHERE)), 40)
+        runs.append([estimate.visible for estimate in found])
+    assert runs[0] == runs[1] and runs[0][-1]
+
+
+def test_the_model_gets_under_half_a_box_a_frame(stage):
+    embedder = Badges()
+    tracker = settled(stage, embedder, (1, ELSEWHERE))
+    for frame in with_people(stage, (0, HOME)), with_people(stage, (1, HOME), (2, ELSEWHERE)):
+        embedder.boxes = 0
+        watch(tracker, frame, 600)
+        assert 0 < embedder.boxes < 0.52 * 600
+
+
+def test_the_real_target_takes_back_a_track_that_returned_on_a_look_alike(stage):
+    tracker, paler = settled(stage, None), (badged(stage.target, 0) * 0.8 + 30).astype(np.uint8)
+    watch(tracker, stage.frame(), 15)
+    stranger = paste(stage.frame(), np.roll(paler, 7, axis=1), HOME)
+    assert watch(tracker, stranger, 20)[-1].visible
+    both = paste(stranger, badged(stage.target, 0), HOME.moved(70, 0))
+    found = watch(tracker, both, 45)[-1]
+    assert found.visible and found.box.overlap(HOME.moved(70, 0)) > 0.6
