@@ -71,6 +71,8 @@ def rows_of(done: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     for trial in done:
         count, (_, overlap, learned) = len(trial.answers), trial.answers.T
         showing = np.minimum((1 - trial.covered) / 0.3, 1)[trial.frames]
+        if "crowd" in trial.kind and not T("hide", 1):
+            showing = 1
         labels.append(label := np.clip(trial.overlaps / 0.2 - 0.4, 0, 1) * showing)
         decisive = np.convolve(trial.covered > 0.999, np.ones(30))[:count] > 0
         spoiled = np.cumsum(learned * (overlap <= 0.1)) > 4
@@ -79,9 +81,11 @@ def rows_of(done: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         if trial.kind.startswith(("crowd", "sequence")):
             by_trial *= (T("wcrowd", 2.) if "crowd" in trial.kind else 2) * max(100 / count, 1)
             by_trial *= T("wreturn", 0.5) if "return" in trial.kind or "photo" in trial.kind else 1
+        by_trial *= T("wphoto", 0.3) if "photo" in trial.kind else 1
+        by_trial *= T("wseq", 3.) if trial.kind in ("sequence", "sequence, detector") else 1
         cost = 1 + T("cost", 0.) * (1 - label) * ("crowd" in trial.kind)
         followed = trial.features[:, NAMES.index("last_score")] > 0.5
-        cost = cost * (1 + T("spiral", 0.5) * label * followed)
+        cost = cost * (1 + T("spiral", 1.0) * label * followed)
         weights.append(by_frame[trial.frames] * np.where(trial.best, 1, 0.3) * by_trial * cost)
     # Evenly spaced draws add no noise of their own.
     total = np.cumsum(np.concatenate(weights))

@@ -115,6 +115,9 @@ class Model:
         shares = rates(self.config.update_rate, self._unlearned, self.learned)
         rate = max(shares.baselines, _RELEARNED * self.degraded / 2) if shares.baselines else 0
         self._learn(location, best.pose, frame_size(frame), shares)
+        if self.usual and not state.is_sure:
+            # What may be somebody else must not become what is usual against the views.
+            now = now._replace(views=self.usual.views)
         pairs = zip(self.usual or now, now, strict=True)
         self.usual = Baselines._make([usual + rate * (value - usual) for usual, value in pairs])
         self.learned, self._unlearned, self._learned_at = self.learned + self._unlearned, 0.0, seconds

@@ -94,7 +94,7 @@ class Testimony:
             continuity=min(hypothesis.continuity, apart),
             evidence=hypothesis.evidence._replace(detected=detected),
         )
-        is_off = detected.overlap < _NOISE and apart == 1
+        is_off = detected.overlap < _NOISE and apart == 1 and self._detector.knows_framing
         return _corrected(hypothesis, then, found.pose) if is_off else hypothesis
 
     def _verified(self, hypothesis: Hypothesis, then: Pose, found: Observation) -> Hypothesis:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ..box import clip
-from ..filter.learning import TAUGHT
 from ..pose import Pose
 from .evidence import is_recognised
 from .features import Candidate
@@ -15,7 +15,7 @@ from .types import CONFIRMED, SAME_PLACE, SURE, Hypothesis, LastSeen, Status, Tr
 from .tune import T
 
 # The best of many places is luckier than the followed one, so it must lead by these odds.
-_LEAD = 1.3
+_LEAD, _SAY_OF_VIEWS = 1.3, T("say", 20.)
 # A runner-up needs this score, and has so many frames to take a seen target's place.
 _PROMISING, _PATIENCE, _MOST_RUNNERS_UP = T("promising", 0.2), 8, T("runners", 1)
 # A reported frame is learned with this power of its score as its weight.
@@ -58,8 +58,13 @@ def decide(
         return hypothesis.hits + 1 if each.score >= min_score and may_return else 0
 
     def rank(each: Scored) -> tuple[bool, float]:
-        lead = _LEAD if each.candidate.hypothesis.id == followed else 1
-        return hits(each) >= CONFIRMED, lead * each.score / (1.0001 - each.score)
+        is_followed = each.candidate.hypothesis.id == followed
+        odds = (each.score + 1e-9) / (1.0001 - each.score) * (_LEAD if is_followed else 1)
+        if hits(each) < CONFIRMED:
+            return False, odds
+        # The followed box has been learned, right or wrong, and scores the better for it. So among
+        # those that pass, the views have their say too.
+        return True, math.log(odds) + _SAY_OF_VIEWS * each.candidate.similarity
 
     first, *others = sorted(scored, key=rank, reverse=True) if scored[1:] else scored
     seen, score = hits(first) >= CONFIRMED, first.score

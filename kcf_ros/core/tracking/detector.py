@@ -36,6 +36,10 @@ class DetectorRecord:
         """The log-odds that one miss holds against a box."""
         return -math.log(1 - self._recall)
 
+    @property
+    def knows_framing(self) -> bool:
+        return self._hits >= _FRAMING_HITS
+
     def is_other_class(self, label: str) -> bool:
         return self.labels[label] < _RARE_CLASS * self.labels.total()
 

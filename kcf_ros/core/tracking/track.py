@@ -97,7 +97,9 @@ class Track:
 
     @config.setter
     def config(self, config: TrackerConfig) -> None:
-        self.model.config, self._calm = config, self._calm if config == self.model.config else None
+        self.model.config = config
+        if self.state.best.score < config.min_score:
+            self._calm = None
 
     @property
     def state(self) -> TrackState:
