@@ -29,11 +29,11 @@ PARTS = {
 # Good enough to gather the first rows with.
 FIRST_GUESSES = {
     "robust": {
-        "appearance": {"sharpness": 0.7, "first_bands": 3, "recent_similarity": 8, "young": 3, "bias": -3},
-        "identity": {"distance": -2, "distractor_similarity": -3, "last_score": 2, "bias": 3},
+        "appearance": {"peak": 3, "sharpness": 0.4, "colour_contrast": 6, "first_bands": 3, "usual_colours": -5, "edge_strength_change": -5, "young": 1, "bias": -2},
+        "identity": {"off_course": -2, "distractor_similarity": -3, "last_score": 2, "bias": 3},
     },
-    "assisted": {"appearance": {"verified": -1, "verifier_logit": 0.2}, "identity": {}},
-    "reid": dict.fromkeys(("appearance", "identity"), {"embedded": -2.5, "embedding_similarity": 6}),
+    "assisted": {"appearance": {"verifier_for": 0.3}, "identity": {"verifier_for": 0.1}},
+    "reid": dict.fromkeys(("appearance", "identity"), {"embedding_high": 4, "embedding_shortfall": -3}),
 }
 _ROWS = 150_000
 
@@ -83,7 +83,7 @@ def rows_of(done: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             by_trial *= T("wreturn", 0.5) if "return" in trial.kind or "photo" in trial.kind else 1
         by_trial *= T("wphoto", 0.3) if "photo" in trial.kind else 1
         by_trial *= T("wseq", 3.) if trial.kind in ("sequence", "sequence, detector") else 1
-        cost = 1 + T("cost", 0.) * (1 - label) * ("crowd" in trial.kind)
+        cost = 1 + T("cost", 4.) * (1 - label) * ("crowd" in trial.kind) * (trial.features[:, NAMES.index("long_unseen")] > 0.22)
         followed = trial.features[:, NAMES.index("last_score")] > 0.5
         cost = cost * (1 + T("spiral", 1.0) * label * followed)
         weights.append(by_frame[trial.frames] * np.where(trial.best, 1, 0.3) * by_trial * cost)

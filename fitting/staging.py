@@ -80,7 +80,8 @@ def _stage(
             episode.damage(when, _damage(random), frames)
     if kind == "twin":
         angle, sides = random.uniform(0, 2 * np.pi), random.uniform(1.7, 4)
-        episode.twin(sides * np.cos(angle), sides * np.sin(angle), random.choice((0, 5)))
+        gain = random.choice((1, 1, between(1.25, 1.8), between(0.5, 0.8)))
+        episode.twin(sides * np.cos(angle), sides * np.sin(angle), random.choice((0, 5)), gain)
     if kind in ("cover", "twin"):
         # Now and then the cover is of the scene's own stuff, or blank.
         blank = random.integers(8, size=scenery.shape, dtype=np.uint8) + int(random.integers(248))

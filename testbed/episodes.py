@@ -69,12 +69,13 @@ class Layer(NamedTuple):
     region: Box
     dx: float = 0.0
     dy: float = 0.0
+    gain: float = 1.0
 
     def draw(self, frame: np.ndarray) -> None:
         x, y, across, down = map(int, self.region.intersection(Box(0, 0, *frame.shape[1::-1])))
         if across and down:
             shot = Shot(1, complex(self.dx - x, self.dy - y))
-            frame[y : y + down, x : x + across] = shot.film(self.picture, (across, down))
+            frame[y : y + down, x : x + across] = cv2.convertScaleAbs(shot.film(self.picture, (across, down)), alpha=self.gain)
 
 
 class Episode:
@@ -178,13 +179,13 @@ class Episode:
             box = self._place(index)
             self.hidden[index] = min(region.intersection(box).side / box.side, 1) ** 2
 
-    def twin(self, across: float, down: float, lag: int = 0) -> None:
-        """The target as it was `lag` frames before, this many of its own sizes away."""
+    def twin(self, across: float, down: float, lag: int = 0, gain: float = 1.0) -> None:
+        """The target as it was `lag` frames before, so many of its sizes away, and so much lighter."""
         for index in range(self.length):
             box, then = self._place(index), max(index - lag, 0)
             place = self._place(then)
             dx, dy = box.x - place.x + across * box.width, box.y - place.y + down * box.height
-            layer = Layer(self._pictures[then], place.scaled(1.15, 1.15).moved(dx, dy), dx, dy)
+            layer = Layer(self._pictures[then], place.scaled(1.15, 1.15).moved(dx, dy), dx, dy, gain)
             self._layers[index].insert(0, layer)
 
     def _place(self, index: int) -> Box:

@@ -118,6 +118,9 @@ class BufferedTrack:
     def _answer_at_new_size(self, held: HeldFrame) -> Estimate:
         """Carry on only if the target is seen in the frame brought to the old size."""
         frame: Frame = held.read()
+        if self.seen_at is None:
+            self._restart(held, self.tracker.portraits)
+            return Estimate(self.tracker.box, 0.0, False)
         across, down = np.divide(frame_size(frame), self.size).tolist()
         unseen = Estimate(self.tracker.box, 0.0, False)
         if not math.isclose(across, down, rel_tol=0.02):
@@ -131,9 +134,9 @@ class BufferedTrack:
         self._restart(held, pose)
         return Estimate.of(pose, found.score, True)
 
-    def _restart(self, held: HeldFrame, pose: Pose) -> None:
+    def _restart(self, held: HeldFrame, target: Pose | list[Portrait]) -> None:
         config, frame = self.tracker.config, held.read()
-        self.tracker = CoreTracker(frame, pose, config, self._parts_for, held.seconds, self._label)
+        self.tracker = CoreTracker(frame, target, config, self._parts_for, held.seconds, self._label)
         self.size, self._blurred = frame_size(frame), False
 
 

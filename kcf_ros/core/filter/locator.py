@@ -29,8 +29,6 @@ _RING_COST = 0.63
 # Shares of the first frame's own peak between which colour loses its say.
 _ROUGH_MATCH, _EXACT_MATCH = 0.8, 0.95
 _MOST_AT_ONCE = 64
-import os
-MASK = int(os.environ.get("MASK", 1))
 
 
 class Location(NamedTuple):
@@ -71,7 +69,7 @@ def localize(frame: Frame, searches: Sequence[tuple[Locator, Pose]]) -> list[Loc
 
 class Locator:
     def __init__(self, frame: Frame, pose: Pose, config: TrackerConfig) -> None:
-        self._colour_weight, self._heeds_edges = config.color_weight, config.trust and MASK
+        self._colour_weight, self._heeds_edges = config.color_weight, config.trust
         # From 0 to 1: how far the colour model is believed in the present light.
         self.colour_say = 1.0
         features = Features(config.features)

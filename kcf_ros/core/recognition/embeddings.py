@@ -40,8 +40,6 @@ class Recognition(NamedTuple):
     # The similarity less that to the nearest known other, and how far it is under the usual one.
     margin: float = 0.0
     shortfall: float = 0.0
-    # The most that another has had.
-    rival: float = 0.0
     # From 0 to 1: how clearly the model has told this target from others.
     reliability: float = 0.0
 
@@ -59,8 +57,7 @@ class Embeddings:
         if not (self._genuine and self._impostors):
             return 0.0
         usual, impostor = statistics.fmean(self._genuine), statistics.fmean(self._impostors)
-        spread = math.dist(self._genuine, [usual] * len(self._genuine)) / len(self._genuine) ** 0.5
-        spread += math.dist(self._impostors, [impostor] * len(self._impostors)) / len(self._impostors) ** 0.5
+        spread = _deviation(self._genuine, usual) + _deviation(self._impostors, impostor)
         spread += _LEAST_SPREAD * max(1 - impostor, 0) + 1e-5
         return clip((usual - impostor) / spread - _NO_SEPARATION, 0, 1)
 
@@ -98,7 +95,6 @@ class Embeddings:
             to_first=(float(cosines[:_FIRST_VIEWS].max()) - impostor) / unit,
             margin=(cosine - max(other, impostor)) / unit,
             shortfall=(usual - cosine) / unit,
-            rival=(max(self._impostors) - impostor) / unit,
             reliability=self.reliability,
         )
 
@@ -106,6 +102,10 @@ class Embeddings:
         if self._views:
             # The latest views are too like this one to say anything of a return.
             self._genuine.append(_nearest(self._views[:-2] or self._views[:1], embedding))
+
+
+def _deviation(values: Sequence[float], mean: float) -> float:
+    return math.dist(values, [mean] * len(values)) / math.sqrt(len(values))
 
 
 def _nearest(known: Sequence[np.ndarray], embedding: np.ndarray) -> float:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ..box import clip
-from ..filter.descriptor import BANDS
 from ..pose import Offset, Pose
 from ..recognition.embeddings import Recognition
 from ..recognition.gallery import Gallery
@@ -18,6 +17,7 @@ from .types import (
     Recognised,
     Scan,
     Source,
+    Verified,
     Vouched,
 )
 
@@ -27,8 +27,8 @@ _NOISE = T("noise", 0.75)
 _CORRECTION_RATE, _LARGEST_CORRECTION = T("corr", 0.55), T("most", 0.5)
 # The overlaps with somebody else between which a crossing takes all continuity.
 _TOUCHING, _CROSSING = 0.1, 0.4
-# What a miss leaves of the earlier ones, and the similarity of a detection that may be the target.
-_MISSES_KEPT, _ALIKE = 0.7, 0.45
+# What a miss leaves of the earlier ones.
+_MISSES_KEPT = 0.7
 _TREND_RATE, _RECOGNITION_RATE = 0.3, 0.5
 
 
@@ -51,7 +51,7 @@ class Testimony:
 
     def on_any_place(self, evidence: Evidence) -> Evidence:
         """For a place where the scan found nothing."""
-        source, seconds, observations, elsewhere = self._scan
+        source, seconds, _, elsewhere = self._scan
         if source is Source.VOUCH:
             return evidence._replace(vouched=Vouched(seconds, elsewhere))
         if source is Source.EMBEDDER:
@@ -59,9 +59,8 @@ class Testimony:
         if source is not Source.DETECTOR:
             return evidence
         before = evidence.detected.misses if evidence.detected else 0
-        likest = max([each.similarity for each in observations], default=0)
         misses = _MISSES_KEPT * before + self._detector.miss
-        return evidence._replace(detected=Detected(seconds, misses=misses, lead=min(_ALIKE - likest, 0)))
+        return evidence._replace(detected=Detected(seconds, misses=misses))
 
     def on(self, hypothesis: Hypothesis, then: Pose, found: Observation | None) -> Hypothesis:
         source, evidence = self._scan.source, hypothesis.evidence
@@ -78,13 +77,10 @@ class Testimony:
         return hypothesis._replace(evidence=evidence)
 
     def _detected(self, hypothesis: Hypothesis, then: Pose, found: Observation) -> Hypothesis:
-        assert found.descriptor is not None
         others = [each for each in self._scan.observations if each is not found]
         detected = Detected(
             seconds=self._scan.seconds,
-            overlap=then.overlap(found.pose),
-            similarity=found.similarity,
-            margin=found.similarity - self._gallery.compare(found.descriptor).distractors[BANDS],
+            is_hit=True,
             lead=found.similarity - max([each.similarity for each in others], default=0.0),
             crowding=max([found.pose.overlap(each.pose) for each in others], default=0.0),
             other_class=self._detector.is_other_class(found.label),
@@ -94,15 +90,13 @@ class Testimony:
             continuity=min(hypothesis.continuity, apart),
             evidence=hypothesis.evidence._replace(detected=detected),
         )
-        is_off = detected.overlap < _NOISE and apart == 1 and self._detector.knows_framing
+        is_off = then.overlap(found.pose) < _NOISE and apart == 1 and self._detector.knows_framing
         return _corrected(hypothesis, then, found.pose) if is_off else hypothesis
 
     def _verified(self, hypothesis: Hypothesis, then: Pose, found: Observation) -> Hypothesis:
-        assert found.verified
-        verified, before = found.verified, hypothesis.evidence.verified
-        if before:
-            trend = before.trend + _TREND_RATE * (verified.logit - before.trend)
-            verified = verified._replace(trend=trend)
+        before = hypothesis.evidence.verified
+        trend = before.trend + _TREND_RATE * (found.logit - before.trend) if before else found.logit
+        verified = Verified(self._scan.seconds, found.logit, trend)
         hypothesis = hypothesis._replace(evidence=hypothesis.evidence._replace(verified=verified))
         return _corrected(hypothesis, then, found.pose)
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..box import clip
+from ..filter.learning import TAUGHT
 from ..pose import Pose
 from .evidence import is_recognised
 from .features import Candidate
@@ -17,7 +18,7 @@ from .tune import T
 # The best of many places is luckier than the followed one, so it must lead by these odds.
 _LEAD, _SAY_OF_VIEWS = 1.3, T("say", 20.)
 # A runner-up needs this score, and has so many frames to take a seen target's place.
-_PROMISING, _PATIENCE, _MOST_RUNNERS_UP = T("promising", 0.2), 8, T("runners", 1)
+_PROMISING, _PATIENCE = 0.2, 8
 # A reported frame is learned with this power of its score as its weight.
 _CAUTION = T("caution", 8.)
 # While its score stays above this, an unseen hypothesis is taken to be on the target's course.
@@ -25,8 +26,12 @@ _UNBROKEN = 0.3
 # Scores between which continuity is lost; and the seconds in which it returns to a box that is as
 # like the gallery's views as the target's are, and to one that is not.
 _BROKEN, _WHOLE = 0.4, T("whole", 0.85)
-_FORGETTING = 0.15
 _SOON, _LATE = T("soon", 1.0), 10.0
+# A box is not like them if it falls this far short, or if the detector misses it by these log-odds
+# or has a liker one.
+_UNFAMILIAR, _MISSED = 0.15, 0.7
+# What the runner-up's similarity loses in a second.
+_FORGETTING = 0.15
 
 
 class Scored(NamedTuple):
@@ -69,36 +74,47 @@ def decide(
     first, *others = sorted(scored, key=rank, reverse=True) if scored[1:] else scored
     seen, score = hits(first) >= CONFIRMED, first.score
     best = _updated(first, refined(first.candidate, score), hits(first), state)
-    hypotheses = [best]
-    for each in others:
-        rival, pose = each.candidate.hypothesis, each.candidate.location.pose
-        in_time = not seen or rival.age < _PATIENCE or each.score > score
-        promising = in_time and each.score > max(_PROMISING, score / 2)
-        is_new = all(rival.id != kept.id and pose.overlap(kept.pose) < SAME_PLACE for kept in hypotheses)
-        if promising and is_new and len(hypotheses) <= _MOST_RUNNERS_UP:
-            hypotheses.append(_updated(each, pose, min(hits(each), CONFIRMED - 1), state))
+    runner_up = next((each for each in others if _is_promising(each, best)), None)
+    hypotheses: tuple[Hypothesis, ...] = (best,)
+    if runner_up:
+        pose = runner_up.candidate.location.pose
+        hypotheses += (_updated(runner_up, pose, min(hits(runner_up), CONFIRMED - 1), state),)
 
-    last = state.last_seen
-    if seen:
-        status, last = Status.TRACKING, LastSeen(state.seconds, best.pose, best.pose, best.motion)
-    else:
-        status = Status.LOST if state.status is Status.LOST else Status.OCCLUDED
-        course = last.motion.coasting(state.dt)
-        if best.lowest > _UNBROKEN:
-            course = course._replace(position=best.pose.centre)
-        last = last._replace(motion=course)
-    sure, runner_up = last, 0.0
+    status = Status.TRACKING if seen else Status.LOST if state.status is Status.LOST else Status.OCCLUDED
+    last_seen = last_sure = _last_seen(state, best)
+    likest_other = 0.0
     if not (seen and best.continuity >= SURE):
-        sure = state.last_sure._replace(motion=state.last_sure.motion.coasting(state.dt))
-        apart = (e.candidate for e in others if e.candidate.location.pose.overlap(best.pose) < 0.1)
-        runner_up = max([state.runner_up - _FORGETTING * state.dt, *(e.baselines.views for e in apart)])
-        runner_up *= best.id == followed
-    after = TrackState(
-        state.seconds, status, tuple(hypotheses), last, sure, state.camera, state.dt, state.elsewhere, runner_up
+        last_sure = state.last_sure._replace(motion=state.last_sure.motion.coasting(state.dt))
+        likest_other = _likest_other(state, best, others)
+    after = state._replace(
+        status=status, hypotheses=hypotheses, last_seen=last_seen, last_sure=last_sure, runner_up=likest_other
     )
     # A view that had to be pointed out from outside is new, and is learned the faster.
-    weight = score**_CAUTION * (1 + T("taught", 10.) * max(score - first.unaided, 0)) if seen else 0.0
+    weight = score**_CAUTION * (1 + TAUGHT * max(score - first.unaided, 0)) if seen else 0.0
     return Decision(after, first.candidate, weight)
+
+
+def _is_promising(other: Scored, best: Hypothesis) -> bool:
+    hypothesis, pose = other.candidate.hypothesis, other.candidate.location.pose
+    in_time = best.hits < CONFIRMED or hypothesis.age < _PATIENCE or other.score > best.score
+    is_apart = hypothesis.id != best.id and pose.overlap(best.pose) < SAME_PLACE
+    return in_time and is_apart and other.score > max(_PROMISING, best.score / 2)
+
+
+def _last_seen(state: TrackState, best: Hypothesis) -> LastSeen:
+    if best.hits >= CONFIRMED:
+        return LastSeen(state.seconds, best.pose, best.pose, best.motion)
+    course = state.last_seen.motion.coasting(state.dt)
+    if best.lowest > _UNBROKEN:
+        course = course._replace(position=best.pose.centre)
+    return state.last_seen._replace(motion=course)
+
+
+def _likest_other(state: TrackState, best: Hypothesis, others: list[Scored]) -> float:
+    if best.id != state.best.id:
+        return 0.0
+    apart = (each.candidate for each in others if each.candidate.location.pose.overlap(best.pose) < 0.1)
+    return max([state.runner_up - _FORGETTING * state.dt, 0.0, *(each.baselines.views for each in apart)])
 
 
 def _updated(scored: Scored, pose: Pose, hits: int, state: TrackState) -> Hypothesis:
@@ -107,9 +123,8 @@ def _updated(scored: Scored, pose: Pose, hits: int, state: TrackState) -> Hypoth
     motion = Motion(pose.centre)
     if was.age and score > _UNBROKEN:
         motion = was.motion.updated(pose, was.pose, state.camera, dt, was.age)
-    familiar = clip(1 + candidate.features.mean_similarity / 0.15, 0, 1)
-    detected = was.evidence.detected
-    if candidate.features.outmatched > 0 or (detected and (detected.misses > 0.7 or detected.lead < 0)):
+    familiar, detected = clip(1 - candidate.shortfall / _UNFAMILIAR, 0, 1), was.evidence.detected
+    if detected and (detected.misses > _MISSED or detected.lead < 0):
         familiar = 0
     regained = dt * (1 / _LATE + familiar / _SOON) if hits >= CONFIRMED else 0
     return Hypothesis(
@@ -121,7 +136,7 @@ def _updated(scored: Scored, pose: Pose, hits: int, state: TrackState) -> Hypoth
         score=score,
         lowest=score if hits >= CONFIRMED else min(was.lowest, score),
         continuity=min(was.continuity + regained, clip((score - _BROKEN) / (_WHOLE - _BROKEN), 0, 1)),
-        sharpness=candidate.sharpness,
+        sharpness=candidate.features.sharpness,
         similarity=candidate.similarity,
         correction=was.correction,
         evidence=was.evidence,

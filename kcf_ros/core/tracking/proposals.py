@@ -10,10 +10,12 @@ from ..pose import Pose
 from .camera_motion import CameraMotion
 from .motion import Motion
 from .tune import T
-from .types import SAME_BOX, SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
+from .types import SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
 
 # The overlap at which the filter finds from one box what it would from the other.
 _WITHIN_REACH = 0.55
+# From this overlap on, a place has been proposed already.
+_PROPOSED = 0.45
 # Under this score, a hypothesis is not worth following.
 _HOPELESS = 0.05
 # Seconds for which a hidden target is looked for on its course.
@@ -80,6 +82,6 @@ def propose(
     # A place that is proposed twice keeps its first proposal, which has the longer past.
     for hypothesis, pose in others:
         pose = pose.kept_in(*size)
-        if all(pose.overlap(known) < (SAME_BOX if hypothesis.evidence is not state.elsewhere else T("dedup", 0.35)) for _, known in proposals):
+        if all(pose.overlap(known) < _PROPOSED for _, known in proposals):
             proposals.append((hypothesis, pose))
     return proposals or [(best, best.pose.kept_in(*size))]

@@ -23,7 +23,7 @@ from ..filter.descriptor import (
     describe,
 )
 from ..filter.features import Features
-from ..frame import Frame, frame_size, sample
+from ..frame import Frame, Size, frame_size, sample
 from ..pose import Pose
 from .appearance import Model
 from .types import Status, TrackState
@@ -41,11 +41,14 @@ _COLOUR_FLOOR = 3e-3
 _WATCH_EVERY, _DOUBT_EVERY, _AWAY_EVERY, _A_WHILE = 0.4, T("doubt", 0.1), T("away", 0.05), 0.33
 # A target that has been away may be nearer or farther by now. One that has never been seen may be
 # of any size.
-_ZOOMS, _ANY_ZOOMS = (1, 1.35, 1 / 1.35, 1, 1.8, 1 / 1.8), (1, 1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4)
+_ZOOMS, _ANY_ZOOMS = (1.35, 1 / 1.35, 1.8, 1 / 1.8), (1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4)
+_TILTED = 0.2
 
 
 class Redetector:
-    """Every third turn takes the target's own tile; the others go round all, nearest first."""
+    """Every third turn takes the target's own tile; the others go round all, nearest first.
+    Once the target has been away for a while, every other turn is at another size.
+    """
 
     def __init__(self) -> None:
         self._turn = self._watch_turn = 0
@@ -70,28 +73,20 @@ class Redetector:
             turn, self._turn = self._turn, self._turn + 1
 
         size, last, zoom = frame_size(frame), state.last_seen.pose, 1.0
-        rank = turn - turn // 3 if turn % 3 else 0
         if unseen > _A_WHILE:
-            zooms = _ZOOMS if math.isfinite(unseen) else _ANY_ZOOMS
-            sweep, rank = _sweep(turn, [len(tiles(resized(last, z, z, size), size)) for z in zooms])
-            zoom = zooms[sweep % len(zooms)]
+            turn, other_size = divmod(turn, 2)
+            if other_size:
+                zooms = _ZOOMS if math.isfinite(unseen) else _ANY_ZOOMS
+                turn, rung = divmod(turn, len(zooms))
+                zoom = zooms[rung]
             # A camera that rolled may be level again.
-            if abs(last.angle) > 0.2 and turn % 2:
+            if abs(last.angle) > _TILTED and self._turn % 3 == 0:
                 last = last._replace(angle=0.0)
-        places = tiles(resized(last, zoom, zoom, size), size)
-        found = best_in_tile(frame, places[rank % len(places)], (best.pose, *self._tried), model)
+        rank = turn if zoom != 1 else turn - turn // 3 if turn % 3 else 0
+        tile = Tiles(resized(last, zoom, zoom, size), size).at(rank)
+        found = best_in_tile(frame, tile, (best.pose, *self._tried), model)
         self._tried.append(found or last)
         return found
-
-
-def _sweep(turn: int, counts: list[int]) -> tuple[int, int]:
-    """Which zoom's turn it is, and which of its tiles. Every other turn is at the first zoom."""
-    if turn % 2:
-        turn //= 2
-        return 0, turn - turn // 3 if turn % 3 else 0
-    order = sorted((rank * (1 + (zoom > 2)), zoom, rank) for zoom, count in enumerate(counts) if zoom for rank in range(count))
-    _, zoom, rank = order[turn // 2 % len(order)]
-    return zoom, rank
 
 
 def likest_near(frame: Frame, pose: Pose, model: Model) -> list[Pose]:
@@ -141,32 +136,25 @@ def best_in_tile(frame: Frame, around: Pose, avoid: Iterable[Pose], model: Model
         return None
     compared = compare(describe(frame, poses), model.gallery.own[USUAL:])
     alike = (compared[:, :, EDGES] + compared[:, :, BANDS]).max(axis=1)
-    return poses[int((alike + np.multiply(by_colour, T("bc", 1.0))).argmax())].kept_in(*frame_size(frame))
+    return poses[int((alike + by_colour).argmax())].kept_in(*frame_size(frame))
 
 
-def tiles(pose: Pose, size: tuple[int, int], steps: complex | None = None) -> list[Pose]:
-    """The pose moved to the middle of each tile, nearest first. They lie these steps apart."""
-    pose = pose.kept_in(*size)
-    if steps is None:
-        steps = complex(pose.width, pose.height) * (_TILE - CELLS) / CELLS
-    _, _, width, height = Pose(0j, *size, pose.angle).bounds
-    at = (pose.centre - complex(*size) / 2) / pose.axis + complex(width, height) / 2
-    across, down = steps.real, steps.imag
-    spans = at.real / across, (width - at.real) / across, at.imag / down, (height - at.imag) / down
-    order = _by_distance(*map(round, spans), round(math.log2(down / across)))
-    return _Tiles(pose, steps, order)
+class Tiles:
+    """A pose moved to the middle of each tile, nearest first. They lie these steps apart."""
 
+    def __init__(self, pose: Pose, size: Size, steps: complex | None = None) -> None:
+        self._pose = pose = pose.kept_in(*size)
+        steps = steps or complex(pose.width, pose.height) * (_TILE - CELLS) / CELLS
+        self._across, self._down = across, down = steps.real, steps.imag
+        _, _, width, height = Pose(0j, *size, pose.angle).bounds
+        at = (pose.centre - complex(*size) / 2) / pose.axis + complex(width, height) / 2
+        spans = at.real / across, (width - at.real) / across, at.imag / down, (height - at.imag) / down
+        self._order = _by_distance(*map(round, spans), round(math.log2(down / across)))
 
-class _Tiles:
-    def __init__(self, pose, steps, order):
-        self.pose, self.steps, self.order = pose, steps, order
-
-    def __len__(self):
-        return len(self.order)
-
-    def __getitem__(self, index):
-        column, row = self.order[index]
-        return self.pose.moved(complex(column * self.steps.real, row * self.steps.imag) * self.pose.axis)
+    def at(self, rank: int) -> Pose:
+        """After the last, it starts again."""
+        column, row = self._order[rank % len(self._order)]
+        return self._pose.moved(complex(column * self._across, row * self._down) * self._pose.axis)
 
 
 @functools.lru_cache(maxsize=64)

@@ -37,10 +37,9 @@ class Observation(NamedTuple):
     """A box that something other than the filter has found."""
 
     pose: Pose
-    # The caller's log-odds, and whether it asks for the box to be learned.
+    # The verifier's or the caller's log-odds, and whether the caller asks for the box to be learned.
     logit: float = 0.0
     teach: bool = False
-    verified: Verified | None = None
     # A detection's class, and its place in its message.
     label: str = ""
     index: int = 0
@@ -63,18 +62,15 @@ class Scan(NamedTuple):
 
 
 class Detected(NamedTuple):
-    """What the detector last made of a hypothesis. Its overlap is 0 after a miss."""
+    """What the detector last made of a hypothesis."""
 
     seconds: float
-    overlap: float = 0.0
+    is_hit: bool = False
     # The log-odds of its misses in a row, by this detector's record on this target.
     misses: float = 0.0
-    # How close the detected box's colours are to the target's views; that less the closest of the
-    # distractors; and less what the best other detection gets.
-    similarity: float = 0.0
-    margin: float = 0.0
+    # How much closer its detection's colours are to the target's views than any other's are.
     lead: float = 0.0
-    # Its largest overlap with another detection.
+    # That detection's largest overlap with another.
     crowding: float = 0.0
     other_class: bool = False
 
@@ -82,9 +78,8 @@ class Detected(NamedTuple):
 class Verified(NamedTuple):
     seconds: float
     logit: float
-    # A running mean of it, and how far it falls short of what the target usually gets.
+    # A running mean of it.
     trend: float
-    shortfall: float
 
 
 class Recognised(NamedTuple):

@@ -14,14 +14,15 @@ from ..frame import Frame, frame_size
 from ..network import Network
 from ..pose import Offset, Pose
 from .features import Candidate
-from .redetection import tiles
-from .types import SAME_PLACE, Observation, Scan, Source, Status, TrackState, Verified
+from .redetection import Tiles
+from .types import SAME_PLACE, Observation, Scan, Source, Status, TrackState
 from .worker import Submit
 from .tune import T
 
 # A logit that plain background does not reach.
 _SURE = 5.0
-_USUAL_RATE, _OUTDATED = 0.1, T("outdated", 0.5)
+# Past this change of the picture, the template is taken anew.
+_OUTDATED = 0.5
 # What a guess loses in logit for each side of distance, and each factor of e in size or shape.
 _DISTANCE_COST, _CHANGE_COST = 4.0, 2.0
 # While the target is as it first was, the filter's box is the finer. Between these similarities
@@ -38,8 +39,7 @@ class _Question(NamedTuple):
     # The filter's box, or a tile's middle.
     pose: Pose
     is_hypothesis: bool
-    # Whether it is the reported target, and then the network's say in its extent.
-    is_target: bool
+    # From 0 to 1: the network's say in its extent.
     say: float
 
 
@@ -55,8 +55,6 @@ class Verifier:
         self._network, self._submit = network, submit
         self._asked_at, self._scans = -math.inf, 0
         self._pending: tuple[_Question, Future[_Answer]] | None = None
-        # A running mean of the logit that the target gets while it is seen.
-        self._usual = 0.0
         self._take_template(frame, pose)
 
     def _take_template(self, frame: Frame, pose: Pose) -> None:
@@ -73,39 +71,33 @@ class Verifier:
         self._scans = self._scans + 1 if state.time_unseen > _SCAN_AFTER else 0
         unasked = [each for each in state.hypotheses[1:] if each.age and not each.evidence.verified]
         if unasked:
-            question = _Question(state.seconds, unasked[0].reported_pose, True, False, 1.0)
+            question = _Question(state.seconds, unasked[0].pose, True, 1.0)
         elif self._scans % 8 == 0 or state.best.score > 0.3:
             unchanged = best.compared.templates[FIRST][EDGES]
             say = clip((_UNCHANGED - unchanged) / (_UNCHANGED - _CHANGED), 0, 1)
-            is_target = state.status is Status.TRACKING
-            question = _Question(state.seconds, state.best.reported_pose, True, is_target, say)
+            question = _Question(state.seconds, state.best.pose, True, say)
         else:
             last = state.last_seen.pose
-            places = tiles(last, frame_size(frame), _SCAN_STEP * last.side * (1 + 1j))
-            tile = places[(self._scans - self._scans // 8) % len(places)]
-            question = _Question(state.seconds, tile, False, False, 1.0)
+            tiles = Tiles(last, frame_size(frame), _SCAN_STEP * last.side * (1 + 1j))
+            tile = tiles.at(self._scans - self._scans // 8)
+            question = _Question(state.seconds, tile, False, 1.0)
         view = self._view.result()
-        self._pending = question, self._submit(lambda: view.look(frame, *question[1:3]))
+        self._pending = question, self._submit(lambda: view.look(frame, question.pose, question.is_hypothesis))
 
     def collect(self) -> Scan | None:
         if not (self._pending and self._pending[1].done()):
             return None
         (question, future), self._pending = self._pending, None
         (logit, guess, guess_logit), pose = future.result(), question.pose
-        if question.is_target:
-            self._usual += (_USUAL_RATE if self._usual else 1) * (logit - self._usual)
         is_there = question.is_hypothesis and guess.overlap(pose) > SAME_PLACE
         found = []
         if question.is_hypothesis:
             say = question.say * (is_there and guess_logit > _SURE)
             drawn = Offset().plus(Offset.between(pose, guess), say).apply(pose)
-            found.append(self._observation(question, drawn, logit))
+            found.append(Observation(drawn, logit))
         if guess_logit > _SURE and not is_there:
-            found.append(self._observation(question, guess, guess_logit))
+            found.append(Observation(guess, guess_logit))
         return Scan(Source.VERIFIER, question.seconds, found)
-
-    def _observation(self, question: _Question, pose: Pose, logit: float) -> Observation:
-        return Observation(pose, verified=Verified(question.seconds, logit, logit, self._usual - logit))
 
 
 class _View:
