@@ -50,8 +50,8 @@ def tiny(request):
     )
 
 
-def assisted(frame, box, network):
-    config = TrackerConfig.from_preset("assisted")
+def assisted(frame, box, network, **settings):
+    config = TrackerConfig.from_preset("assisted", **settings)
     return CoreTracker(frame, box, config, lambda _: prepare(TrackerConfig())._replace(network=network))
 
 
@@ -142,17 +142,15 @@ def test_it_is_asked_more_often_in_doubt_but_never_on_most_frames():
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("place", [(20, 20), (400, 280), (30, 290)])
-def test_a_target_that_returns_with_another_look_is_found_anywhere(seed, place):
+def test_the_network_finds_a_return_anywhere_that_nothing_else_looks_for(seed, place):
     stage, box = Stage(480, 360, seed), Box(380, 40, 48, 48)
     network = Informed(box)
-    tracker = assisted(stage.frame(box), box, network)
-    assert all(tracker.update(stage.frame(box)).visible for _ in range(20))
-    network.box = None
-    assert not any(tracker.update(stage.background).visible for _ in range(60))
-    network.box = Box(*place, 48, 48)
-    turned = paste(stage.frame(), np.rot90(stage.target), network.box)
-    found = [tracker.update(turned) for _ in range(50)][-1]
-    assert found.visible and math.dist(found.box.centre, network.box.centre) < 5
+    back = Box(*place, 48, 48)
+    trackers = [assisted(stage.frame(box), box, each, search=False) for each in (network, None)]
+    for network.box, count in (box, 20), (None, 60), (back, 50):
+        frame = stage.frame(network.box) if network.box else stage.background
+        helped, alone = [[tracker.update(frame) for _ in range(count)][-1] for tracker in trackers]
+    assert helped.visible and math.dist(helped.box.centre, back.centre) < 5 and not alone.visible
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -7,7 +7,7 @@ from kcf_ros import Box, TrackerConfig
 from kcf_ros.core.tracker import CoreTracker
 from kcf_ros.tracker import prepare
 from testbed.embedders import Badges, Constant, Noise, badged
-from testbed.stage import Stage, noisy, paste
+from testbed.stage import Stage, noisy, paste, texture
 
 HOME, ELSEWHERE = Box(80, 90, 48, 64), Box(300, 200, 48, 64)
 
@@ -75,10 +75,10 @@ def test_the_model_gets_under_half_a_box_a_frame(stage):
 
 
 def test_the_real_target_takes_back_a_track_that_returned_on_a_look_alike(stage):
-    tracker, paler = settled(stage, None), (badged(stage.target, 0) * 0.8 + 30).astype(np.uint8)
+    tracker, own = settled(stage, None), badged(stage.target, 0)
     watch(tracker, stage.frame(), 15)
-    stranger = paste(stage.frame(), np.roll(paler, 7, axis=1), HOME)
-    assert watch(tracker, stranger, 20)[-1].visible
-    both = paste(stranger, badged(stage.target, 0), HOME.moved(70, 0))
-    found = watch(tracker, both, 45)[-1]
-    assert found.visible and found.box.overlap(HOME.moved(70, 0)) > 0.6
+    alike = (own * 0.75 + texture(70) * 0.25).astype(np.uint8)
+    stranger = paste(stage.frame(), alike, HOME.moved(15, 30))
+    assert watch(tracker, stranger, 30)[-1].visible
+    found = watch(tracker, paste(stranger, own, HOME.moved(90, 0)), 45)[-1]
+    assert found.visible and found.box.overlap(HOME.moved(90, 0)) > 0.6

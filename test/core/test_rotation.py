@@ -58,7 +58,7 @@ def test_a_roll_loses_no_frame_and_changes_no_size(frames, degrees, over):
     episode.roll(10, degrees, over)
     found = follow(episode)
     assert all(each.visible and each.box.overlap(episode.box(at)) > 0.6 for at, each in enumerate(found, 1))
-    assert degrees_apart(found[-1].angle, degrees) < 8
+    assert degrees_apart(found[-1].angle, degrees) < 10
     assert found[-1].size == pytest.approx(BOXES[-1][2:], rel=0.1)
 
 

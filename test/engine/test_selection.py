@@ -107,7 +107,7 @@ def test_a_box_is_whole_unless_it_was_guessed_from_a_point(choice, detector, cli
     stamp = replay.show(CROWD)
     if detector:
         replay.detect(stamp, [ASIDE, FAR])
-        assert replay.engine.targets.primary.box_is_whole
+        assert [each.box_is_whole for each in replay.engine.targets.everyone] == [True]
     replay.send(choice)
     assert outcomes(replay)[0].box.contains(200, 150)
     assert replay.engine.targets.primary.box_is_whole == (detector or isinstance(choice, Choose))

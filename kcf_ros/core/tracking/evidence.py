@@ -44,6 +44,7 @@ class EvidenceFeatures(NamedTuple):
     embedded_in_doubt: Either = 0.0
     embedding_similarity: For = 0.0
     embedding_high: For = 0.0
+    embedding_low: Against = 0.0
     embedding_margin: For = 0.0
     embedding_shortfall: Against = 0.0
     unembedded: Against = 0.0
@@ -74,6 +75,7 @@ def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeature
             "embedded_in_doubt": weight * doubt,
             "embedding_similarity": weight * doubt * recognition.similarity,
             "embedding_high": weight * clip(recognition.similarity - 0.35, 0, 0.3),
+            "embedding_low": weight * clip(0.3 - recognition.similarity, 0, 1),
             "embedding_margin": weight * clip(recognition.margin, -0.4, 0.5),
             "embedding_shortfall": weight * max(recognition.shortfall, 0),
         }

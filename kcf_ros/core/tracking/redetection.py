@@ -42,12 +42,12 @@ _WATCH_EVERY, _DOUBT_EVERY, _AWAY_EVERY, _A_WHILE = 0.4, T("doubt", 0.1), T("awa
 # A target that has been away may be nearer or farther by now. One that has never been seen may be
 # of any size.
 _ZOOMS, _ANY_ZOOMS = (1.35, 1 / 1.35, 1.8, 1 / 1.8), (1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4)
-_TILTED = 0.2
+_TILTED, _OWN_EVERY = 0.2, 5
 
 
 class Redetector:
-    """Every third turn takes the target's own tile; the others go round all, nearest first.
-    Once the target has been away for a while, every other turn is at another size.
+    """It goes round all tiles, nearest first, and comes back to the target's own in between.
+    Once the target has been away for a while, each lap ends with a tile at each other size.
     """
 
     def __init__(self) -> None:
@@ -72,18 +72,19 @@ class Redetector:
         else:
             turn, self._turn = self._turn, self._turn + 1
 
-        size, last, zoom = frame_size(frame), state.last_seen.pose, 1.0
-        if unseen > _A_WHILE:
-            turn, other_size = divmod(turn, 2)
-            if other_size:
-                zooms = _ZOOMS if math.isfinite(unseen) else _ANY_ZOOMS
-                turn, rung = divmod(turn, len(zooms))
-                zoom = zooms[rung]
-            # A camera that rolled may be level again.
-            if abs(last.angle) > _TILTED and self._turn % 3 == 0:
-                last = last._replace(angle=0.0)
-        rank = turn if zoom != 1 else turn - turn // 3 if turn % 3 else 0
-        tile = Tiles(resized(last, zoom, zoom, size), size).at(rank)
+        size, last = frame_size(frame), state.last_seen.pose
+        # A camera that rolled may be level again.
+        if unseen > _A_WHILE and abs(last.angle) > _TILTED and turn % 3 == 2:
+            last = last._replace(angle=0.0)
+        zooms = () if unseen <= _A_WHILE else _ZOOMS if math.isfinite(unseen) else _ANY_ZOOMS
+        tiles = Tiles(last, size)
+        sweep = [rank for start in range(1, len(tiles) + 1, _OWN_EVERY) for rank in (0, *range(start, min(start + _OWN_EVERY, len(tiles))))]
+        lap, turn = divmod(turn, len(sweep) + len(zooms))
+        if turn < len(sweep):
+            tile = tiles.at(sweep[turn])
+        else:
+            zoom = zooms[turn - len(sweep)]
+            tile = Tiles(resized(last, zoom, zoom, size), size).at(lap)
         found = best_in_tile(frame, tile, (best.pose, *self._tried), model)
         self._tried.append(found or last)
         return found
@@ -150,6 +151,9 @@ class Tiles:
         at = (pose.centre - complex(*size) / 2) / pose.axis + complex(width, height) / 2
         spans = at.real / across, (width - at.real) / across, at.imag / down, (height - at.imag) / down
         self._order = _by_distance(*map(round, spans), round(math.log2(down / across)))
+
+    def __len__(self) -> int:
+        return len(self._order)
 
     def at(self, rank: int) -> Pose:
         """After the last, it starts again."""

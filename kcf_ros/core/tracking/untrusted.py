@@ -20,6 +20,8 @@ from .types import REMEMBERED, SAME_BOX, SAME_PLACE, Observation, Scan, Source, 
 
 # A peak is no probability, so a caller's log-odds can only veto it.
 _REFUTED = -2.0
+# Of the detections elsewhere, so many are tried, and must have this many times the present peak.
+_NEAREST, _BETTER = 8, 2.0
 
 
 class UntrustedTrack:
@@ -65,7 +67,7 @@ class UntrustedTrack:
         self.status = Status.LOST
 
     def observe(self, scan: Scan, frames: Sequence[Frame]) -> Observation | None:
-        """A detection moves a box that has drifted off it, or an unseen one that fits it."""
+        """A detection moves a box that has drifted off it, or one that the filter likes far less."""
         if scan.source is Source.VOUCH:
             self._vouched = Vouched(scan.seconds, scan.observations[0].logit)
             return None
@@ -75,16 +77,15 @@ class UntrustedTrack:
             return None
         then, framing = self.pose_at(scan.seconds), self.detector.framing
         found = [each._replace(pose=framing.apply(each.pose)) for each in scan.observations]
-        is_seen = self.status is Status.TRACKING
-        fits = [
-            -math.inf if each.taken else then.overlap(each.pose) if is_seen else self.assess(frames[0], each.pose)
-            for each in found
-        ]
-        if max(fits, default=0) <= (SAME_PLACE if is_seen else 2 * self.config.min_score):
-            return None
-        best = found[fits.index(max(fits))]
-        if is_seen:
+        found = sorted((each for each in found if not each.taken), key=lambda each: abs(each.pose.centre - then.centre))
+        best = max(found, key=lambda each: then.overlap(each.pose), default=None)
+        if best and then.overlap(best.pose) > SAME_PLACE:
             self.detector.note(then, best)
+        else:
+            peaks = [self.assess(frames[0], each.pose) for each in found[:_NEAREST]]
+            if max(peaks, default=0) <= _BETTER * max(self.location.peak, self.config.min_score):
+                return None
+            best = found[peaks.index(max(peaks))]
         if then.overlap(best.pose) < SAME_BOX:
             self._move(frames, best.pose, teach=True)
         return best
