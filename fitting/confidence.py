@@ -83,7 +83,9 @@ def rows_of(done: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             by_trial *= T("wreturn", 0.5) if "return" in trial.kind or "photo" in trial.kind else 1
         by_trial *= T("wphoto", 0.3) if "photo" in trial.kind else 1
         by_trial *= T("wseq", 3.) if trial.kind in ("sequence", "sequence, detector") else 1
-        cost = 1 + T("cost", 4.) * (1 - label) * ("crowd" in trial.kind) * (trial.features[:, NAMES.index("long_unseen")] > 0.22)
+        gap = np.maximum(trial.features[:, NAMES.index("astray")], trial.features[:, NAMES.index("long_unseen")] > 0.9)
+        cost = 1 + T("cost", 4.) * (1 - label) * ("crowd" in trial.kind) * gap
+        cost = cost + T("bold", 2.) * label * gap * ("crowd" not in trial.kind) + T("back", 1.) * label * (1 - gap) * ("crowd" in trial.kind)
         followed = trial.features[:, NAMES.index("last_score")] > 0.5
         cost = cost * (1 + T("spiral", 1.0) * label * followed)
         weights.append(by_frame[trial.frames] * np.where(trial.best, 1, 0.3) * by_trial * cost)

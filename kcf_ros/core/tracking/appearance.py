@@ -18,16 +18,15 @@ from ..pose import Pose
 from ..recognition.gallery import Distractor, Gallery
 from ..recognition.portrait import Portrait
 from .camera_motion import CameraMotion
-from .tune import T
 from .types import TrackState
 
 # The share of the model that each frame replaces after the largest change of the picture.
 _RELEARNED = 0.3
 # A model that has learned so many frames takes the confident ones in lessons, so many seconds apart.
-_SETTLED, _CONFIDENT, _LESSON_EVERY = 8, 0.95, T("lesson", 0.15)
+_SETTLED, _CONFIDENT, _LESSON_EVERY = 8, 0.95, 0.15
 # The rates are those of a camera this fast.
 _FRAMES_A_SECOND = 30
-_VIEW_EVERY = T("view", 0.7)
+_VIEW_EVERY = 0.7
 # The share of its similarity to itself that a picture has to the target at another moment.
 _ANOTHER_MOMENT = 0.7
 # What is this much more like the first view than the reported box is, may be the target itself.
@@ -92,10 +91,13 @@ class Model:
             later = Baselines._make(_ANOTHER_MOMENT * value for value in own)
             self.usual, self.learned = later._replace(edge_strength=own.edge_strength), math.inf
 
-    def follow(self, camera: CameraMotion) -> None:
+    def follow(self, camera: CameraMotion, is_astray: bool) -> None:
+        """What changes in other scenery says nothing of how the target looks now."""
         gallery, carry = self.gallery, camera.carry
         gallery.distractors = [Distractor(carry(at), a, b) for at, a, b in gallery.distractors]
-        if camera.light is not None or camera.grain:
+        if is_astray:
+            self._note_change(np.zeros(5), 0j)
+        elif camera.light is not None or camera.grain:
             light = self._light if camera.light is None else self._light + camera.light
             self._note_change(light, self._grain + camera.grain)
 

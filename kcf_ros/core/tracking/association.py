@@ -7,7 +7,6 @@ from ..pose import Offset, Pose
 from ..recognition.embeddings import Recognition
 from ..recognition.gallery import Gallery
 from .detector import DetectorRecord
-from .tune import T
 from .types import (
     SAME_PLACE,
     Detected,
@@ -22,9 +21,9 @@ from .types import (
 )
 
 # Over this overlap with a detection, the difference is more likely the detector's noise.
-_NOISE = T("noise", 0.75)
+_NOISE = 0.75
 # The share of the way that a reported box goes to an observed one, and the longest way.
-_CORRECTION_RATE, _LARGEST_CORRECTION = T("corr", 0.55), T("most", 0.5)
+_CORRECTION_RATE, _LARGEST_CORRECTION = 0.55, 0.5
 # The overlaps with somebody else between which a crossing takes all continuity.
 _TOUCHING, _CROSSING = 0.1, 0.4
 # What a miss leaves of the earlier ones.

@@ -12,14 +12,13 @@ from ..filter.locator import Location
 from ..frame import Size
 from ..pose import Pose
 from .appearance import Model
-from .tune import T
 from .types import Status, TrackState
 
-_CONFIDENT, _KEYFRAME_EVERY = T("confident", 0.92), T("key", 0.09)
+_CONFIDENT, _KEYFRAME_EVERY = 0.92, 0.09
 # The share of the keyframe's peak, and the surprise in sides, within which it goes on.
-_PEAK_KEPT, _SURPRISE = T("kept", 0.85), T("surprise", 0.2)
+_PEAK_KEPT, _SURPRISE = 0.85, 0.2
 # Growth a second that the box would lag behind.
-_GROWING = T("growing", 0.4)
+_GROWING = 0.4
 
 
 class Calm(NamedTuple):

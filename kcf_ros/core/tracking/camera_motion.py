@@ -21,7 +21,9 @@ _ROLLS = [math.radians(side * by) for by in (6, 12, 18, 24, 30, 90) for side in 
 _JUMPS = [*_ZOOMS, *(cmath.rect(1, roll) for roll in _ROLLS), -1]
 # Matches run from 0 to 1. Unrelated pictures reach the first; under the second the jumps are
 # tried, and under the third a slight zoom or roll.
-_CHANCE, _POOR, _IMPERFECT = 0.17, 0.35, 0.85
+_CHANCE, _POOR, _IMPERFECT = 0.17, 0.35, 0.8
+# Under this match the peak may have split, as blur splits it.
+_BLURRED = 0.55
 # The best of all jumps is luckier.
 _CHANCE_JUMP, _JUMP_LEAD = 0.24, 0.1
 # Zoom and roll count if they explain this share of what a shift leaves, and are at least so large.
@@ -130,7 +132,7 @@ class Thumbnail:
         return _whitened(rfft2(warped[:, :, None]))
 
     def _aligned(self, before: Thumbnail, warp: _Warp) -> _Warp:
-        """Gauss-Newton steps on zoom, roll and shift, for as long as the first two matter."""
+        """Gauss-Newton steps on zoom, roll and shift, for as long as they matter."""
         sums, outlier = np.empty((7, 7)), 20 + 0.8 * self._tones[3]
         for turn in range(3):
             match, gain, shift = warp
@@ -142,10 +144,11 @@ class Thumbnail:
             (a, b), (_, d) = inverse[:2, :2].tolist()
             explained = (d * zoom**2 - 2 * b * zoom * roll + a * roll**2) / (a * d - b * b)
             step = complex(zoom, roll)
-            if not turn and (explained * inverse[6, 6] < _EXPLAINED or abs(step) < _SLIGHT):
-                break
-            warp = _Warp(match, gain * (1 + step), shift + gain * complex(dx, dy))
-            if abs(step) < _SLIGHT:
+            if not turn:
+                is_turned = explained * inverse[6, 6] > _EXPLAINED and abs(step) > _SLIGHT
+            if is_turned or match < _BLURRED:
+                warp = _Warp(match, gain * (1 + is_turned * step), shift + gain * complex(dx, dy))
+            if not ((is_turned and abs(step) > _SLIGHT) or (match < _BLURRED and math.hypot(dx, dy) > 0.2)):
                 break
         return warp
 

@@ -13,20 +13,19 @@ from .evidence import is_recognised
 from .features import Candidate
 from .motion import Motion
 from .types import CONFIRMED, SAME_PLACE, SURE, Hypothesis, LastSeen, Status, TrackState
-from .tune import T
 
 # The best of many places is luckier than the followed one, so it must lead by these odds.
-_LEAD, _SAY_OF_VIEWS = 1.3, T("say", 20.)
+_LEAD, _SAY_OF_VIEWS = 1.3, 20.
 # A runner-up needs this score, and has so many frames to take a seen target's place.
 _PROMISING, _PATIENCE = 0.2, 8
 # A reported frame is learned with this power of its score as its weight.
-_CAUTION = T("caution", 8.)
+_CAUTION = 8.
 # While its score stays above this, an unseen hypothesis is taken to be on the target's course.
 _UNBROKEN = 0.3
 # Scores between which continuity is lost; and the seconds in which it returns to a box that is as
 # like the gallery's views as the target's are, and to one that is not.
-_BROKEN, _WHOLE = 0.4, T("whole", 0.85)
-_SOON, _LATE = T("soon", 1.0), 10.0
+_BROKEN, _WHOLE = 0.4, 0.85
+_SOON, _LATE = 1.0, 10.0
 # A box is not like them if it falls this far short, or if the detector misses it by these log-odds
 # or has a liker one.
 _UNFAMILIAR, _MISSED = 0.15, 0.7

@@ -29,7 +29,7 @@ class EvidenceFeatures(NamedTuple):
     """
 
     # It has a detection; that is more like the target than the others are; it overlaps another.
-    detected: Either = 0.0
+    detected: For = 0.0
     detection_lead: For = 0.0
     crowding: Against = 0.0
     misses: Against = 0.0

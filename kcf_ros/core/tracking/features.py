@@ -22,7 +22,7 @@ from ..frame import Size
 from ..recognition.gallery import Comparison, Distractor
 from .appearance import Baselines, Model
 from .motion import share
-from .types import Hypothesis, TrackState
+from .types import A_WHILE, Hypothesis, TrackState
 
 
 class Signs(NamedTuple):
@@ -60,8 +60,8 @@ class Features(NamedTuple):
     contrast: Looks
     edge_strength_change: LooksUnlike
     # How far the light and the picture's grain have changed since they were learned.
-    relit: Either
-    degraded: Either
+    relit: Annotated[float, Signs(appearance=0)]
+    degraded: Annotated[float, Signs(appearance=0)]
     # The share of the box that is out of the picture, unless it was followed there.
     outside: Against
     # Its motion through the scene, and in the filter's window.
@@ -71,7 +71,7 @@ class Features(NamedTuple):
     young: Looks
     unseen: Either
     long_unseen: Either
-    # The best hypothesis's last score, and its lowest since it was reported.
+    # The best hypothesis's last score, but for a gap; and its lowest since it was reported.
     last_score: For
     lowest: Is
     # From the last place in the frame; from a steady course; and the speed that would take it here.
@@ -87,8 +87,10 @@ class Features(NamedTuple):
     distractor_edges: LooksUnlike
     distractor_similarity: IsNot
     at_distractor: IsNot
-    # After a gap, any of them may be anywhere: how like the target the likest was.
+    # After a gap, anyone may be anywhere: how like the target the likest distractor was; and how
+    # tall the target is, since a tall one is mostly a person, and people have their like about.
     rivalled: IsNot
+    tall: IsNot
     # By how much it is more like the target than like them, than they were, and than the runner-up.
     band_margin: Is
     first_margin: Is
@@ -120,8 +122,8 @@ class _Distractors(NamedTuple):
     twin: float | None
 
 
-# Seconds unseen that are no loss yet, and those after which a lost scene matters.
-_MOMENT, _A_WHILE = 0.11, 0.25
+# Seconds unseen that are no loss yet.
+_MOMENT = 0.11
 # A twin was this share as like the target as the target is; it counts from so many sides away.
 _TWIN, _AWAY = 0.8, 0.7
 _SHARPNESS_SECONDS, _SIMILARITY_SECONDS = 0.08, 0.15
@@ -150,7 +152,8 @@ def measure(
     is_best, doubt = hypothesis.id == state.best.id, 1 - hypothesis.continuity
     in_frame, off_course = abs(centre - last.in_frame.centre) / side, abs(centre - last.motion.position) / side
     left = 1 - last.in_frame.box.share_in(view) if unseen > _MOMENT and not last.astray else 0.0
-    is_astray = float(last.astray and unseen > _A_WHILE)
+    is_astray = float(last.astray and unseen > A_WHILE)
+    gap = max(is_astray, clip(unseen - 1, 0, 1))
     runner_up = state.runner_up if is_best else state.best.similarity
     twin_level = _TWIN * max(now.similarity, _TWIN * usual.similarity)
     others = _distractors(gallery.distractors, centre, side, twin_level)
@@ -178,7 +181,7 @@ def measure(
         young=exp(-model.learned / 12),
         unseen=log1p(30 * min(unseen, 2)),
         long_unseen=log1p(min(unseen, 8)),
-        last_score=hypothesis.score if is_best else 0.0,
+        last_score=is_best * (1 - gap) * hypothesis.score,
         lowest=hypothesis.lowest,
         distance_in_frame=log1p(in_frame),
         off_course=min(off_course, 1),
@@ -189,7 +192,8 @@ def measure(
         distractor_edges=compared.distractors[EDGES],
         distractor_similarity=_exceeds(compared.distractors[SIMILARITY], now.similarity - 0.05),
         at_distractor=others.nearness,
-        rivalled=max(is_astray, min(unseen, 1)) * min(others.to_usual / max(usual.similarity, 0.2), 1),
+        rivalled=gap * min(others.to_usual / max(usual.similarity, 0.2), 1),
+        tall=gap and gap * clip(last.pose.height / last.pose.width - 1.3, 0, 1),
         band_margin=doubt * clip(now.view_bands - compared.distractors[BANDS], -0.3, 0.3),
         first_margin=clip(now.first - others.to_first, -0.15, 0.25),
         lead=doubt * clip(now.views - runner_up, 0, 0.25) if runner_up else 0.0,

@@ -14,7 +14,6 @@ from .association import Testimony, match
 from .detector import DetectorRecord
 from .motion import Motion
 from .past import Past, carried_through
-from .tune import T
 from .types import (
     CONFIRMED,
     SAME_PLACE,
@@ -32,7 +31,7 @@ _MOST_OTHERS, _MOST_NEW, _MOST_HYPOTHESES = 4, 2, 5
 # Boxes with this share of either inside the other may be parts of one object.
 _PART = 0.2
 # An embedding under this similarity is nobody's, and not worth a hypothesis.
-_RECOGNISABLE = T("spawn", 0.3)
+_RECOGNISABLE = 0.3
 
 
 class Outcome(NamedTuple):

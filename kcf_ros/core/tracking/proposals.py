@@ -9,7 +9,6 @@ from ..frame import Size
 from ..pose import Pose
 from .camera_motion import CameraMotion
 from .motion import Motion
-from .tune import T
 from .types import SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
 
 # The overlap at which the filter finds from one box what it would from the other.
@@ -47,13 +46,13 @@ def predict(state: TrackState, camera: CameraMotion, seconds: float, size: Size)
 
 
 def _predicted(last: LastSeen, camera: CameraMotion, dt: float, size: Size) -> LastSeen:
-    return LastSeen(
-        seconds=last.seconds,
-        pose=carried(last.pose, camera, size),
-        in_frame=last.in_frame,
-        motion=last.motion.predicted(camera, dt),
-        astray=last.astray or not camera.match,
-    )
+    if last.astray or not camera.match:
+        # Whatever moves now may be other scenery, so the place in the frame is the best guess.
+        pose = carried(last.pose, camera, size) if camera.is_jump else last.pose
+        pose = pose._replace(centre=last.in_frame.centre)
+        return LastSeen(last.seconds, pose, last.in_frame, Motion(pose.centre), astray=True)
+    pose, motion = carried(last.pose, camera, size), last.motion.predicted(camera, dt)
+    return LastSeen(last.seconds, pose, last.in_frame, motion)
 
 
 def propose(

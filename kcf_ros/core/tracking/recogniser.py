@@ -18,14 +18,13 @@ from ..recognition.embeddings import Embedder, Embeddings
 from .decision import Scored
 from .types import Observation, Scan, Source, Status, TrackState
 from .worker import Submit
-from .tune import T
 
 # The budget, in boxes: a second, a frame, and at most saved up for a return.
 _PER_SECOND, _PER_FRAME, _SAVED = 15, 0.45, 40
 # Seconds between two looks at one hypothesis, while the track is sure and while it is not.
 _SURE_EVERY, _DOUBT_EVERY, _OTHER_EVERY = 0.28, 0.1, 0.15
 # A candidate under this score gets only what the budget has to spare.
-_WORTH_A_LOOK = T("look", 0.05)
+_WORTH_A_LOOK = 0.05
 _SPARE = 0.6 * _SAVED
 _MOST_PENDING = 2
 

@@ -26,22 +26,21 @@ from ..filter.features import Features
 from ..frame import Frame, Size, frame_size, sample
 from ..pose import Pose
 from .appearance import Model
-from .types import Status, TrackState
-from .tune import T
+from .types import A_WHILE, Status, TrackState
 
 _COLOURS = Features("color")
 _TILE = 64  # cells a side
 _ROW = 4
-_SHORTLIST = T("short", 4)
-_LIKELIHOOD_WEIGHT = T("lw", 1.3)
+_SHORTLIST = 4
+_LIKELIHOOD_WEIGHT = 1.3
 # The sum of squares that noise alone would reach.
 _COLOUR_FLOOR = 3e-3
 # Seconds between tiles: while the track is sure, while it is seen but in doubt, and once it has
-# been away for a while. Until then there is one on every frame.
-_WATCH_EVERY, _DOUBT_EVERY, _AWAY_EVERY, _A_WHILE = 0.4, T("doubt", 0.1), T("away", 0.05), 0.33
+# been away for a while. Until then there is one on every frame, and so for a while after a cut.
+_WATCH_EVERY, _DOUBT_EVERY, _AWAY_EVERY = 0.4, 0.1, 0.05
 # A target that has been away may be nearer or farther by now. One that has never been seen may be
 # of any size.
-_ZOOMS, _ANY_ZOOMS = (1.35, 1 / 1.35, 1.8, 1 / 1.8), (1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4)
+_ZOOMS, _ANY_ZOOMS = (1.35, 1 / 1.35, 1.8, 1 / 1.8, 1 / 2.4), (1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4)
 _TILTED, _OWN_EVERY = 0.2, 5
 
 
@@ -52,7 +51,8 @@ class Redetector:
 
     def __init__(self) -> None:
         self._turn = self._watch_turn = 0
-        self._looked_at = -math.inf
+        self._looked_at = self._cut_at = -math.inf
+        self._matched = True
         self._tried: deque[Pose] = deque(maxlen=4)
 
     def find(self, frame: Frame, state: TrackState, model: Model) -> Pose | None:
@@ -63,7 +63,11 @@ class Redetector:
         elif state.status is Status.TRACKING:
             every = _DOUBT_EVERY if best.score < 0.9 else _WATCH_EVERY / 2
         else:
-            every = _AWAY_EVERY if unseen > _A_WHILE else 0
+            if self._matched and not state.camera.match:
+                self._turn, self._cut_at = 0, state.seconds
+                self._tried.clear()
+            every = _AWAY_EVERY * (min(unseen, (state.seconds - self._cut_at) / 2) > A_WHILE)
+        self._matched = state.camera.match > 0
         if state.seconds - self._looked_at < every or any(h.hits for h in state.hypotheses[1:]):
             return None
         self._looked_at = state.seconds
@@ -74,9 +78,9 @@ class Redetector:
 
         size, last = frame_size(frame), state.last_seen.pose
         # A camera that rolled may be level again.
-        if unseen > _A_WHILE and abs(last.angle) > _TILTED and turn % 3 == 2:
+        if unseen > A_WHILE and abs(last.angle) > _TILTED and turn % 3 == 2:
             last = last._replace(angle=0.0)
-        zooms = () if unseen <= _A_WHILE else _ZOOMS if math.isfinite(unseen) else _ANY_ZOOMS
+        zooms = () if unseen <= A_WHILE else _ZOOMS if math.isfinite(unseen) else _ANY_ZOOMS
         tiles = Tiles(last, size)
         sweep = [rank for start in range(1, len(tiles) + 1, _OWN_EVERY) for rank in (0, *range(start, min(start + _OWN_EVERY, len(tiles))))]
         lap, turn = divmod(turn, len(sweep) + len(zooms))

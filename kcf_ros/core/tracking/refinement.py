@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+from ..box import clip
 from ..filter.alignment import refine, resized
 from ..filter.descriptor import BRIGHTNESS, EDGES, compare, describe
 from ..frame import Frame, frame_size
 from ..pose import Pose
 from .appearance import Model
 from .features import Candidate
-from .tune import T
 
-# Radians: the turn that is tried, and the tilt within which a target is drawn upright.
-_TURN, _NEARLY_UPRIGHT = 0.16, 0.3
-# A turn is tried once the shape matches this much worse than usual. It must win so much back, and
-# far more to leave upright, since an arm or a passer-by fits a tilted box a little better too.
-_MISMATCH, _TO_TURN, _TO_TILT = 0.03, T("worth", 0.01), T("tilt", 0.07)
-# Upright is taken at this much of a loss. A box with a lower score than the second is not turned.
-_TO_RIGHT, _WORTH_TURNING = 0.03, 0.5
+# Radians: the turn that is tried, the least that is taken, and the tilt within which a target is
+# drawn upright.
+_TURN, _SLIGHTEST, _NEARLY_UPRIGHT = 0.16, 0.025, 0.3
+# An upright box is tried at a tilt once its shape matches this much worse than usual. The tilt must
+# win far more back, since an arm or a passer-by fits a tilted box a little better too.
+_MISMATCH, _TO_TILT = 0.03, 0.07
+# Upright is taken at this much of a loss.
+_TO_RIGHT = 0.03
+_FLATTEST = 0.1
+# Scores: under the first the size is drawn back, and under the second the angle is left alone.
+_WORTH_SIZING, _WORTH_TURNING = 0.4, 0.5
 
 
 def refined(
@@ -29,7 +33,7 @@ def refined(
     else:
         templates = model.gallery.templates
         pose = refine(pose, best.descriptor[0], templates, best.compared.templates, score ** 2, size)
-        if score < 0.4:
+        if score < _WORTH_SIZING:
             # On background the size would wander off, so it is drawn back to the last one seen.
             across, down = (last.width / pose.width) ** 0.1, (last.height / pose.height) ** 0.1
             pose = resized(pose, across, down, size)
@@ -42,15 +46,18 @@ def refined(
 
 def _turn(frame: Frame, best: Candidate, model: Model) -> float:
     pose = best.location.pose
-    turns, margins = [-_TURN, _TURN], [_TO_TURN] * 2
-    if abs(pose.angle) < _NEARLY_UPRIGHT:
-        margins = [_TO_TILT] * 2
-        if pose.angle:
-            turns[pose.angle < 0], margins[pose.angle < 0] = -pose.angle, -_TO_RIGHT
-    descriptors = describe(frame, [pose.turned(turn) for turn in turns])
-    pairs = zip(compare(descriptors, model.gallery.templates).tolist(), margins, strict=True)
-    gains = [_match(each) - _match(best.compared.templates) - margin for each, margin in pairs]
-    return turns[gains.index(max(gains))] if max(gains) > 0 else 0.0
+    turns, is_tilted = [-_TURN, _TURN], abs(pose.angle) >= _NEARLY_UPRIGHT
+    if pose.angle and not is_tilted:
+        turns[pose.angle < 0] = -pose.angle
+    compared = compare(describe(frame, [pose.turned(turn) for turn in turns]), model.gallery.templates)
+    gains = [_match(each) - _match(best.compared.templates) for each in compared.tolist()]
+    if is_tilted:
+        # To the top of the parabola through the three matches.
+        turn = _TURN * (gains[1] - gains[0]) / max(-sum(gains), _FLATTEST)
+        return clip(turn, -_TURN, _TURN) if abs(turn) > _SLIGHTEST else 0.0
+    margins = [-_TO_RIGHT if turn == -pose.angle else _TO_TILT for turn in turns]
+    gain, turn = max((gain - margin, turn) for gain, margin, turn in zip(gains, margins, turns, strict=True))
+    return turn if gain > 0 else 0.0
 
 
 def _match(templates: list[list[float]]) -> float:

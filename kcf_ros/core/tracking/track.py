@@ -30,7 +30,7 @@ from .proposals import predict, propose
 from .recogniser import Recogniser
 from .redetection import Redetector, likest_near
 from .refinement import refined
-from .types import SAME_BOX, SAME_PLACE, Observation, Scan, Source, Status, TrackState
+from .types import A_WHILE, SAME_BOX, SAME_PLACE, Observation, Scan, Source, Status, TrackState
 from .verifier import Verifier
 from .worker import Submit, inline
 
@@ -206,7 +206,7 @@ class Track:
     def _begin_keyframe(self) -> list[tuple[Locator, Pose]]:
         before, self._thumbnail, self._calm = self._thumbnail, self._thumbnail_now(), None
         camera, state = self._thumbnail.motion_since(before), self.state
-        self.model.follow(camera)
+        self.model.follow(camera, state.last_seen.astray and state.time_unseen > A_WHILE)
         self._restorer.follow(camera)
         self._predicted = predict(state, camera, self._seconds, self._size)
         self._proposals = propose(self._predicted, state.best.pose, self._ids, self._size)

@@ -19,6 +19,8 @@ SAME_PLACE, SAME_BOX = 0.3, 0.5
 SURE = 0.9
 # A hypothesis is reported from its second passing score in a row.
 CONFIRMED = 2
+# Seconds unseen after which the target may have changed its place and size.
+A_WHILE = 0.3
 # For so many frames, an observation may come late.
 REMEMBERED = 256
 

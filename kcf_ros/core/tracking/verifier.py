@@ -17,7 +17,6 @@ from .features import Candidate
 from .redetection import Tiles
 from .types import SAME_PLACE, Observation, Scan, Source, Status, TrackState
 from .worker import Submit
-from .tune import T
 
 # A logit that plain background does not reach.
 _SURE = 5.0
@@ -27,9 +26,9 @@ _OUTDATED = 0.5
 _DISTANCE_COST, _CHANGE_COST = 4.0, 2.0
 # While the target is as it first was, the filter's box is the finer. Between these similarities
 # the network's takes over.
-_UNCHANGED, _CHANGED = T("unch", 0.65), T("ch", 0.1)
+_UNCHANGED, _CHANGED = 0.65, 0.1
 # Seconds between questions: from this score on, and under it.
-_CONFIDENT, _RARELY, _OFTEN = 0.95, T("rarely", 0.25), 0.06
+_CONFIDENT, _RARELY, _OFTEN = 0.95, 0.25, 0.06
 # After so many seconds unseen it scans the frame too, in tiles that lie so many sides apart.
 _SCAN_AFTER, _SCAN_STEP = 0.5, 2.8
 
