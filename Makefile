@@ -49,7 +49,7 @@ soak: setup
 	$(BIN)/python -m benchmarks.soak
 
 fit: setup
-	$(BIN)/python -m fitting "$$DATA"
+	$(BIN)/python -m fitting "$$DATA" --reid-model="$$REID_MODEL"
 
 reference: setup
 	$(BIN)/python tools/reference.py

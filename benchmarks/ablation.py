@@ -11,15 +11,15 @@ import sys
 from pathlib import Path
 
 import numpy as np
-
 from fitting.score import fit_folds, rows_of
-from fitting.trials import Trial
-from fitting.videos import FOLDS, Video, find_videos, in_parallel
-from kcf_ros import Box, TrackerConfig
 from kcf_ros.core.pursuit.cues import INPUTS, NETWORK
 from kcf_ros.core.pursuit.proposals import SOURCES, by_own_motion
 from kcf_ros.core.pursuit.score import Score, Weights
 from kcf_ros.core.pursuit.step import Parts
+
+from fitting.trials import Trial
+from fitting.videos import FOLDS, Video, find_videos, in_parallel
+from kcf_ros import Box, TrackerConfig
 from kcf_ros.core.tracker import CoreTracker
 from kcf_ros.offline.measures import Run, measure
 from testbed import cases, ordeals

@@ -1,6 +1,6 @@
 """Fit every number that ships: python -m fitting FOLDER
 
-FOLDER holds `sequences` and `crowds`. All printed figures are of videos that were left out.
+FOLDER holds `sequences` and `crowds`. Each fold's weights are kept for `benchmarks.held_out`.
 """
 
 import os
@@ -13,48 +13,58 @@ import json
 import pickle
 from pathlib import Path
 
-from kcf_ros.tracker import WEIGHTS_FILE
+from kcf_ros import TrackerConfig
+from kcf_ros.tracker import prepare
+from kcf_ros.weights import WEIGHTS_FILE
 
 from .click import fit_click
-from .identity import fit_identity
-from .score import FIRST_GUESS, fit_score
-from .videos import FOLDS, find_videos
+from .confidence import PARTS, fit_part
+from .videos import WORK, find_videos
 
-_PARTS = "robust", "assisted", "identity", "click"
+_PARTS = *PARTS, "click"
+# Of staged episodes, for each sequence and round.
+_EPISODES = {"robust": 8, "assisted": 4, "reid": 3}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=_PARTS)
+    parser.add_argument(
+        "--reid-model", default="", help="an ONNX model for people; `reid` needs it"
+    )
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--rounds", type=int, default=4)
-    parser.add_argument("--episodes", type=int, default=8, help="staged, a sequence and round")
+    parser.add_argument("--rounds", type=int, default=5, help="for robust; a network gets two")
     parser.add_argument("--out", type=Path, default=WEIGHTS_FILE, help="default: the package's")
-    parser.add_argument("--work", type=Path, default=Path("out/fit"), help="for each fold's fit")
+    parser.add_argument("--work", type=Path, default=WORK, help="for each fold's fit")
     options = parser.parse_args()
+    if "reid" in options.parts and not options.reid_model:
+        parser.error("the part reid needs --reid-model FILE, or REID_MODEL=FILE with make")
+    configs = {
+        "robust": TrackerConfig(),
+        "assisted": TrackerConfig(network=True),
+        "reid": TrackerConfig(reid_model=options.reid_model),
+    }
+    for part in configs.keys() & options.parts:
+        prepare(configs[part])  # A missing model must show now.
     videos, work, seed = find_videos(options.folder), options.work, options.seed
     work.mkdir(parents=True, exist_ok=True)
 
+    stored = json.loads((options.out if options.out.exists() else WEIGHTS_FILE).read_text())
     for part in sorted(options.parts, key=_PARTS.index):
-        if part == "robust":
-            start = [FIRST_GUESS] * FOLDS
-            by_fold, done = fit_score(videos, part, start, options.rounds, options.episodes, seed)
-            (work / "trials.pickle").write_bytes(pickle.dumps(done))
-        elif part == "click":
-            fit_click(videos, seed)
-            continue
+        if part == "click":
+            stored["click"] = fit_click(videos, seed)
         else:
-            robust = json.loads((work / "robust.json").read_text())
-            if part == "identity":
-                by_fold = fit_identity(videos, robust, 2, seed)
-            else:
-                earlier = pickle.loads((work / "trials.pickle").read_bytes())
-                episodes = options.episodes // 2
-                by_fold, _ = fit_score(videos, part, robust, 2, episodes, seed, earlier)
-        (work / f"{part}.json").write_text(json.dumps(by_fold))
-        stored = json.loads((options.out if options.out.exists() else WEIGHTS_FILE).read_text())
-        options.out.write_text(json.dumps(stored | {part: by_fold[-1]}, indent=1) + "\n")
+            # A network's weights go on top of those that there are.
+            bases = None if part == "robust" else json.loads((work / "folds.json").read_text())
+            rounds = 2 if bases else options.rounds
+            by_fold, done = fit_part(
+                videos, part, configs[part], bases, rounds, _EPISODES[part], seed
+            )
+            (work / "folds.json").write_text(json.dumps(by_fold))
+            (work / f"{part}.pickle").write_bytes(pickle.dumps(done))
+            stored["confidence"] = by_fold[-1]
+        options.out.write_text(json.dumps(stored, indent=1) + "\n")
 
 
 main()

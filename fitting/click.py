@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import textwrap
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2

@@ -10,7 +10,6 @@ from kcf_ros import TrackerConfig
 from kcf_ros.core.tracking.confidence import Weights, signs_of
 from kcf_ros.core.tracking.evidence import EvidenceFeatures
 from kcf_ros.core.tracking.features import Features
-from kcf_ros.core.tracking.tune import T
 from testbed.ordeals import means
 
 from .regression import fit
@@ -29,17 +28,51 @@ PARTS = {
 # Good enough to gather the first rows with.
 FIRST_GUESSES = {
     "robust": {
-        "appearance": {"peak": 3, "sharpness": 0.4, "colour_contrast": 6, "first_bands": 3, "usual_colours": -5, "edge_strength_change": -5, "young": 1, "bias": -2},
+        "appearance": {
+            "peak": 3,
+            "sharpness": 0.4,
+            "colour_contrast": 6,
+            "first_bands": 3,
+            "usual_colours": -5,
+            "edge_strength_change": -5,
+            "young": 1,
+            "bias": -2,
+        },
         "identity": {"off_course": -2, "distractor_similarity": -3, "last_score": 2, "bias": 3},
     },
     "assisted": {"appearance": {"verifier_for": 0.3}, "identity": {"verifier_for": 0.1}},
-    "reid": dict.fromkeys(("appearance", "identity"), {"embedding_high": 4, "embedding_shortfall": -3}),
+    "reid": dict.fromkeys(
+        ("appearance", "identity"), {"embedding_high": 4, "embedding_shortfall": -3}
+    ),
 }
 _ROWS = 150_000
+# A trial counts as so many frames at most, so that no one failure outweighs the rest; and one of
+# real video as so many at least.
+_LONGEST, _SHORTEST = 150, 100
+# Weights of real video, against staged episodes.
+_REAL = {
+    "sequence": 6,
+    "sequence, return": 1,
+    "sequence, photo": 0.3,
+    "crowd": 2,
+    "crowd, return": 1,
+    "crowd, photo": 0.3,
+}
+# Of a candidate that was not the answer; of the frames that are covered or soon after; and of those
+# after a wrong thing was learned.
+_NOT_BEST, _DECISIVE, _SPOILED = 0.3, 3.0, 0.5
+# Some mistakes last, and cost so much more than their own frame: a followed target that is dropped,
+# and so no longer learned; in a crowd, a stranger after a gap, and the target after a crossing; and
+# elsewhere a return that is declined.
+_DROPPED, _STRANGER, _PASSED_BY, _DECLINED = 1.0, 3.5, 1.0, 5.0
 
 
 def play_round(
-    videos: list[Video], config: TrackerConfig, by_fold: list[Weights], episodes: int, seed: tuple[int, ...]
+    videos: list[Video],
+    config: TrackerConfig,
+    by_fold: list[Weights],
+    episodes: int,
+    seed: tuple[int, ...],
 ) -> list[Trial]:
     """Each video with the weights that were fitted without it."""
     pictures, jobs = sceneries(videos), []
@@ -49,16 +82,25 @@ def play_round(
     return [trial for some in in_parallel(trials, jobs) for trial in some]
 
 
-def fit_folds(done: list[Trial], names: Collection[str], bases: list[Weights] | None = None) -> list[Weights]:
+def fit_folds(
+    done: list[Trial], names: Collection[str], bases: list[Weights] | None = None
+) -> list[Weights]:
     """Without each fold in turn, and then to all."""
     features, labels, folds = rows_of(done)
     own, outside = signs_of(Features), signs_of(EvidenceFeatures)
     factors = {
-        factor: {name: sign for name, sign in (own[factor] | outside[factor]).items() if name in names}
+        factor: {
+            name: sign for name, sign in (own[factor] | outside[factor]).items() if name in names
+        }
         for factor in own
     }
     jobs = (
-        (dict(zip(NAMES, features[rows].T, strict=True)), labels[rows], factors, bases and bases[fold])
+        (
+            dict(zip(NAMES, features[rows].T, strict=True)),
+            labels[rows],
+            factors,
+            bases and bases[fold],
+        )
         for fold in range(FOLDS + 1)
         for rows in [folds != fold]
     )
@@ -67,34 +109,39 @@ def fit_folds(done: list[Trial], names: Collection[str], bases: list[Weights] | 
 
 def rows_of(done: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Features, labels and folds, drawn by their weights."""
-    labels, weights = [], []
-    for trial in done:
-        count, (_, overlap, learned) = len(trial.answers), trial.answers.T
-        showing = np.minimum((1 - trial.covered) / 0.3, 1)[trial.frames]
-        if "crowd" in trial.kind and not T("hide", 1):
-            showing = 1
-        labels.append(label := np.clip(trial.overlaps / 0.2 - 0.4, 0, 1) * showing)
-        decisive = np.convolve(trial.covered > 0.999, np.ones(30))[:count] > 0
-        spoiled = np.cumsum(learned * (overlap <= 0.1)) > 4
-        by_frame = np.where(decisive, T("decisive", 3.), 1) * np.where(spoiled, T("spoiled", 0.5), 1)
-        by_trial = min(150 / count, 1)
-        if trial.kind.startswith(("crowd", "sequence")):
-            by_trial *= (T("wcrowd", 2.) if "crowd" in trial.kind else 2) * max(100 / count, 1)
-            by_trial *= T("wreturn", 0.5) if "return" in trial.kind or "photo" in trial.kind else 1
-        by_trial *= T("wphoto", 0.3) if "photo" in trial.kind else 1
-        by_trial *= T("wseq", 3.) if trial.kind in ("sequence", "sequence, detector") else 1
-        gap = np.maximum(trial.features[:, NAMES.index("astray")], trial.features[:, NAMES.index("long_unseen")] > 0.9)
-        cost = 1 + T("cost", 4.) * (1 - label) * ("crowd" in trial.kind) * gap
-        cost = cost + T("bold", 2.) * label * gap * ("crowd" not in trial.kind) + T("back", 1.) * label * (1 - gap) * ("crowd" in trial.kind)
-        followed = trial.features[:, NAMES.index("last_score")] > 0.5
-        cost = cost * (1 + T("spiral", 1.0) * label * followed)
-        weights.append(by_frame[trial.frames] * np.where(trial.best, 1, 0.3) * by_trial * cost)
+    labels = [_labels(trial) for trial in done]
+    weights = [_weights(trial, label) for trial, label in zip(done, labels, strict=True)]
     # Evenly spaced draws add no noise of their own.
     total = np.cumsum(np.concatenate(weights))
     drawn = np.searchsorted(total, (np.arange(_ROWS) + 0.5) * total[-1] / _ROWS)
     folds = np.repeat([trial.fold for trial in done], [len(trial.best) for trial in done])
     features = np.concatenate([trial.features for trial in done])
     return features[drawn], np.concatenate(labels)[drawn], folds[drawn]
+
+
+def _labels(trial: Trial) -> np.ndarray:
+    """That each candidate is on the target, and that the target shows."""
+    showing = np.minimum((1 - trial.covered) / 0.3, 1)[trial.frames]
+    return np.clip(trial.overlaps / 0.2 - 0.4, 0, 1) * showing
+
+
+def _weights(trial: Trial, labels: np.ndarray) -> np.ndarray:
+    count, (_, overlap, learned) = len(trial.answers), trial.answers.T
+    decisive = np.convolve(trial.covered > 0.999, np.ones(30))[:count] > 0
+    spoiled = np.cumsum(learned * (overlap <= 0.1)) > 4
+    by_frame = np.where(decisive, _DECISIVE, 1) * np.where(spoiled, _SPOILED, 1)
+    by_trial = min(_LONGEST / count, 1)
+    if (kind := trial.kind.removesuffix(", detector")) in _REAL:
+        by_trial *= _REAL[kind] * max(_SHORTEST / count, 1)
+
+    features = dict(zip(NAMES, trial.features.T, strict=True))
+    after_gap = np.maximum(features["astray"], features["long_unseen"] > np.log1p(3))
+    cost = 1 + _DROPPED * labels * (features["last_score"] > 0.5)
+    if kind.startswith("crowd"):
+        cost += after_gap * _STRANGER * (1 - labels) + (1 - after_gap) * _PASSED_BY * labels
+    else:
+        cost += after_gap * _DECLINED * labels
+    return by_trial * by_frame[trial.frames] * np.where(trial.best, 1, _NOT_BEST) * cost
 
 
 def fit_part(

@@ -47,7 +47,10 @@ def fit(
     ridge[cuts - 1] = 0
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        parts = [expit(x @ w + o) for x, o, w in zip(tables, offsets, np.split(weights, cuts), strict=False)]
+        parts = [
+            expit(x @ w + o)
+            for x, o, w in zip(tables, offsets, np.split(weights, cuts), strict=False)
+        ]
         chance = np.prod(parts, axis=0).clip(1e-12, 1 - 1e-12)
         value = -np.mean(labels * np.log(chance) + (1 - labels) * np.log1p(-chance))
         error = (chance - labels) / (1 - chance) / len(labels)

@@ -103,7 +103,9 @@ def _stage(
         degrees = random.uniform(20, 150)
         episode.roll(at // 2, random.choice((1, -1)) * degrees, round(degrees / between(1, 6)))
     elif kind == "near":
-        episode.approach(at // 3, random.uniform(0.4, 0.8), between(1.1, 2.2), random.integers(30, 60))
+        episode.approach(
+            at // 3, random.uniform(0.4, 0.8), between(1.1, 2.2), random.integers(30, 60)
+        )
     elif kind in ("pan", "away"):
         size = min(width, 640), min(height, 480)
         places = np.tile(np.divide(size, 2), (length, 1))

@@ -81,7 +81,10 @@ def trials(
 def _examinations(
     video: Video, frames: list[np.ndarray], rate: float, sceneries: list[np.ndarray]
 ) -> Iterator[Play]:
-    kind, scenery = "crowd" if video.is_crowd else "sequence", sceneries[video.number % len(sceneries)]
+    kind, scenery = (
+        "crowd" if video.is_crowd else "sequence",
+        sceneries[video.number % len(sceneries)],
+    )
     for detected in (False, True)[: 1 + video.has_detections]:
         for walk in video.walks(frames, rate):
             yield _of_walk(kind, walk, detected, timed=detected)
@@ -116,7 +119,9 @@ def _lessons(
         for walk, detected in some(1, random=random, after_exit=10):
             part = _part(walk, 0 if video.is_crowd else random.integers(len(walk.frames) // 2))
             scenery = sceneries[random.integers(len(sceneries))]
-            if away := returns.looked_away(part, random.uniform(0.7, 2.5), random.uniform(0.7, 5), scenery):
+            if away := returns.looked_away(
+                part, random.uniform(0.7, 2.5), random.uniform(0.7, 5), scenery
+            ):
                 yield _of_walk(f"{kind}, return", away[0], detected, detected or coin(), away[1])
     for walk, detected in some(0.4, random=random, after_exit=10):
         if len(walk.frames) > 4 * rate:
@@ -125,7 +130,10 @@ def _lessons(
         (walk,) = video.walks(frames, rate)
         for kind, episode, first in staged(frames, walk.truth, sceneries, episodes, random):
             truth = [episode.box(index) for index in range(episode.length)]
-            shown = [box if hidden < 0.5 else None for box, hidden in zip(truth, episode.hidden, strict=True)]
+            shown = [
+                box if hidden < 0.5 else None
+                for box, hidden in zip(truth, episode.hidden, strict=True)
+            ]
             detector = made_up(shown, random, random.choice((6, 12)), random.choice((0.1, 0.6)))
             detector = detector if coin(0.12) and kind != "twin" else None
             yield Play(kind, episode.frame, truth, first, 30, detector, episode.hidden)
@@ -148,16 +156,24 @@ def _of_walk(kind: str, walk: Walk, detected: bool, timed: bool, back: int | Non
 
     rate, detector = walk.rate if timed else None, recorded(walk) if detected else None
     kind += ", detector" * detected
-    return Play(kind, walk.frames.__getitem__, truth, truth[0], rate, detector, 1 - walk.showing, figures)
+    return Play(
+        kind, walk.frames.__getitem__, truth, truth[0], rate, detector, 1 - walk.showing, figures
+    )
 
 
 def _of_photo(kind: str, walk: Walk, detected: bool, random: Random) -> Play:
     """The photo is cut from the first frame, and the run is of three seconds, two or more later."""
-    x, y, width, height = map(round, Box(*walk.truth[0]).intersection(Box(0, 0, *walk.frames[0].shape[1::-1])))
+    x, y, width, height = map(
+        round, Box(*walk.truth[0]).intersection(Box(0, 0, *walk.frames[0].shape[1::-1]))
+    )
     zoom = random.uniform(1, 2)
     photo = cv2.resize(walk.frames[0][y : y + height, x : x + width], None, fx=zoom, fy=zoom)
-    start = round(random.uniform(2 * walk.rate, min(len(walk.frames) - 2 * walk.rate, 8 * walk.rate)))
-    later = Walk(walk.name, walk.rate, *(part[start : start + round(3 * walk.rate)] for part in walk[2:]))
+    start = round(
+        random.uniform(2 * walk.rate, min(len(walk.frames) - 2 * walk.rate, 8 * walk.rate))
+    )
+    later = Walk(
+        walk.name, walk.rate, *(part[start : start + round(3 * walk.rate)] for part in walk[2:])
+    )
     return Play(
         kind + ", detector" * detected,
         later.frames.__getitem__,
@@ -187,9 +203,13 @@ def _run(play: Play, fold: int, config: TrackerConfig, parts: Parts) -> Trial:
             hypothesis, pose = candidate.hypothesis, candidate.location.pose
             features = *candidate.features, *evidence_features(hypothesis, track.state.seconds)
             box = hypothesis._replace(pose=pose).reported_pose.box
-            candidates.append((features, index - 1, overlap(box, index), candidate is track.decision.best))
+            candidates.append(
+                (features, index - 1, overlap(box, index), candidate is track.decision.best)
+            )
         reported.append(estimate.visible)
-        answers.append((estimate.score, overlap(estimate.box, index), min(track.decision.weight, 1)))
+        answers.append(
+            (estimate.score, overlap(estimate.box, index), min(track.decision.weight, 1))
+        )
         tracker.learn()
         if play.detector and (read := play.detector.answered(index)) is not None:
             found = [Observation(Pose.of(box)) for box in play.detector.boxes[read]]
@@ -197,7 +217,9 @@ def _run(play: Play, fold: int, config: TrackerConfig, parts: Parts) -> Trial:
             tracker.take_detections([*since[:-1:2], since[-1]], read * period, found)
     features, *others = zip(*candidates, strict=True)
     overlaps = np.array([reported[0], *(overlap for _, overlap, _ in answers)])
-    covered = np.where([box is None for box in play.truth], 1, 0 if play.covered is None else play.covered)
+    covered = np.where(
+        [box is None for box in play.truth], 1, 0 if play.covered is None else play.covered
+    )
     figures = play.figures(np.array(reported), overlaps)
     rows = np.array(features, np.float32), *map(np.array, others)
     return Trial(fold, play.kind, figures, *rows, covered[1:], np.array(answers))

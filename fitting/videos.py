@@ -15,6 +15,7 @@ from kcf_ros.offline.sequences import Sequence, find_sequences
 from testbed.crowds import Walk, read_detections, walks
 
 FOLDS = 5
+WORK = Path("out/fit")
 _Result = TypeVar("_Result")
 
 
@@ -46,7 +47,9 @@ class Video(NamedTuple):
         if not (sequence := self.sequence):
             return list(walks(self.folder, frames, rate, **options))
         truth, detections = sequence.truth, read_detections(self.folder, len(frames))
-        return [Walk(sequence.name, rate, frames, truth, np.isfinite(truth[:, 0]) * 1.0, detections)]
+        return [
+            Walk(sequence.name, rate, frames, truth, np.isfinite(truth[:, 0]) * 1.0, detections)
+        ]
 
 
 def find_videos(folder: Path) -> list[Video]:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import functools
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-WEIGHTS_FILE = Path(os.environ.get("LAB_W") or Path(__file__).parent / "weights.json")
+WEIGHTS_FILE = Path(__file__).parent / "weights.json"
 
 
 @functools.cache

@@ -8,10 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-
-from kcf_ros import Box, TrackerConfig
 from kcf_ros.core.pursuit.score import Score
 from kcf_ros.core.pursuit.step import Parts
+
+from kcf_ros import Box, TrackerConfig
 from kcf_ros.core.tracker import CoreTracker
 from testbed.stage import Stage, walk
 

@@ -77,5 +77,7 @@ def crosshair(frame: np.ndarray, number: int) -> np.ndarray:
 @functools.lru_cache(maxsize=4)
 def _noise(shape: tuple[int, int], coloured: bool) -> np.ndarray:
     """Round 128, with a sigma of 32, and with rows to spare."""
-    draws = np.random.default_rng(0).normal(128, 32, (shape[0] + 64, shape[1], 3 if coloured else 1))
+    draws = np.random.default_rng(0).normal(
+        128, 32, (shape[0] + 64, shape[1], 3 if coloured else 1)
+    )
     return draws.clip(0, 255).astype(np.uint8).repeat(1 if coloured else 3, axis=2)

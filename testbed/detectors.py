@@ -44,7 +44,9 @@ def made_up(
     return Detector(boxes, every, every * 3 // 5)
 
 
-def followed(walk: Walk, detector: Detector | None, **parameters: Any) -> tuple[np.ndarray, np.ndarray]:
+def followed(
+    walk: Walk, detector: Detector | None, **parameters: Any
+) -> tuple[np.ndarray, np.ndarray]:
     """For each frame, whether a chosen target is reported, and its best guess's overlap."""
     node, stamps, reported, overlaps = Replay(walk.rate, **parameters), [], [], []
     for index, (frame, truth) in enumerate(zip(walk.frames, walk.truth.tolist(), strict=True)):

@@ -31,7 +31,9 @@ class Shot(NamedTuple):
     def film(self, picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         if (self.gain, self.shift, size) != (1, 0, picture.shape[1::-1]):
             gain, shift = complex(self.gain), self.shift + (self.gain - 1) * (0.5 + 0.5j)
-            matrix = np.array([[gain.real, -gain.imag, shift.real], [gain.imag, gain.real, shift.imag]])
+            matrix = np.array(
+                [[gain.real, -gain.imag, shift.real], [gain.imag, gain.real, shift.imag]]
+            )
             exact = cv2.INTER_NEAREST if gain == 1 else cv2.INTER_LINEAR
             picture = cv2.warpAffine(picture, matrix, size, None, exact, cv2.BORDER_REPLICATE)
         return cv2.blur(picture, (self.blur | 1, 1)) if self.blur else picture
@@ -75,7 +77,9 @@ class Layer(NamedTuple):
         x, y, across, down = map(int, self.region.intersection(Box(0, 0, *frame.shape[1::-1])))
         if across and down:
             shot = Shot(1, complex(self.dx - x, self.dy - y))
-            frame[y : y + down, x : x + across] = cv2.convertScaleAbs(shot.film(self.picture, (across, down)), alpha=self.gain)
+            frame[y : y + down, x : x + across] = cv2.convertScaleAbs(
+                shot.film(self.picture, (across, down)), alpha=self.gain
+            )
 
 
 class Episode:
@@ -134,7 +138,9 @@ class Episode:
         for index in range(self.length):
             done, box = min(max(index - at, 0) / over, 1), self._place(index)
             zoom = self._shape[0] / box.height / (1 / first + done * (1 / last - 1 / first))
-            self._shots[index] = Shot(zoom, complex(*self._shape[::-1]) / 2 - zoom * complex(*box.centre))
+            self._shots[index] = Shot(
+                zoom, complex(*self._shape[::-1]) / 2 - zoom * complex(*box.centre)
+            )
 
     def jolt(self, at: int, sides: float, over: int = 2, rise: float = 0.0) -> None:
         """Towards the middle, blurred, by this many box sides or a third of the frame."""
@@ -185,7 +191,9 @@ class Episode:
             box, then = self._place(index), max(index - lag, 0)
             place = self._place(then)
             dx, dy = box.x - place.x + across * box.width, box.y - place.y + down * box.height
-            layer = Layer(self._pictures[then], place.scaled(1.15, 1.15).moved(dx, dy), dx, dy, gain)
+            layer = Layer(
+                self._pictures[then], place.scaled(1.15, 1.15).moved(dx, dy), dx, dy, gain
+            )
             self._layers[index].insert(0, layer)
 
     def _place(self, index: int) -> Box:

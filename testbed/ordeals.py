@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from kcf_ros import Box, TrackerConfig
-from kcf_ros.core.tracking.track import Parts
 from kcf_ros.core.tracker import CoreTracker
+from kcf_ros.core.tracking.track import Parts
 from kcf_ros.tracker import prepare
 
 from .episodes import Episode, Light

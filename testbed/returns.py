@@ -11,7 +11,9 @@ from .crowds import Walk
 AFTER = 3
 
 
-def looked_away(walk: Walk, before: float, gap: float, scenery: np.ndarray) -> tuple[Walk, int] | None:
+def looked_away(
+    walk: Walk, before: float, gap: float, scenery: np.ndarray
+) -> tuple[Walk, int] | None:
     """The walk with a pan over other scenery cut into it, and the first frame after that.
 
     None if the walk is too short, or the target is mostly hidden before.
@@ -26,7 +28,11 @@ def looked_away(walk: Walk, before: float, gap: float, scenery: np.ndarray) -> t
     frames, detections = list(walk.frames[:end]), list(walk.detections[:end])
     truth, showing = walk.truth[:end].copy(), walk.showing[:end].copy()
     frames[start:back] = [scenery[:, 3 * step :][:, :width] for step in range(back - start)]
-    detections[start:back], truth[start:back], showing[start:back] = [[]] * (back - start), np.nan, 0
+    detections[start:back], truth[start:back], showing[start:back] = (
+        [[]] * (back - start),
+        np.nan,
+        0,
+    )
     return Walk(walk.name, walk.rate, frames, truth, showing, detections), back
 
 

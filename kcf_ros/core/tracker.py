@@ -105,9 +105,15 @@ class CoreTracker:
 
         The last is the latest frame. With `teach` the box is learned too, and nothing is forgotten.
         """
-        is_one = isinstance(frames, np.ndarray) and frames.ndim < 4 and frames.shape[2:] in ((), (1,), (3,))
+        is_one = (
+            isinstance(frames, np.ndarray)
+            and frames.ndim < 4
+            and frames.shape[2:] in ((), (1,), (3,))
+        )
         if is_one or not isinstance(frames, Iterable) or not (frames := list(frames)):
-            raise ValueError("frames must be a list of one frame or more, from the box's to the latest")
+            raise ValueError(
+                "frames must be a list of one frame or more, from the box's to the latest"
+            )
         for frame in frames:
             self._check(frame)
         moved = Observation(self._checked(box), teach=bool(teach))
@@ -178,7 +184,9 @@ class CoreTracker:
         if time is None or self._time is None:
             return _PERIOD
         if time <= self._time:
-            raise ValueError(f"a frame's time must be later than the last, {self._time}, not {time}")
+            raise ValueError(
+                f"a frame's time must be later than the last, {self._time}, not {time}"
+            )
         return time - self._time
 
 

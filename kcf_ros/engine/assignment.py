@@ -24,10 +24,16 @@ class Assignment:
         """It yields between short pieces of work, in which frames and commands may come."""
         targets = self._targets
         # A message that comes twice, or after a later one, is no news to a track.
-        is_news, self._last_number = held.number > self._last_number, max(held.number, self._last_number)
+        is_news, self._last_number = (
+            held.number > self._last_number,
+            max(held.number, self._last_number),
+        )
         everyone = [each for each in (*targets.everyone, *targets.dropped) if each.track.is_running]
         holders = _holders(everyone, held, found)
-        free = [Observation(Pose.of(each.box), label=each.class_id, index=index) for index, each in enumerate(found)]
+        free = [
+            Observation(Pose.of(each.box), label=each.class_id, index=index)
+            for index, each in enumerate(found)
+        ]
         owners: dict[int, Target] = {}
         for target in everyone if is_news else ():
             observations = [
@@ -41,14 +47,19 @@ class Assignment:
         owners = holders | owners
         followed = [box for target in everyone for box in target.track.places_at(held)]
         for index, (box, class_id, _) in enumerate(found):
-            is_followed = index in owners or any(box.overlap(other) > SAME_BOX for other in followed)
+            is_followed = index in owners or any(
+                box.overlap(other) > SAME_BOX for other in followed
+            )
             if targets.has_room and not is_followed and not targets.may_have_dropped(held):
                 owners[index] = targets.start(held, box, Chooser.DETECTOR, "", class_id)
                 owners[index].detected_at = now
                 followed.append(box)
                 yield
         ids = {index: each.id for index, each in owners.items() if each not in targets.dropped}
-        self.latest = held, [DetectorBox(*each[:2], ids.get(at, "")) for at, each in enumerate(found)]
+        self.latest = (
+            held,
+            [DetectorBox(*each[:2], ids.get(at, "")) for at, each in enumerate(found)],
+        )
 
 
 def _holders(targets: list[Target], held: HeldFrame, found: list[Detection]) -> dict[int, Target]:
@@ -57,7 +68,9 @@ def _holders(targets: list[Target], held: HeldFrame, found: list[Detection]) -> 
     for order, target in enumerate(targets):
         if (then := target.track.estimate_at(held)).visible:
             overlaps = ((then.box.overlap(each.box), index) for index, each in enumerate(found))
-            claims += [(overlap, index, -order) for overlap, index in overlaps if overlap > SAME_PLACE]
+            claims += [
+                (overlap, index, -order) for overlap, index in overlaps if overlap > SAME_PLACE
+            ]
     holders: dict[int, Target] = {}
     for _, index, order in sorted(claims, reverse=True):
         if index not in holders and targets[-order] not in holders.values():

@@ -125,10 +125,14 @@ class BufferedTrack:
         unseen = Estimate(self.tracker.box, 0.0, False)
         if not math.isclose(across, down, rel_tol=0.02):
             return unseen
-        pixels = cv2.resize(np.ascontiguousarray(whole(frame)), self.size, interpolation=cv2.INTER_AREA)
+        pixels = cv2.resize(
+            np.ascontiguousarray(whole(frame)), self.size, interpolation=cv2.INTER_AREA
+        )
         found = self.tracker.update(pixels, held.seconds)
         centre, width, height, angle = found.pose
-        pose = Pose(complex(across * centre.real, down * centre.imag), across * width, down * height, angle)
+        pose = Pose(
+            complex(across * centre.real, down * centre.imag), across * width, down * height, angle
+        )
         if not found.visible or min(pose.width, pose.height) < 4:
             return unseen
         self._restart(held, pose)
@@ -136,7 +140,9 @@ class BufferedTrack:
 
     def _restart(self, held: HeldFrame, target: Pose | list[Portrait]) -> None:
         config, frame = self.tracker.config, held.read()
-        self.tracker = CoreTracker(frame, target, config, self._parts_for, held.seconds, self._label)
+        self.tracker = CoreTracker(
+            frame, target, config, self._parts_for, held.seconds, self._label
+        )
         self.size, self._blurred = frame_size(frame), False
 
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from kcf_ros import Box, Tracker
 from kcf_ros.core.click.candidates import candidates_in_steps
 from kcf_ros.core.click.choice import box_at_point_in_steps, finished
-from kcf_ros.weights import click_weights
 from kcf_ros.scene import clutter
+from kcf_ros.weights import click_weights
 
 
 class Counting:

@@ -162,7 +162,9 @@ def test_move_refuses_what_is_no_run_of_frames(frames):
 def test_frames_with_no_time_are_taken_at_30_hz(start):
     tracker = Tracker(FRAMES[0], BOXES[0], time=start)
     for index, expected in enumerate(run(FRAMES), 1):
-        assert tracker.update(FRAMES[index], start + index / 30).box == pytest.approx(expected.box, abs=0.01)
+        assert tracker.update(FRAMES[index], start + index / 30).box == pytest.approx(
+            expected.box, abs=0.01
+        )
 
 
 @pytest.mark.parametrize("time", [math.nan, math.inf, "5", 4.0, 3.9])

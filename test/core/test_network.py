@@ -52,7 +52,9 @@ def tiny(request):
 
 def assisted(frame, box, network, **settings):
     config = TrackerConfig.from_preset("assisted", **settings)
-    return CoreTracker(frame, box, config, lambda _: prepare(TrackerConfig())._replace(network=network))
+    return CoreTracker(
+        frame, box, config, lambda _: prepare(TrackerConfig())._replace(network=network)
+    )
 
 
 def red_stage(seed):

@@ -60,7 +60,9 @@ def test_a_model_that_tells_nothing_changes_nothing(stage, embedder):
     runs = []
     for each in None, embedder():
         tracker = settled(stage, each)
-        found = watch(tracker, stage.frame(), 30) + watch(tracker, with_people(stage, (0, ELSEWHERE)), 40)
+        found = watch(tracker, stage.frame(), 30) + watch(
+            tracker, with_people(stage, (0, ELSEWHERE)), 40
+        )
         runs.append([estimate.visible for estimate in found])
     assert runs[0] == runs[1] and runs[0][-1]
 

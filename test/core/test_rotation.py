@@ -36,7 +36,9 @@ def degrees_apart(angle, degrees):
 @given(st.floats(5, 200), st.floats(5, 200), st.floats(-4, 4))
 def test_the_upright_box_is_the_one_round_the_turned_ellipse(width, height, angle):
     turns = np.linspace(0, 2 * np.pi, 2000)
-    outline = 7 + 9j + (width * np.cos(turns) + 1j * height * np.sin(turns)) / 2 * cmath.rect(1, angle)
+    outline = (
+        7 + 9j + (width * np.cos(turns) + 1j * height * np.sin(turns)) / 2 * cmath.rect(1, angle)
+    )
     expected = outline.real.min(), outline.imag.min(), np.ptp(outline.real), np.ptp(outline.imag)
     assert Pose(7 + 9j, width, height, angle).box == pytest.approx(expected, abs=0.01)
 
@@ -57,7 +59,9 @@ def test_a_roll_loses_no_frame_and_changes_no_size(frames, degrees, over):
     episode = Episode(frames, np.array(BOXES))
     episode.roll(10, degrees, over)
     found = follow(episode)
-    assert all(each.visible and each.box.overlap(episode.box(at)) > 0.6 for at, each in enumerate(found, 1))
+    assert all(
+        each.visible and each.box.overlap(episode.box(at)) > 0.6 for at, each in enumerate(found, 1)
+    )
     assert degrees_apart(found[-1].angle, degrees) < 10
     assert found[-1].size == pytest.approx(BOXES[-1][2:], rel=0.1)
 

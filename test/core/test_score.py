@@ -27,7 +27,9 @@ MEASURED = Tracker(FRAMES[0], BOXES[0]).track.decision.best
 
 
 def candidate(hypothesis):
-    return MEASURED._replace(hypothesis=hypothesis, location=MEASURED.location._replace(pose=hypothesis.pose))
+    return MEASURED._replace(
+        hypothesis=hypothesis, location=MEASURED.location._replace(pose=hypothesis.pose)
+    )
 
 
 def step(state, least, *pairs):
@@ -61,13 +63,17 @@ def test_no_score_by_colour_ends_lost(scores):
 
 
 @given(st.floats(-2, 2), st.floats(-2, 2), st.floats(-5, 5))
-def test_the_score_is_a_product_of_logistics_and_a_caller_adds_to_its_log_odds(peak, haste, vouched):
+def test_the_score_is_a_product_of_logistics_and_a_caller_adds_to_its_log_odds(
+    peak, haste, vouched
+):
     weights = {"a": {"peak": 1.5, "detected": 0.7, "bias": 0.2}, "b": {"haste": -2, "bias": 1}}
     evidence = Evidence(detected=Detected(0.0, is_hit=True), vouched=Vouched(0.0, vouched))
     scored = candidate(START.best._replace(evidence=evidence, continuity=0.0))
     scored = scored._replace(features=scored.features._replace(peak=peak, haste=haste))
     sums = np.array([1.5 * peak + 0.2, 1 - 2 * haste])
-    unaided, aided = (np.prod(1 / (1 + np.exp(-logits))) for logits in (sums, sums + np.array((0.7, 0))))
+    unaided, aided = (
+        np.prod(1 / (1 + np.exp(-logits))) for logits in (sums, sums + np.array((0.7, 0)))
+    )
     expected = 1 / (1 + (1 / aided - 1) * np.exp(-vouched))
     assert Confidence(weights)(scored, 0.0) == pytest.approx((expected, unaided))
 

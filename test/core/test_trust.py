@@ -154,7 +154,9 @@ def test_a_twin_stays_one_distractor_through_a_pan():
     tracker = Tracker(picture[:, :640], home)
     for left in range(2, 240, 2):
         assert tracker.update(picture[:, left : left + 640]).visible
-    twins = [each.pose.box for each in tracker.track.model.gallery.distractors if each.to_usual > 0.7]
+    twins = [
+        each.pose.box for each in tracker.track.model.gallery.distractors if each.to_usual > 0.7
+    ]
     assert len(twins) == 1 and twins[0].overlap(twin.moved(-left, 0)) > 0.5
 
 

@@ -16,9 +16,13 @@ frames_back = st.integers(0, 6)
 class Identity(RuleBasedStateMachine):
     """What the operator asked for is kept here, apart from the engine. Their ids begin with `p`."""
 
-    @initialize(places=st.integers(1, 3), first=st.sampled_from(["a", "b", "nobody"]), auto=st.booleans())
+    @initialize(
+        places=st.integers(1, 3), first=st.sampled_from(["a", "b", "nobody"]), auto=st.booleans()
+    )
     def begin(self, places, first, auto):
-        self.replay = Replay(max_targets=places, auto_select=auto, lost_timeout=LOST_TIMEOUT, buffer_seconds=60)
+        self.replay = Replay(
+            max_targets=places, auto_select=auto, lost_timeout=LOST_TIMEOUT, buffer_seconds=60
+        )
         self.shown, self.before = [], {}
         self.chosen, self.last_choice, self.stopped = {}, None, False
         self.detected_at, self.stopped_on = -1.0, 0

@@ -118,7 +118,9 @@ def test_a_detection_of_any_size_starts_a_target_or_is_passed_over(x, y, width, 
 
 @pytest.mark.parametrize("scores", list(itertools.permutations([0.55, math.nan, 0.99])))
 def test_a_score_that_is_no_number_upsets_no_order(scores):
-    found = [Detection(box, "toy", score) for box, score in zip(PLACES.values(), scores, strict=True)]
+    found = [
+        Detection(box, "toy", score) for box, score in zip(PLACES.values(), scores, strict=True)
+    ]
     usable, _ = usable_detections(found, (400, 300), NodeSettings())
     assert [each.score for each in usable] == [0.99, 0.55]
     results = [Message(hypothesis=Message(class_id=str(score), score=score)) for score in scores]
@@ -136,7 +138,9 @@ def converted(theta, results=None):
 
 
 @pytest.mark.parametrize("results", [None, []])
-@pytest.mark.parametrize("degrees, size", [(0, (100, 20)), (90, (20, 100)), (-90, (20, 100)), (45, (72.1, 72.1))])
+@pytest.mark.parametrize(
+    "degrees, size", [(0, (100, 20)), (90, (20, 100)), (-90, (20, 100)), (45, (72.1, 72.1))]
+)
 def test_a_turned_detection_is_read_as_the_upright_box_round_it(results, degrees, size):
     (found,) = converted(math.radians(degrees), results).found
     assert found.box == pytest.approx(Box.around(200, 150, *size), abs=0.1)

@@ -42,7 +42,9 @@ def describe(frame: Frame, poses: list[Pose]) -> np.ndarray:
         return descriptors
     for index, pose in enumerate(poses):
         pixels, corner = cut_out(frame, pose.scaled(GRID / CELLS, GRID / CELLS).bounds)
-        _native.describe(pixels, [pose.moved(-corner)], [pose], size, descriptors[index : index + 1])
+        _native.describe(
+            pixels, [pose.moved(-corner)], [pose], size, descriptors[index : index + 1]
+        )
     return descriptors
 
 

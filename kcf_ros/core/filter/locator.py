@@ -152,7 +152,9 @@ class Locator:
         # Fading the cells of background colour keeps the filter from following them.
         fade = _BACKGROUND_FADE * self.colour_say if self._colour_weight else 0
         table = self.colours.likelihood if self.colours else None
-        _native.transform_window(patch, taper, table, _CHROMA_RMS, fade, bins, likelihoods, spectrum)
+        _native.transform_window(
+            patch, taper, table, _CHROMA_RMS, fade, bins, likelihoods, spectrum
+        )
         return spectrum, bins, likelihoods
 
 

@@ -72,7 +72,9 @@ class Model:
         self._to_first = 1.0
         for count, (frame, pose) in enumerate(others, 2):
             mean = Rates(*[1 / count] * len(Rates()))
-            descriptor = self._learn(self.locator.locate(frame, pose), pose, frame_size(frame), mean)
+            descriptor = self._learn(
+                self.locator.locate(frame, pose), pose, frame_size(frame), mean
+            )
             self.gallery.add_view(descriptor, Portrait.take(frame, pose))
 
     @property
@@ -101,18 +103,24 @@ class Model:
             light = self._light if camera.light is None else self._light + camera.light
             self._note_change(light, self._grain + camera.grain)
 
-    def note_overlay(self) -> None:
-        """What has been learned so far has it in."""
-        self._note_change(self._light, self._grain + 1)
+    def note_overlay(self, share: float) -> None:
+        """It covers this share of the target, and of what has been learned so far."""
+        self._note_change(self._light, self._grain + min(4 * share, 1))
 
     def update(
         self, frame: Frame, state: TrackState, location: Location, now: Baselines, weight: float
     ) -> None:
         """With a reported keyframe. It counts for the frames since the last one too."""
         best, seconds = state.best, state.seconds
-        self._unlearned += weight * (clip(state.dt * _FRAMES_A_SECOND, 1, 3) if self.is_settled and best.hits > 2 else 1)
+        self._unlearned += weight * (
+            clip(state.dt * _FRAMES_A_SECOND, 1, 3) if self.is_settled and best.hits > 2 else 1
+        )
         self._to_first = now.first
-        if self.is_settled and best.score > _CONFIDENT and seconds - self._learned_at < _LESSON_EVERY:
+        if (
+            self.is_settled
+            and best.score > _CONFIDENT
+            and seconds - self._learned_at < _LESSON_EVERY
+        ):
             return
         shares = rates(self.config.update_rate, self._unlearned, self.learned)
         rate = max(shares.baselines, _RELEARNED * self.degraded / 2) if shares.baselines else 0
@@ -122,7 +130,11 @@ class Model:
             now = now._replace(views=self.usual.views)
         pairs = zip(self.usual or now, now, strict=True)
         self.usual = Baselines._make([usual + rate * (value - usual) for usual, value in pairs])
-        self.learned, self._unlearned, self._learned_at = self.learned + self._unlearned, 0.0, seconds
+        self.learned, self._unlearned, self._learned_at = (
+            self.learned + self._unlearned,
+            0.0,
+            seconds,
+        )
         if shares.usual:
             self._take_view(frame, state)
 
@@ -147,7 +159,9 @@ class Model:
         """A picture that has changed is learned the faster. Returns the pose's descriptor."""
         speed = _RELEARNED if shares.filter else 0.0
         degraded, changed = speed * self.degraded, speed * self.change
-        self.locator.learn(location, pose, max(shares.filter, degraded / 2), max(shares.colours, changed))
+        self.locator.learn(
+            location, pose, max(shares.filter, degraded / 2), max(shares.colours, changed)
+        )
         descriptor = describe_location(location, pose, size)[0]
         self.gallery.learn(descriptor, max(shares.recent, degraded), max(shares.usual, degraded))
         if changed:

@@ -31,7 +31,9 @@ _MISSES_KEPT = 0.7
 _TREND_RATE, _RECOGNITION_RATE = 0.3, 0.5
 
 
-def match(hypotheses: tuple[Hypothesis, ...], observations: list[Observation]) -> dict[int, Observation]:
+def match(
+    hypotheses: tuple[Hypothesis, ...], observations: list[Observation]
+) -> dict[int, Observation]:
     """By a hypothesis's id, the observation that it overlaps most, if enough."""
     matches, free = {}, [each for each in observations if not each.taken]
     for hypothesis in hypotheses:
@@ -81,10 +83,10 @@ class Testimony:
             seconds=self._scan.seconds,
             is_hit=True,
             lead=found.similarity - max([each.similarity for each in others], default=0.0),
-            crowding=max([found.pose.overlap(each.pose) for each in others], default=0.0),
             other_class=self._detector.is_other_class(found.label),
         )
-        apart = clip((_CROSSING - detected.crowding) / (_CROSSING - _TOUCHING), 0, 1)
+        crowding = max([found.pose.overlap(each.pose) for each in others], default=0.0)
+        apart = clip((_CROSSING - crowding) / (_CROSSING - _TOUCHING), 0, 1)
         hypothesis = hypothesis._replace(
             continuity=min(hypothesis.continuity, apart),
             evidence=hypothesis.evidence._replace(detected=detected),
@@ -113,6 +115,8 @@ def _corrected(hypothesis: Hypothesis, then: Pose, goal: Pose) -> Hypothesis:
     """Only the reported box moves. The filter would return to its own."""
     if then == goal:
         return hypothesis
-    correction = (hypothesis.correction or Offset()).plus(Offset.between(then, goal), _CORRECTION_RATE)
+    correction = (hypothesis.correction or Offset()).plus(
+        Offset.between(then, goal), _CORRECTION_RATE
+    )
     limited = (part / max(abs(part) / _LARGEST_CORRECTION, 1) for part in correction)
     return hypothesis._replace(correction=Offset(*limited))

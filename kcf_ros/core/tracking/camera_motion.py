@@ -105,7 +105,9 @@ class Thumbnail:
         motion, grain = self._in_frame(warp), self._grain - before._grain
         if abs(grain) > _SAME_GRAIN:
             motion = motion._replace(grain=grain)
-        light = [math.log((a + 10) / (b + 10)) for a, b in zip(self._tones, before._tones, strict=True)]
+        light = [
+            math.log((a + 10) / (b + 10)) for a, b in zip(self._tones, before._tones, strict=True)
+        ]
         notable = math.hypot(*light) > _SAME_LIGHT and not motion.is_jump
         if notable and self._is_relit(before, warp):
             motion = motion._replace(light=np.array(light))
@@ -148,7 +150,10 @@ class Thumbnail:
                 is_turned = explained * inverse[6, 6] > _EXPLAINED and abs(step) > _SLIGHT
             if is_turned or match < _BLURRED:
                 warp = _Warp(match, gain * (1 + is_turned * step), shift + gain * complex(dx, dy))
-            if not ((is_turned and abs(step) > _SLIGHT) or (match < _BLURRED and math.hypot(dx, dy) > 0.2)):
+            if not (
+                (is_turned and abs(step) > _SLIGHT)
+                or (match < _BLURRED and math.hypot(dx, dy) > 0.2)
+            ):
                 break
         return warp
 

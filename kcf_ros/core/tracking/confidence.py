@@ -20,7 +20,9 @@ def signs_of(record: type) -> dict[str, dict[str, int]]:
     hints = typing.get_type_hints(record, include_extras=True)
     declared = {name: hint.__metadata__[0]._asdict() for name, hint in hints.items()}
     return {
-        factor: {name: signs[factor] for name, signs in declared.items() if signs[factor] is not None}
+        factor: {
+            name: signs[factor] for name, signs in declared.items() if signs[factor] is not None
+        }
         for factor in Signs._fields
     }
 

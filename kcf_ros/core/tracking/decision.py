@@ -15,11 +15,11 @@ from .motion import Motion
 from .types import CONFIRMED, SAME_PLACE, SURE, Hypothesis, LastSeen, Status, TrackState
 
 # The best of many places is luckier than the followed one, so it must lead by these odds.
-_LEAD, _SAY_OF_VIEWS = 1.3, 20.
+_LEAD, _SAY_OF_VIEWS = 1.3, 20.0
 # A runner-up needs this score, and has so many frames to take a seen target's place.
 _PROMISING, _PATIENCE = 0.2, 8
 # A reported frame is learned with this power of its score as its weight.
-_CAUTION = 8.
+_CAUTION = 8.0
 # While its score stays above this, an unseen hypothesis is taken to be on the target's course.
 _UNBROKEN = 0.3
 # Scores between which continuity is lost; and the seconds in which it returns to a box that is as
@@ -79,14 +79,20 @@ def decide(
         pose = runner_up.candidate.location.pose
         hypotheses += (_updated(runner_up, pose, min(hits(runner_up), CONFIRMED - 1), state),)
 
-    status = Status.TRACKING if seen else Status.LOST if state.status is Status.LOST else Status.OCCLUDED
+    status = (
+        Status.TRACKING if seen else Status.LOST if state.status is Status.LOST else Status.OCCLUDED
+    )
     last_seen = last_sure = _last_seen(state, best)
     likest_other = 0.0
     if not (seen and best.continuity >= SURE):
         last_sure = state.last_sure._replace(motion=state.last_sure.motion.coasting(state.dt))
         likest_other = _likest_other(state, best, others)
     after = state._replace(
-        status=status, hypotheses=hypotheses, last_seen=last_seen, last_sure=last_sure, runner_up=likest_other
+        status=status,
+        hypotheses=hypotheses,
+        last_seen=last_seen,
+        last_sure=last_sure,
+        runner_up=likest_other,
     )
     # A view that had to be pointed out from outside is new, and is learned the faster.
     weight = score**_CAUTION * (1 + TAUGHT * max(score - first.unaided, 0)) if seen else 0.0
@@ -112,8 +118,12 @@ def _last_seen(state: TrackState, best: Hypothesis) -> LastSeen:
 def _likest_other(state: TrackState, best: Hypothesis, others: list[Scored]) -> float:
     if best.id != state.best.id:
         return 0.0
-    apart = (each.candidate for each in others if each.candidate.location.pose.overlap(best.pose) < 0.1)
-    return max([state.runner_up - _FORGETTING * state.dt, 0.0, *(each.baselines.views for each in apart)])
+    apart = (
+        each.candidate for each in others if each.candidate.location.pose.overlap(best.pose) < 0.1
+    )
+    return max(
+        [state.runner_up - _FORGETTING * state.dt, 0.0, *(each.baselines.views for each in apart)]
+    )
 
 
 def _updated(scored: Scored, pose: Pose, hits: int, state: TrackState) -> Hypothesis:
@@ -134,7 +144,9 @@ def _updated(scored: Scored, pose: Pose, hits: int, state: TrackState) -> Hypoth
         hits=hits,
         score=score,
         lowest=score if hits >= CONFIRMED else min(was.lowest, score),
-        continuity=min(was.continuity + regained, clip((score - _BROKEN) / (_WHOLE - _BROKEN), 0, 1)),
+        continuity=min(
+            was.continuity + regained, clip((score - _BROKEN) / (_WHOLE - _BROKEN), 0, 1)
+        ),
         sharpness=candidate.features.sharpness,
         similarity=candidate.similarity,
         correction=was.correction,

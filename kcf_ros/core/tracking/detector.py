@@ -67,11 +67,15 @@ class DetectorRecord:
         alike = compare(descriptors, gallery.own[FIRST:])[:, :, BANDS].max(axis=1).tolist()
         framed = [
             each._replace(pose=pose, descriptor=descriptor[None], similarity=similarity)
-            for each, pose, descriptor, similarity in zip(found, poses, descriptors, alike, strict=True)
+            for each, pose, descriptor, similarity in zip(
+                found, poses, descriptors, alike, strict=True
+            )
         ]
         # In sides: how far the target may have got.
         reach = math.inf if last.astray else 1 + 3 * then.time_unseen
         return sorted(
             framed,
-            key=lambda each: 0.15 * math.log1p(last.distance(each.pose.centre) / reach) - each.similarity,
+            key=lambda each: (
+                0.15 * math.log1p(last.distance(each.pose.centre) / reach) - each.similarity
+            ),
         )

@@ -28,10 +28,9 @@ class EvidenceFeatures(NamedTuple):
     hypothesis counts only as far as it was in doubt already, so they cannot break a sure track.
     """
 
-    # It has a detection; that is more like the target than the others are; it overlaps another.
+    # It has a detection; that is more like the target than the others are; it has had none.
     detected: For = 0.0
     detection_lead: For = 0.0
-    crowding: Against = 0.0
     misses: Against = 0.0
 
     # The latest logit above and below the neutral one, and its running mean above that.
@@ -57,7 +56,6 @@ def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeature
         values |= {
             "detected": weight * detected.is_hit,
             "detection_lead": weight * clip(detected.lead, 0, 0.3),
-            "crowding": weight * detected.crowding,
             "misses": weight * min(detected.misses, 4),
         }
     if verified := evidence.verified:
@@ -103,4 +101,7 @@ def is_recognised(hypothesis: Hypothesis) -> bool:
     if not recognised or recognised.looks < 2:
         return False
     found = recognised.recognition
-    return found.reliability * min(found.similarity / _KNOWN_SIMILARITY, found.margin / _KNOWN_MARGIN) >= 1
+    return (
+        found.reliability * min(found.similarity / _KNOWN_SIMILARITY, found.margin / _KNOWN_MARGIN)
+        >= 1
+    )

@@ -122,8 +122,8 @@ class _Distractors(NamedTuple):
     twin: float | None
 
 
-# Seconds unseen that are no loss yet.
-_MOMENT = 0.11
+# Seconds unseen that are no loss yet, and those after which it is a gap even in a scene that is known.
+_MOMENT, _LONG = 0.11, 2.0
 # A twin was this share as like the target as the target is; it counts from so many sides away.
 _TWIN, _AWAY = 0.8, 0.7
 _SHARPNESS_SECONDS, _SIMILARITY_SECONDS = 0.08, 0.15
@@ -146,14 +146,19 @@ def measure(
     sharpness, similarity = location.peak / (location.response_rms + 1e-6), now.views
     if hypothesis.sharpness:
         sharpness += (1 - share(state.dt, _SHARPNESS_SECONDS)) * (hypothesis.sharpness - sharpness)
-        similarity += (1 - share(state.dt, _SIMILARITY_SECONDS)) * (hypothesis.similarity - similarity)
+        similarity += (1 - share(state.dt, _SIMILARITY_SECONDS)) * (
+            hypothesis.similarity - similarity
+        )
 
     centre, side, unseen = pose.centre, last.pose.side, state.time_unseen
     is_best, doubt = hypothesis.id == state.best.id, 1 - hypothesis.continuity
-    in_frame, off_course = abs(centre - last.in_frame.centre) / side, abs(centre - last.motion.position) / side
+    in_frame, off_course = (
+        abs(centre - last.in_frame.centre) / side,
+        abs(centre - last.motion.position) / side,
+    )
     left = 1 - last.in_frame.box.share_in(view) if unseen > _MOMENT and not last.astray else 0.0
     is_astray = float(last.astray and unseen > A_WHILE)
-    gap = max(is_astray, clip(unseen - 1, 0, 1))
+    gap = max(is_astray, clip(unseen / _LONG - 1, 0, 1))
     runner_up = state.runner_up if is_best else state.best.similarity
     twin_level = _TWIN * max(now.similarity, _TWIN * usual.similarity)
     others = _distractors(gallery.distractors, centre, side, twin_level)
@@ -188,7 +193,8 @@ def measure(
         haste=0.0 if last.astray or (is_best and not unseen) else _haste(centre, state, is_best),
         astray=is_astray,
         left_the_picture=left,
-        walked_out=left and left * min(abs(last.motion.velocity) * exp(min(unseen, 4)) / side / 2, 1),
+        walked_out=left
+        and left * min(abs(last.motion.velocity) * exp(min(unseen, 4)) / side / 2, 1),
         distractor_edges=compared.distractors[EDGES],
         distractor_similarity=_exceeds(compared.distractors[SIMILARITY], now.similarity - 0.05),
         at_distractor=others.nearness,
@@ -200,7 +206,15 @@ def measure(
     )
     shortfall = max(usual.views, runner_up + 0.1) - similarity
     return Candidate(
-        hypothesis, location, descriptor, compared, now, features, similarity, shortfall, is_ambiguous
+        hypothesis,
+        location,
+        descriptor,
+        compared,
+        now,
+        features,
+        similarity,
+        shortfall,
+        is_ambiguous,
     )
 
 
@@ -211,7 +225,9 @@ def _haste(centre: complex, state: TrackState, is_best: bool) -> float:
     return log1p(min(speeds))
 
 
-def _distractors(known: list[Distractor], centre: complex, side: float, twin_level: float) -> _Distractors:
+def _distractors(
+    known: list[Distractor], centre: complex, side: float, twin_level: float
+) -> _Distractors:
     nearness = to_usual = to_first = 0.0
     twin = None
     for each in known:
@@ -227,7 +243,9 @@ def _distractors(known: list[Distractor], centre: complex, side: float, twin_lev
     return _Distractors(nearness, to_usual, to_first, twin)
 
 
-def _baselines(location: Location, compared: Comparison, peak: float, edge_strength: float) -> Baselines:
+def _baselines(
+    location: Location, compared: Comparison, peak: float, edge_strength: float
+) -> Baselines:
     recent, usual, first = compared.templates
     return Baselines(
         similarity=usual[SIMILARITY],

@@ -52,7 +52,9 @@ class Motion(NamedTuple):
             pose = pose.scaled(factor := math.exp(growth * dt), factor)
         return pose
 
-    def updated(self, pose: Pose, carried: Pose, camera: CameraMotion, dt: float, age: int) -> Motion:
+    def updated(
+        self, pose: Pose, carried: Pose, camera: CameraMotion, dt: float, age: int
+    ) -> Motion:
         """With the measured pose, and the last one as the camera alone would have carried it."""
         if camera.is_jump:
             return Motion(pose.centre, self.velocity)

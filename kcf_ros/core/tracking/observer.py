@@ -41,7 +41,9 @@ class Outcome(NamedTuple):
 
 
 class Observer:
-    def __init__(self, past: Past, model: Model, detector: DetectorRecord, ids: Iterator[int]) -> None:
+    def __init__(
+        self, past: Past, model: Model, detector: DetectorRecord, ids: Iterator[int]
+    ) -> None:
         self._past, self._model, self._detector, self._ids = past, model, detector, ids
 
     def take(self, scan: Scan, frames: Sequence[Frame]) -> Outcome:
@@ -56,7 +58,10 @@ class Observer:
             framed = self._detector.framed(scan.observations, frames[0], then, gallery)
             scan = scan._replace(observations=framed)
 
-        matches, testimony = match(then.hypotheses, scan.observations), Testimony(scan, gallery, self._detector)
+        matches, testimony = (
+            match(then.hypotheses, scan.observations),
+            Testimony(scan, gallery, self._detector),
+        )
         state = _with_evidence(states[-1], then, testimony, matches, scan.source)
         self._past.amend(state)
         is_unbroken = then.status is Status.TRACKING and then.best.id == state.best.id
@@ -101,7 +106,10 @@ class Observer:
     ) -> None:
         embeddings, new = self._model.gallery.embeddings, []
         for other in others:
-            if other.embedding is None or embeddings.recognise(other.embedding).similarity > _RECOGNISABLE:
+            if (
+                other.embedding is None
+                or embeddings.recognise(other.embedding).similarity > _RECOGNISABLE
+            ):
                 new.append(testimony.on(self.hypothesis_at(other.pose), other.pose, other))
         if not (new := new[:_MOST_NEW]):
             return
@@ -131,9 +139,14 @@ class Observer:
         if pose.overlap(best.pose) < SAME_PLACE or state.status is not Status.TRACKING:
             best = self.hypothesis_at(pose)._replace(hits=CONFIRMED - 1, score=1.0, continuity=1.0)
         motion = best.motion._replace(position=pose.centre)
-        best, last = best._replace(pose=pose, motion=motion, correction=None), LastSeen(state.seconds, pose, pose, motion)
+        best, last = (
+            best._replace(pose=pose, motion=motion, correction=None),
+            LastSeen(state.seconds, pose, pose, motion),
+        )
         self._past.amend(
-            state._replace(status=Status.TRACKING, hypotheses=(best,), last_seen=last, last_sure=last)
+            state._replace(
+                status=Status.TRACKING, hypotheses=(best,), last_seen=last, last_sure=last
+            )
         )
 
 

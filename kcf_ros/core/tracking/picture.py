@@ -23,7 +23,10 @@ _FEWEST_PIXELS, _LARGEST_TILE, _FARTHEST = 16, 96, 5
 # Seconds between two checks, without an overlay and with one; and between two choices of suspects.
 _CHECK_EVERY, _CHOOSE_EVERY = (0.03, 0.3), 1.0
 _AROUND = np.array(
-    sorted(itertools.product(range(-_FARTHEST, _FARTHEST + 1), repeat=2), key=lambda at: math.hypot(*at))
+    sorted(
+        itertools.product(range(-_FARTHEST, _FARTHEST + 1), repeat=2),
+        key=lambda at: math.hypot(*at),
+    )
 )
 
 
@@ -108,22 +111,32 @@ class Restorer:
             return RestoredFrame(frame, self._inverted, self._overlay)
         return frame
 
-    def watch(self, frame: Frame, target: Pose, seconds: float) -> bool:
-        """With the camera's own frame. Returns whether an overlay has just been found."""
+    def watch(self, frame: Frame, target: Pose, seconds: float) -> float:
+        """With the camera's own frame. Of an overlay just found, returns its share of the target."""
         had_one, suspects = self._overlay is not None, self._suspects
         if not had_one and (not suspects or abs(target.centre - self._anchor) > 1.5 * target.side):
             if seconds - self._chosen_at >= _CHOOSE_EVERY:
                 self._suspects, self._chosen_at = _suspects(frame, target), seconds
                 self._anchor, self._travel = target.centre, 0j
-        elif suspects and abs(self._travel) > _TRAVEL and seconds - self._checked_at > _CHECK_EVERY[had_one]:
+        elif (
+            suspects
+            and abs(self._travel) > _TRAVEL
+            and seconds - self._checked_at > _CHECK_EVERY[had_one]
+        ):
             self._suspects, self._checked_at = (left := suspects.steady_in(frame)), seconds
             strokes, before = np.count_nonzero(left.is_stroke), np.count_nonzero(suspects.is_stroke)
             if strokes < _FEWEST_PIXELS:
                 self._suspects = self._overlay = None
             # Strokes of the scene go a few at a time, for as long as it moves.
-            elif strokes > 0.95 * before and (not had_one or len(left.levels) < len(suspects.levels)):
+            elif strokes > 0.95 * before and (
+                not had_one or len(left.levels) < len(suspects.levels)
+            ):
                 self._overlay = _overlay(left, frame)
-        return self._overlay is not None and not had_one
+        if had_one or not self._overlay:
+            return 0.0
+        (rows, columns), (x, y, width, height) = self._overlay.drawn, target.box
+        inside = (columns > x) & (columns < x + width) & (rows > y) & (rows < y + height)
+        return np.count_nonzero(inside) / (width * height)
 
 
 def _green(pixels: np.ndarray, axes: int) -> np.ndarray:

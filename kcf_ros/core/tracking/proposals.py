@@ -34,14 +34,24 @@ def predict(state: TrackState, camera: CameraMotion, seconds: float, size: Size)
     """The state, with what stands in the scene moved along with it."""
     dt = seconds - state.seconds
     hypotheses = [
-        each._replace(pose=carried(each.pose, camera, size), motion=each.motion.predicted(camera, dt))
+        each._replace(
+            pose=carried(each.pose, camera, size), motion=each.motion.predicted(camera, dt)
+        )
         for each in state.hypotheses
     ]
     last_seen = last_sure = _predicted(state.last_seen, camera, dt, size)
     if state.last_sure is not state.last_seen:
         last_sure = _predicted(state.last_sure, camera, dt, size)
     return TrackState(
-        seconds, state.status, tuple(hypotheses), last_seen, last_sure, camera, dt, state.elsewhere, state.runner_up
+        seconds,
+        state.status,
+        tuple(hypotheses),
+        last_seen,
+        last_sure,
+        camera,
+        dt,
+        state.elsewhere,
+        state.runner_up,
     )
 
 
@@ -67,7 +77,9 @@ def propose(
         in_scene = best.motion.advance(best.pose, dt).kept_in(*size)
         # The camera's motion may be mistaken, and the camera may go with the target.
         is_jump = state.camera.is_jump
-        in_frame = (before if is_jump else in_scene)._replace(centre=before.centre + best.motion.step_in_frame(dt))
+        in_frame = (before if is_jump else in_scene)._replace(
+            centre=before.centre + best.motion.step_in_frame(dt)
+        )
         proposals.append((best, in_frame.kept_in(*size)))
         if is_jump or in_scene.overlap(in_frame) < _WITHIN_REACH:
             proposals.append((best, in_scene))

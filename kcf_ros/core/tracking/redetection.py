@@ -40,7 +40,10 @@ _COLOUR_FLOOR = 3e-3
 _WATCH_EVERY, _DOUBT_EVERY, _AWAY_EVERY = 0.4, 0.1, 0.05
 # A target that has been away may be nearer or farther by now. One that has never been seen may be
 # of any size.
-_ZOOMS, _ANY_ZOOMS = (1.35, 1 / 1.35, 1.8, 1 / 1.8, 1 / 2.4), (1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4)
+_ZOOMS, _ANY_ZOOMS = (
+    (1.35, 1 / 1.35, 1.8, 1 / 1.8, 1 / 2.4),
+    (1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4),
+)
 _TILTED, _OWN_EVERY = 0.2, 5
 
 
@@ -82,7 +85,11 @@ class Redetector:
             last = last._replace(angle=0.0)
         zooms = () if unseen <= A_WHILE else _ZOOMS if math.isfinite(unseen) else _ANY_ZOOMS
         tiles = Tiles(last, size)
-        sweep = [rank for start in range(1, len(tiles) + 1, _OWN_EVERY) for rank in (0, *range(start, min(start + _OWN_EVERY, len(tiles))))]
+        sweep = [
+            rank
+            for start in range(1, len(tiles) + 1, _OWN_EVERY)
+            for rank in (0, *range(start, min(start + _OWN_EVERY, len(tiles))))
+        ]
         lap, turn = divmod(turn, len(sweep) + len(zooms))
         if turn < len(sweep):
             tile = tiles.at(sweep[turn])
@@ -115,7 +122,9 @@ def best_in_tile(frame: Frame, around: Pose, avoid: Iterable[Pose], model: Model
     def place(row: float, column: float) -> complex:
         return middle + axis * complex(left + column * cell_width, top + row * cell_height)
 
-    region = Pose(place(rows / 2, columns / 2), columns * cell_width, rows * cell_height, around.angle)
+    region = Pose(
+        place(rows / 2, columns / 2), columns * cell_width, rows * cell_height, around.angle
+    )
     tile = sample(frame, [region], columns, rows)
     assert model.locator.colours
     bonus = model.locator.colours.paint(tile[0]) * (_LIKELIHOOD_WEIGHT * (1 - model.relit))
@@ -153,7 +162,12 @@ class Tiles:
         self._across, self._down = across, down = steps.real, steps.imag
         _, _, width, height = Pose(0j, *size, pose.angle).bounds
         at = (pose.centre - complex(*size) / 2) / pose.axis + complex(width, height) / 2
-        spans = at.real / across, (width - at.real) / across, at.imag / down, (height - at.imag) / down
+        spans = (
+            at.real / across,
+            (width - at.real) / across,
+            at.imag / down,
+            (height - at.imag) / down,
+        )
         self._order = _by_distance(*map(round, spans), round(math.log2(down / across)))
 
     def __len__(self) -> int:
@@ -174,7 +188,9 @@ def _by_distance(left: int, right: int, up: int, down: int, tallness: int) -> li
 def _fit(centre: float, cell: float, size: float) -> tuple[float, int]:
     """Start and cell count of a tile that overhangs the frame by no more than a cell."""
     count = max(min(_TILE, math.ceil(size / cell) + 2), CELLS + 1)
-    return min(max(centre - count * cell / 2, -size / 2 - cell), size / 2 + cell - count * cell), count
+    return min(
+        max(centre - count * cell / 2, -size / 2 - cell), size / 2 + cell - count * cell
+    ), count
 
 
 def _rule_out(maps: np.ndarray, row: int, column: int) -> None:

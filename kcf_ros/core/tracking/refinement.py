@@ -23,16 +23,14 @@ _FLATTEST = 0.1
 _WORTH_SIZING, _WORTH_TURNING = 0.4, 0.5
 
 
-def refined(
-    frame: Frame, best: Candidate, score: float, model: Model, last: Pose
-) -> Pose:
+def refined(frame: Frame, best: Candidate, score: float, model: Model, last: Pose) -> Pose:
     """`last` is the pose last seen. Without the setting `scale`, only the angle is followed."""
     pose, size = best.location.pose, frame_size(frame)
     if not model.config.scale:
         pose = pose._replace(width=last.width, height=last.height)
     else:
         templates = model.gallery.templates
-        pose = refine(pose, best.descriptor[0], templates, best.compared.templates, score ** 2, size)
+        pose = refine(pose, best.descriptor[0], templates, best.compared.templates, score**2, size)
         if score < _WORTH_SIZING:
             # On background the size would wander off, so it is drawn back to the last one seen.
             across, down = (last.width / pose.width) ** 0.1, (last.height / pose.height) ** 0.1
@@ -49,14 +47,18 @@ def _turn(frame: Frame, best: Candidate, model: Model) -> float:
     turns, is_tilted = [-_TURN, _TURN], abs(pose.angle) >= _NEARLY_UPRIGHT
     if pose.angle and not is_tilted:
         turns[pose.angle < 0] = -pose.angle
-    compared = compare(describe(frame, [pose.turned(turn) for turn in turns]), model.gallery.templates)
+    compared = compare(
+        describe(frame, [pose.turned(turn) for turn in turns]), model.gallery.templates
+    )
     gains = [_match(each) - _match(best.compared.templates) for each in compared.tolist()]
     if is_tilted:
         # To the top of the parabola through the three matches.
         turn = _TURN * (gains[1] - gains[0]) / max(-sum(gains), _FLATTEST)
         return clip(turn, -_TURN, _TURN) if abs(turn) > _SLIGHTEST else 0.0
     margins = [-_TO_RIGHT if turn == -pose.angle else _TO_TILT for turn in turns]
-    gain, turn = max((gain - margin, turn) for gain, margin, turn in zip(gains, margins, turns, strict=True))
+    gain, turn = max(
+        (gain - margin, turn) for gain, margin, turn in zip(gains, margins, turns, strict=True)
+    )
     return turn if gain > 0 else 0.0
 
 

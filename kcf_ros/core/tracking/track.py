@@ -85,10 +85,16 @@ class Track:
 
         others = likest_near(frame, self.pose, self.model)
         if config.search:
-            self.observe(Scan(Source.REDETECTION, seconds, [*map(Observation, others)]), [frame], False)
+            self.observe(
+                Scan(Source.REDETECTION, seconds, [*map(Observation, others)]), [frame], False
+            )
         self._verifier = parts.network and Verifier(parts.network, parts.submit, *views[0])
         self._recogniser = parts.embedder and Recogniser(
-            parts.embedder, parts.submit, self.model.gallery.embeddings, views, (frame, others or [self.pose])
+            parts.embedder,
+            parts.submit,
+            self.model.gallery.embeddings,
+            views,
+            (frame, others or [self.pose]),
         )
 
     @property
@@ -134,7 +140,9 @@ class Track:
         self.scored = []
         if self._calm and self._calm.goes_on(locations[0]):
             self.location, best = locations[0], self.state.best
-            self.pose = best.correction.apply(self.location.pose) if best.correction else self.location.pose
+            self.pose = (
+                best.correction.apply(self.location.pose) if best.correction else self.location.pose
+            )
             return Estimate.of(self.pose, best.score, True)
         if self._calm:
             searches, frame = self._begin_keyframe(), self._restorer.restored(unrestored(frame))
@@ -158,8 +166,8 @@ class Track:
         seen = self._restorer.restored(frame)
         if state.status is Status.TRACKING:
             model.update(seen, state, best.location, best.baselines, weight)
-            if self._restorer.watch(frame, state.best.pose, state.seconds):
-                model.note_overlay()
+            if share := self._restorer.watch(frame, state.best.pose, state.seconds):
+                model.note_overlay(share)
         if self.config.search and (found := self._redetector.find(seen, state, model)):
             self.observe(Scan(Source.REDETECTION, state.seconds, [Observation(found)]), [frame])
         if self._verifier:
@@ -168,7 +176,9 @@ class Track:
             self._recogniser.look(seen, state, self.scored)
         self._collect([frame])
 
-    def observe(self, scan: Scan, frames: Sequence[Frame], embed: bool = True) -> Observation | None:
+    def observe(
+        self, scan: Scan, frames: Sequence[Frame], embed: bool = True
+    ) -> Observation | None:
         """`frames` run from the scan's to the latest, or are none. Returns the observation that is
         the reported target, if one is.
         """
@@ -177,7 +187,11 @@ class Track:
         state = self.state
         if scan.source is Source.MOVE:
             self.pose = state.best.pose
-        if scan.source in (Source.MOVE, Source.VOUCH) or state.hypotheses[1:] or before.is_sure > state.is_sure:
+        if (
+            scan.source in (Source.MOVE, Source.VOUCH)
+            or state.hypotheses[1:]
+            or before.is_sure > state.is_sure
+        ):
             self._calm = None
         if embed and self._recogniser and seen and others and scan.source is not Source.EMBEDDER:
             self._recogniser.offer(seen[0], scan, state, [each.pose for each in others])
@@ -188,7 +202,9 @@ class Track:
         state, frame = self.state, self._restorer.restored(frame)
         is_best = pose.overlap(state.best.pose) > SAME_PLACE
         hypothesis = state.best if is_best else self._observer.hypothesis_at(pose)
-        candidate = measure(hypothesis, self.model.locator.locate(frame, pose), self.model, state, self._size)
+        candidate = measure(
+            hypothesis, self.model.locator.locate(frame, pose), self.model, state, self._size
+        )
         return self._confidence(candidate, state.seconds)[1]
 
     def pose_at(self, seconds: float) -> Pose:
@@ -201,7 +217,9 @@ class Track:
     def _first_guess(self, shape: Pose) -> Pose:
         width, height = self._size
         zoom = _FIRST_SIZE * min(width / shape.width, height / shape.height)
-        return Pose(complex(width, height) / 2, max(zoom * shape.width, 4), max(zoom * shape.height, 4))
+        return Pose(
+            complex(width, height) / 2, max(zoom * shape.width, 4), max(zoom * shape.height, 4)
+        )
 
     def _begin_keyframe(self) -> list[tuple[Locator, Pose]]:
         before, self._thumbnail, self._calm = self._thumbnail, self._thumbnail_now(), None
@@ -215,11 +233,16 @@ class Track:
     def _score(self, frame: Frame, locations: list[Location]) -> None:
         state, model = self._predicted, self.model
         for (hypothesis, _), location in zip(self._proposals, locations, strict=True):
-            if abs(location.pose.centre - location.window.centre) > _FAR_MOVE * location.window.side:
+            if (
+                abs(location.pose.centre - location.window.centre)
+                > _FAR_MOVE * location.window.side
+            ):
                 location = model.locator.locate(frame, location.pose)
             # The filter may take two proposals to one place. After a jump they differ in angle too.
             known = (each.candidate.location.pose for each in self.scored)
-            if state.camera.is_jump or all(location.pose.overlap(pose) < SAME_BOX for pose in known):
+            if state.camera.is_jump or all(
+                location.pose.overlap(pose) < SAME_BOX for pose in known
+            ):
                 candidate = measure(hypothesis, location, model, state, self._size)
                 self.scored.append(Scored(candidate, *self._confidence(candidate, state.seconds)))
 

@@ -72,8 +72,6 @@ class Detected(NamedTuple):
     misses: float = 0.0
     # How much closer its detection's colours are to the target's views than any other's are.
     lead: float = 0.0
-    # That detection's largest overlap with another.
-    crowding: float = 0.0
     other_class: bool = False
 
 
@@ -180,7 +178,9 @@ class TrackState(NamedTuple):
     @classmethod
     def seen_at(cls, pose: Pose, seconds: float) -> TrackState:
         last = LastSeen(seconds, pose, pose, Motion(pose.centre))
-        best = Hypothesis(0, pose, last.motion, age=1, hits=CONFIRMED, score=1.0, lowest=1.0, continuity=1.0)
+        best = Hypothesis(
+            0, pose, last.motion, age=1, hits=CONFIRMED, score=1.0, lowest=1.0, continuity=1.0
+        )
         return cls(seconds, Status.TRACKING, (best,), last, last)
 
     @classmethod

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from collections.abc import Sequence
 
@@ -77,7 +76,10 @@ class UntrustedTrack:
             return None
         then, framing = self.pose_at(scan.seconds), self.detector.framing
         found = [each._replace(pose=framing.apply(each.pose)) for each in scan.observations]
-        found = sorted((each for each in found if not each.taken), key=lambda each: abs(each.pose.centre - then.centre))
+        found = sorted(
+            (each for each in found if not each.taken),
+            key=lambda each: abs(each.pose.centre - then.centre),
+        )
         best = max(found, key=lambda each: then.overlap(each.pose), default=None)
         if best and then.overlap(best.pose) > SAME_PLACE:
             self.detector.note(then, best)

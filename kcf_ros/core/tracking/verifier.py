@@ -81,7 +81,10 @@ class Verifier:
             tile = tiles.at(self._scans - self._scans // 8)
             question = _Question(state.seconds, tile, False, 1.0)
         view = self._view.result()
-        self._pending = question, self._submit(lambda: view.look(frame, question.pose, question.is_hypothesis))
+        self._pending = (
+            question,
+            self._submit(lambda: view.look(frame, question.pose, question.is_hypothesis)),
+        )
 
     def collect(self) -> Scan | None:
         if not (self._pending and self._pending[1].done()):
@@ -107,14 +110,18 @@ class _View:
         # The network has its own idea of where a target ends, which its first answer shows.
         self._framing = Offset()
         framing = Offset.between(self.look(frame, pose, True).guess, pose)
-        self._framing = Offset(*(complex(clip(v.real, -0.25, 0.25), clip(v.imag, -0.25, 0.25)) for v in framing))
+        self._framing = Offset(
+            *(complex(clip(v.real, -0.25, 0.25), clip(v.imag, -0.25, 0.25)) for v in framing)
+        )
 
     def look(self, frame: Frame, pose: Pose, is_hypothesis: bool) -> _Answer:
         centres, sizes, logits = self._network.guess(self._template, frame, pose)
         logits, sizes = logits.clip(-12, 16), np.maximum(sizes, SMALLEST_SIDE)
         distances = np.abs(centres - pose.centre) / pose.side
         changes = np.abs(np.log(sizes / (pose.width, pose.height))).sum(axis=1)
-        best = int((logits - _CHANGE_COST * changes - _DISTANCE_COST * distances * is_hypothesis).argmax())
+        best = int(
+            (logits - _CHANGE_COST * changes - _DISTANCE_COST * distances * is_hypothesis).argmax()
+        )
         guess = self._framing.apply(Pose(centres.item(best), *sizes[best].tolist(), pose.angle))
         here = float(logits.max(where=distances < 0.4, initial=-12))
         return _Answer(here, guess.kept_in(*frame_size(frame)), logits.item(best))

@@ -1,4 +1,0 @@
-import os, functools
-@functools.cache
-def T(name, default):
-    return type(default)(os.environ.get("T_" + name, default))
