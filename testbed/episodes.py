@@ -186,7 +186,7 @@ class Episode:
             self.hidden[index] = min(region.intersection(box).side / box.side, 1) ** 2
 
     def twin(self, across: float, down: float, lag: int = 0, gain: float = 1.0) -> None:
-        """The target as it was `lag` frames before, so many of its sizes away, and so much lighter."""
+        """The target as it was `lag` frames before, so many sizes away and so much lighter."""
         for index in range(self.length):
             box, then = self._place(index), max(index - lag, 0)
             place = self._place(then)

@@ -97,7 +97,7 @@ class Targets:
         return [(target, estimate.box) for target, estimate in then if estimate.visible]
 
     def may_have_dropped(self, held: HeldFrame) -> bool:
-        """Whether a box on this frame may be an object that was dropped before it was followed there."""
+        """Whether a box on this frame may be a dropped object that has yet to be followed there."""
         return any(target.track.number < held.number for target in self.dropped)
 
     def answer(self, held: HeldFrame) -> None:

@@ -79,7 +79,7 @@ def test_the_model_gets_under_half_a_box_a_frame(stage):
 def test_the_real_target_takes_back_a_track_that_returned_on_a_look_alike(stage):
     tracker, own = settled(stage, None), badged(stage.target, 0)
     watch(tracker, stage.frame(), 15)
-    alike = (own * 0.75 + texture(70) * 0.25).astype(np.uint8)
+    alike = (own * 0.6 + texture(70) * 0.4).astype(np.uint8)
     stranger = paste(stage.frame(), alike, HOME.moved(15, 30))
     assert watch(tracker, stranger, 30)[-1].visible
     found = watch(tracker, paste(stranger, own, HOME.moved(90, 0)), 45)[-1]

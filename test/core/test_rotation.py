@@ -57,13 +57,14 @@ def test_the_cameras_roll_is_measured(size, degrees):
 @pytest.mark.parametrize("degrees, over", [(45, 15), (-180, 55), (40, 55)])
 def test_a_roll_loses_no_frame_and_changes_no_size(frames, degrees, over):
     episode = Episode(frames, np.array(BOXES))
+    level = follow(episode)
     episode.roll(10, degrees, over)
     found = follow(episode)
     assert all(
         each.visible and each.box.overlap(episode.box(at)) > 0.6 for at, each in enumerate(found, 1)
     )
     assert degrees_apart(found[-1].angle, degrees) < 10
-    assert found[-1].size == pytest.approx(BOXES[-1][2:], rel=0.1)
+    assert found[-1].size == pytest.approx(level[-1].size, rel=0.06)
 
 
 def test_a_picture_that_is_turned_over_loses_a_frame_at_most(frames):

@@ -15,7 +15,9 @@ from .motion import Motion
 from .types import CONFIRMED, SAME_PLACE, SURE, Hypothesis, LastSeen, Status, TrackState
 
 # The best of many places is luckier than the followed one, so it must lead by these odds.
-_LEAD, _SAY_OF_VIEWS = 1.3, 20.0
+_LEAD = 1.3
+# Between two that pass, no score counts as more than the first; similarity has this weight.
+_AMPLE, _SAY_OF_VIEWS = 0.95, 20.0
 # A runner-up needs this score, and has so many frames to take a seen target's place.
 _PROMISING, _PATIENCE = 0.2, 8
 # A reported frame is learned with this power of its score as its weight.
@@ -63,12 +65,13 @@ def decide(
 
     def rank(each: Scored) -> tuple[bool, float]:
         is_followed = each.candidate.hypothesis.id == followed
-        odds = (each.score + 1e-9) / (1.0001 - each.score) * (_LEAD if is_followed else 1)
+        lead = math.log(_LEAD) * is_followed
         if hits(each) < CONFIRMED:
-            return False, odds
+            return False, _logit(each.score) + lead
         # The followed box has been learned, right or wrong, and scores the better for it. So among
-        # those that pass, the views have their say too.
-        return True, math.log(odds) + _SAY_OF_VIEWS * each.candidate.similarity
+        # those that pass, the views have the most say.
+        by_views = _SAY_OF_VIEWS * each.candidate.similarity
+        return True, _logit(min(each.score, _AMPLE)) + lead + by_views
 
     first, *others = sorted(scored, key=rank, reverse=True) if scored[1:] else scored
     seen, score = hits(first) >= CONFIRMED, first.score
@@ -97,6 +100,10 @@ def decide(
     # A view that had to be pointed out from outside is new, and is learned the faster.
     weight = score**_CAUTION * (1 + TAUGHT * max(score - first.unaided, 0)) if seen else 0.0
     return Decision(after, first.candidate, weight)
+
+
+def _logit(score: float) -> float:
+    return math.log((score + 1e-9) / (1.0001 - score))
 
 
 def _is_promising(other: Scored, best: Hypothesis) -> bool:

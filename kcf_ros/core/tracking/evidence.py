@@ -50,7 +50,8 @@ class EvidenceFeatures(NamedTuple):
 
 
 def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeatures:
-    evidence, doubt, values = hypothesis.evidence, 1 - hypothesis.continuity, {}
+    evidence, doubt = hypothesis.evidence, 1 - hypothesis.continuity
+    values: dict[str, float] = {}
     if detected := evidence.detected:
         weight = doubt * exp((detected.seconds - seconds) / _DETECTOR_FADES)
         values |= {

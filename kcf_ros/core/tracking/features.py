@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import exp, log, log1p, tanh
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -34,16 +34,19 @@ class Signs(NamedTuple):
     identity: int | None = None
 
 
-Looks, LooksUnlike = Annotated[float, Signs(appearance=1)], Annotated[float, Signs(appearance=-1)]
-Is, IsNot = Annotated[float, Signs(identity=1)], Annotated[float, Signs(identity=-1)]
-For, Against = Annotated[float, Signs(1, 1)], Annotated[float, Signs(-1, -1)]
-Either = Annotated[float, Signs(0, 0)]
+Looks: TypeAlias = Annotated[float, Signs(appearance=1)]
+LooksUnlike: TypeAlias = Annotated[float, Signs(appearance=-1)]
+Is: TypeAlias = Annotated[float, Signs(identity=1)]
+IsNot: TypeAlias = Annotated[float, Signs(identity=-1)]
+For: TypeAlias = Annotated[float, Signs(1, 1)]
+Against: TypeAlias = Annotated[float, Signs(-1, -1)]
+Either: TypeAlias = Annotated[float, Signs(0, 0)]
 
 
 class Features(NamedTuple):
     """The names are the keys of weights.json. Distances are in the target's sides."""
 
-    # The filter's peak, that less the usual one, and a running mean of it over the response's RMS.
+    # The filter's peak, that over the usual one, and a running mean of it over the response's RMS.
     peak: Looks
     peak_change: Looks
     sharpness: Looks
@@ -167,7 +170,7 @@ def measure(
 
     features = Features(
         peak=peak,
-        peak_change=peak - usual.peak,
+        peak_change=log((max(peak, 0) + 0.05) / (max(usual.peak, 0) + 0.05)),
         sharpness=sharpness,
         colour_contrast=now.colour_contrast,
         first_chroma=now.first_chroma,

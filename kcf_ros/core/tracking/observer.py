@@ -158,7 +158,7 @@ def _with_evidence(
     source: Source,
 ) -> TrackState:
     poses = {each.id: each.reported_pose for each in then.hypotheses}
-    # A hypothesis that is younger than the frame has missed nothing, but the caller's word is on all.
+    # One that is younger than the frame has missed nothing, but the caller's word is on all.
     hypotheses = tuple(
         testimony.on(each, poses.get(each.id, each.pose), matches.get(each.id))
         if each.id in poses or source is Source.VOUCH

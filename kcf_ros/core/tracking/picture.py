@@ -112,7 +112,7 @@ class Restorer:
         return frame
 
     def watch(self, frame: Frame, target: Pose, seconds: float) -> float:
-        """With the camera's own frame. Of an overlay just found, returns its share of the target."""
+        """With the camera's own frame. Returns a newly found overlay's share of the target."""
         had_one, suspects = self._overlay is not None, self._suspects
         if not had_one and (not suspects or abs(target.centre - self._anchor) > 1.5 * target.side):
             if seconds - self._chosen_at >= _CHOOSE_EVERY:

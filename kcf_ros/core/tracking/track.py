@@ -51,7 +51,7 @@ class Parts(NamedTuple):
 
 class Track:
     """For each frame call `propose`, `answer` and `learn`. After `answer`, `scored` holds the
-    frame's candidates, which are none between keyframes, and `decision` the last keyframe's outcome.
+    frame's candidates, which are none between keyframes, and `decision` the last outcome.
     """
 
     def __init__(
@@ -153,9 +153,9 @@ class Track:
             return refined(frame, best, score, model, predicted.last_seen.pose)
 
         self._score(frame, locations)
-        state, best, _ = self.decision = decide(predicted, self.scored, config.min_score, refine)
-        self.location, self.pose = best.location, state.best.reported_pose
-        self._calm = calm(state, predicted, best.location, model)
+        state, chosen, _ = self.decision = decide(predicted, self.scored, config.min_score, refine)
+        self.location, self.pose = chosen.location, state.best.reported_pose
+        self._calm = calm(state, predicted, chosen.location, model)
         self._past.append(state)
         return Estimate.of(self.pose, state.best.score, state.status is Status.TRACKING)
 

@@ -39,7 +39,7 @@ class Observation(NamedTuple):
     """A box that something other than the filter has found."""
 
     pose: Pose
-    # The verifier's or the caller's log-odds, and whether the caller asks for the box to be learned.
+    # The verifier's or the caller's log-odds, and whether the caller wants the box learned.
     logit: float = 0.0
     teach: bool = False
     # A detection's class, and its place in its message.

@@ -20,7 +20,7 @@ from .types import REMEMBERED, SAME_BOX, SAME_PLACE, Observation, Scan, Source, 
 # A peak is no probability, so a caller's log-odds can only veto it.
 _REFUTED = -2.0
 # Of the detections elsewhere, so many are tried, and must have this many times the present peak.
-_NEAREST, _BETTER = 8, 2.0
+_NEAREST, _BETTER = 8, 1.5
 
 
 class UntrustedTrack:
@@ -66,7 +66,7 @@ class UntrustedTrack:
         self.status = Status.LOST
 
     def observe(self, scan: Scan, frames: Sequence[Frame]) -> Observation | None:
-        """A detection moves a box that has drifted off it, or one that the filter likes far less."""
+        """A detection moves a box that has drifted off it, or that the filter likes far less."""
         if scan.source is Source.VOUCH:
             self._vouched = Vouched(scan.seconds, scan.observations[0].logit)
             return None

@@ -60,7 +60,7 @@ class Verifier:
         self._view = self._submit(lambda: _View(self._network, frame, pose))
 
     def ask(self, frame: Frame, state: TrackState, best: Candidate, change: float) -> None:
-        """If a question is due. `change` is the picture's, which may put the template out of date."""
+        """If a question is due. `change` is the picture's, which may outdate the template."""
         if change > _OUTDATED and state.status is Status.TRACKING and self._view.done():
             self._take_template(frame, state.best.pose)
         wait = _RARELY if state.best.score >= _CONFIDENT else _OFTEN
@@ -122,6 +122,7 @@ class _View:
         best = int(
             (logits - _CHANGE_COST * changes - _DISTANCE_COST * distances * is_hypothesis).argmax()
         )
-        guess = self._framing.apply(Pose(centres.item(best), *sizes[best].tolist(), pose.angle))
+        width, height = sizes[best].tolist()
+        guess = self._framing.apply(Pose(centres.item(best), width, height, pose.angle))
         here = float(logits.max(where=distances < 0.4, initial=-12))
         return _Answer(here, guess.kept_in(*frame_size(frame)), logits.item(best))
