@@ -15,7 +15,6 @@ _CASES = (
     (cases.width_after_laps, ("Girl", "David", "FaceOcc2")),
     (cases.height_after_zoom, ("uav_person12_1",)),
     (cases.held_in_pan, ("Basketball", "Jogging-1", *_PEOPLE)),
-    (cases.found_after_leaving, _PEOPLE),
     (cases.reported_after_leaving, _PEOPLE),
 )
 

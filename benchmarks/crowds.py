@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from fitting.videos import Video, find_videos, in_parallel
+from testbed.crowds import figures
 from testbed.detectors import followed, recorded
 from testbed.ordeals import Figures, means
 
@@ -16,8 +17,11 @@ from testbed.ordeals import Figures, means
 def study(video: Video, preset: str) -> list[tuple[Figures, Figures]]:
     """For each person, alone and with the detector."""
     return [
-        (followed(walk, None, preset=preset), followed(walk, recorded(walk), preset=preset))
-        for _, walk in video.walks()
+        (
+            figures(*followed(walk, None, preset=preset), walk),
+            figures(*followed(walk, recorded(walk), preset=preset), walk),
+        )
+        for walk in video.walks(*video.read())
     ]
 
 

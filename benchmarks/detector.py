@@ -21,7 +21,7 @@ _NOISE, _MISSED = 0.08, 0.1
 
 def compare(sequence: Sequence) -> dict[str, float]:
     """The AUC of each way, and how often the node is wrong. All start from the true first box."""
-    chance, node = random.Random(sequence.name), Replay()
+    chance, node = random.Random(sequence.name), Replay(auto_select=True)
     frames, held = sequence.frames(), Box(*sequence.truth[0])
     first = next(frames)
     alone, looked_at = Tracker(first, held), node.show(first)

@@ -27,7 +27,8 @@ from kcf_ros.offline.report import means, table
 from kcf_ros.offline.sequences import Sequence, find_sequences
 from kcf_ros.offline.sources import open_source
 from kcf_ros.scene import Scene
-from testbed.stage import Stage, walk
+from testbed.replay import Replay
+from testbed.stage import Stage, paste, texture, walk
 
 _RACES = [
     ("robust", "opencv-csrt", "mean_ms"),
@@ -115,6 +116,29 @@ def frame_sizes() -> None:
     )
 
 
+def many_targets() -> None:
+    """In the engine, with what it does after each answer. The two take turns."""
+    paths = [
+        walk(120, Box(30 + 110 * (n % 5), 60 + 200 * (n // 5), 48, 40), 0.6, 0.4) for n in range(10)
+    ]
+    frames = [Stage(640, 480).frame() for _ in paths[0]]
+    for seed, path in enumerate(paths):
+        for frame, box in zip(frames, path, strict=True):
+            paste(frame, texture(seed), box)
+    seconds = dict.fromkeys((1, 10), 0.0)
+    for count in [*seconds] * 3:
+        node = Replay(max_targets=count)
+        first = node.show(frames[0])
+        for path in paths[:count]:
+            node.choose(first, path[0])
+        began = time.perf_counter()
+        for frame in frames[1:]:
+            node.show(frame)
+        seconds[count] += time.perf_counter() - began
+        assert len(node.seen) == count
+    print(f"Ten targets take {seconds[10] / seconds[1]:.1f} times as long as one, in the engine")
+
+
 def main() -> None:
     if any(sys.argv[1:]):
         sequences = find_sequences(Path(sys.argv[1]))[::4]
@@ -125,6 +149,7 @@ def main() -> None:
     race(sequences)
     calls(sequences)
     frame_sizes()
+    many_targets()
     ffts()
     floor()
 

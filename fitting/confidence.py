@@ -10,7 +10,6 @@ from kcf_ros import TrackerConfig
 from kcf_ros.core.tracking.confidence import Weights, signs_of
 from kcf_ros.core.tracking.evidence import EvidenceFeatures
 from kcf_ros.core.tracking.features import Features
-from testbed.ordeals import means
 
 from .regression import fit
 from .trials import Trial, trials
@@ -163,21 +162,3 @@ def fit_part(
         done = [trial for some in history[not bases and number > 0 :] for trial in some]
         by_fold = fit_folds(done, PARTS[part], bases)
     return by_fold, done
-
-
-def report(title: str, done: list[Trial]) -> None:
-    for kind in sorted({trial.kind for trial in done if trial.figures}):
-        rows = [trial.figures for trial in done if trial.kind == kind]
-        figures = ", ".join(f"{name} {value:.3f}" for name, value in means(rows).items())
-        print(f"{title}, {kind} ({len(rows)}): {figures}", flush=True)
-
-
-def report_calibration(done: list[Trial]) -> None:
-    print("| Score | Share of frames | Mean score | On target |")
-    score, overlap, _ = np.vstack([trial.answers for trial in done]).T
-    weights = np.concatenate([np.full(len(t.answers), 1 / len(t.answers)) for t in done])
-    for fifth in range(5):
-        inside = weights * (np.minimum(score * 5, 4).astype(int) == fifth)
-        mean, on = (inside @ values / (inside.sum() or 1) for values in (score, overlap > 0.1))
-        share = inside.sum() / weights.sum()
-        print(f"| {fifth / 5} to {(fifth + 1) / 5} | {share:.0%} | {mean:.2f} | {on:.2f} |")

@@ -67,7 +67,7 @@ def trials(
     episodes: int,
     seed: Sequence[int],
 ) -> list[Trial]:
-    """With no episodes, the runs are those of the benchmarks, and nothing is random."""
+    """With no episodes, the runs are those of `benchmarks.held_out`, whatever the seed."""
     random = np.random.default_rng((*seed, video.number))
     parts = prepare(config)._replace(confidence=Confidence(weights))
     frames, rate = video.read()
@@ -92,6 +92,8 @@ def _examinations(
             for gap in 2, 5:
                 if away := returns.looked_away(walk, 1.5, gap, scenery):
                     yield _of_walk(f"{kind}, return", away[0], detected, detected, away[1])
+            if video.is_crowd and len(walk.frames) > 4 * rate:
+                yield _of_photo(f"{kind}, photo", walk, detected, np.random.default_rng(0))
 
 
 def _lessons(

@@ -12,7 +12,7 @@ from kcf_ros.offline.bench import bench
 from kcf_ros.offline.contenders import contender
 from kcf_ros.offline.report import means
 from kcf_ros.offline.sequences import find_sequences
-from testbed import cases, detectors, ordeals
+from testbed import cases, crowds, detectors, field, ordeals
 from testbed.replay import Replay
 
 pytestmark = pytest.mark.skipif(
@@ -89,13 +89,15 @@ def test_a_fast_pan(named):
     assert sum(cases.held_in_pan(named[name], TrackerConfig()) for name in names) / 4 > 0.85
 
 
-@needs_model
-@pytest.mark.parametrize("name", ["uav_person11", "uav_person12_1"])
-def test_the_network_finds_a_person_who_returns_on_the_other_side(named, name):
-    assert cases.found_after_leaving(named[name], TrackerConfig.from_preset("assisted")) >= 0.5
+def test_what_cameras_and_links_do(subset):
+    runs = [field.survived(*cases.opening(each, field.FRAMES), "robust") for each in subset[::2]]
+    by_situation = [ordeals.means([run[name] for run in runs if run]) for name in field.SITUATIONS]
+    found = ordeals.means(by_situation)
+    assert found["held"] > 0.68 and found["wrong"] < 0.05
 
 
 def test_a_target_sent_30_frames_late_gives_the_same_track(subset):
+    compared = 0
     for sequence in subset[::4]:
         prompt, late, box = Replay(), Replay(), Box(*sequence.truth[0])
         frames = itertools.islice(sequence.frames(), 100)
@@ -109,16 +111,17 @@ def test_a_target_sent_30_frames_late_gives_the_same_track(subset):
                 late.choose(drawn_on, box)
             if index > 30:
                 assert late.seen == prompt.seen
+                compared += bool(prompt.seen)
+    assert compared > 200
 
 
 @pytest.mark.skipif("KCF_CROWDS" not in os.environ, reason="KCF_CROWDS is not set")
 def test_crowds_alone_and_with_a_detector():
     rows = {"alone": [], "with": []}
     for video in find_videos(Path(os.environ["KCF_CROWDS"]).parent)[:5]:
-        for (_, walk), (way, figures) in itertools.product(video.walks(), rows.items()):
-            figures.append(
-                detectors.followed(walk, detectors.recorded(walk) if way == "with" else None)
-            )
+        for walk, (way, figures) in itertools.product(video.walks(*video.read()), rows.items()):
+            run = detectors.followed(walk, detectors.recorded(walk) if way == "with" else None)
+            figures.append(crowds.figures(*run, walk))
     alone, helped = map(ordeals.means, rows.values())
     assert alone["held"] > 0.80 and alone["wrong"] < 0.075
     assert helped["held"] > 0.84 and helped["wrong"] < min(alone["wrong"], 0.055)

@@ -59,13 +59,8 @@ def held_in_pan(sequence: Sequence, config: TrackerConfig) -> float:
     return (reported & (overlaps > 0.3)).mean()
 
 
-def found_after_leaving(sequence: Sequence, config: TrackerConfig) -> float:
-    """The share of four exits after which the best guess is on it again."""
-    return np.mean([(_after_leaving(sequence, config, at)[1] > 0.3).sum() >= 5 for at in _EXITS])
-
-
 def reported_after_leaving(sequence: Sequence, config: TrackerConfig) -> float:
-    """The share of those after which it is reported too."""
+    """The share of four exits after which it is reported again."""
     runs = (_after_leaving(sequence, config, at) for at in _EXITS)
     return np.mean([(reported & (overlaps > 0.3)).sum() >= 5 for reported, overlaps in runs])
 

@@ -94,6 +94,10 @@ class Episode:
         # The share of the target that is covered.
         self.hidden = np.zeros(self.length)
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._shape[1], self._shape[0]
+
     def frame(self, index: int) -> np.ndarray:
         frame = self._pictures[index].copy() if self._layers[index] else self._pictures[index]
         for layer in self._layers[index]:
@@ -116,6 +120,21 @@ class Episode:
     def damage(self, at: int, damage: Damage, frames: int | None = None) -> None:
         for done in self._damage[at:][:frames]:
             done.append(damage)
+
+    def freeze(self, at: int, frames: int) -> None:
+        """One picture repeats, and then the video goes on in the present."""
+        order = [at if at <= index < at + frames else index for index in range(self.length)]
+        self._pictures, self._truth = [self._pictures[index] for index in order], self._truth[order]
+
+    def smear(self, at: int, frames: int) -> None:
+        """Packets are lost: a row above the target repeats down to the bottom."""
+
+        def smeared(frame: np.ndarray, number: int) -> np.ndarray:
+            row = max(int(self._truth[number, 1]) - 8, 0)
+            return frame[np.minimum(np.arange(len(frame)), row)]
+
+        self.damage(at, smeared, frames)
+        self.hidden[at : at + frames] = 1
 
     def zoom(self, at: int, factor: float, over: int = 1) -> None:
         """About the target."""

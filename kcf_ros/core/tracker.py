@@ -146,7 +146,7 @@ class CoreTracker:
         self.learn()
         scan = Scan(Source.DETECTOR, self._seconds - (self._time - time), found)
         target = self.track.observe(scan, frames)
-        return target.index if target else None
+        return target.number if target else None
 
     def reconfigure(self, config: TrackerConfig) -> None:
         """`update_rate` and `min_score` apply at once.

@@ -31,7 +31,7 @@ class Assignment:
         everyone = [each for each in (*targets.everyone, *targets.dropped) if each.track.is_running]
         holders = _holders(everyone, held, found)
         free = [
-            Observation(Pose.of(each.box), label=each.class_id, index=index)
+            Observation(Pose.of(each.box), label=each.class_id, number=index)
             for index, each in enumerate(found)
         ]
         owners: dict[int, Target] = {}

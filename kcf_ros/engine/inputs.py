@@ -99,7 +99,7 @@ class Stop(NamedTuple):
 
 
 class Resume(NamedTuple):
-    """Let the detector start targets, and make one primary, again."""
+    """Let the detector start targets again, dropped objects too."""
 
 
 Choice = Choose | Click | Select | Load

@@ -41,7 +41,7 @@ def refine(
     gain: float,
     frame_size: Size,
 ) -> Pose:
-    """The pose, moved by this share of the step. `compared` is its descriptor with each template."""
+    """The pose, moved by this share of the step. `compared` is with each template."""
     each = np.empty((1, 3, 10), np.float32)
     _native.moments(templates[:3], descriptor[None], each)
     moments = _WEIGHTS.dot(each[0]).tolist()

@@ -22,7 +22,7 @@ from .types import TrackState
 
 # The share of the model that each frame replaces after the largest change of the picture.
 _RELEARNED = 0.3
-# A model that has learned so many frames takes the confident ones in lessons, so many seconds apart.
+# A model that has learned so many frames takes confident ones in lessons, so many seconds apart.
 _SETTLED, _CONFIDENT, _LESSON_EVERY = 8, 0.95, 0.15
 # The rates are those of a camera this fast.
 _FRAMES_A_SECOND = 30

@@ -180,7 +180,8 @@ class LazyThumbnail:
     """Made when a tracker first calls for it, and then shared."""
 
     def __init__(self, frame: Frame) -> None:
-        self._frame, self._thumbnail = frame, None
+        self._frame = frame
+        self._thumbnail: Thumbnail | None = None
 
     def __call__(self) -> Thumbnail:
         self._thumbnail = self._thumbnail or Thumbnail(self._frame)

@@ -125,7 +125,7 @@ class _Distractors(NamedTuple):
     twin: float | None
 
 
-# Seconds unseen that are no loss yet, and those after which it is a gap even in a scene that is known.
+# Seconds unseen that are no loss yet, and those that are a gap even in a known scene.
 _MOMENT, _LONG = 0.11, 2.0
 # A twin was this share as like the target as the target is; it counts from so many sides away.
 _TWIN, _AWAY = 0.8, 0.7

@@ -44,7 +44,7 @@ class Observation(NamedTuple):
     teach: bool = False
     # A detection's class, and its place in its message.
     label: str = ""
-    index: int = 0
+    number: int = 0
     # Whether another target is known to be there.
     taken: bool = False
     descriptor: np.ndarray | None = None
