@@ -40,9 +40,10 @@ FIRST_GUESSES = {
         "identity": {"off_course": -2, "distractor_similarity": -3, "last_score": 2, "bias": 3},
     },
     "assisted": {"appearance": {"verifier_for": 0.3}, "identity": {"verifier_for": 0.1}},
-    "reid": dict.fromkeys(
-        ("appearance", "identity"), {"embedding_high": 4, "embedding_shortfall": -3}
-    ),
+    "reid": {
+        factor: {"embedding_high": 4, "embedding_shortfall": -3}
+        for factor in ("appearance", "identity")
+    },
 }
 _ROWS = 150_000
 # A trial counts as so many frames at most, so that no one failure outweighs the rest; and one of

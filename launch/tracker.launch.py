@@ -40,6 +40,7 @@ SETTINGS = (
     "update_rate",
     "image_transport",
     "max_targets",
+    "auto_select",
     "horizontal_fov",
     "target_height",
 )

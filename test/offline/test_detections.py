@@ -14,7 +14,7 @@ pytest.importorskip("mcap", reason="the extra `bags` is not installed")
 
 from kcf_ros import Box
 from kcf_ros.offline.sources import open_source
-from kcf_ros.parameter_file import PARAMETERS, resolve
+from kcf_ros.parameter_file import resolve
 from kcf_ros.studio.local import LocalSession
 from testbed.stage import Stage, is_outlined, paste, texture, walk
 
@@ -23,7 +23,7 @@ FRAMES = Stage().frames(BOXES)
 START, PERIOD, TRANSPORT = 1_700_000_000 * 10**9, 50_000_000, 7 * 10**9
 VISION, YOLO = "vision_msgs/msg/Detection2DArray", "yolo_msgs/msg/DetectionArray"
 ULTRALYTICS = "ultralytics_ros/msg/YoloResult"
-AUTO = ["--auto-select", "true"] * ("auto_select" in PARAMETERS)
+AUTO = ["--auto-select", "true"]
 
 
 def cdr(*fields):
