@@ -34,7 +34,7 @@ def main() -> None:
         "--reid-model", default="", help="an ONNX model for people; `reid` needs it"
     )
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--rounds", type=int, default=5, help="for robust; a network gets two")
+    parser.add_argument("--rounds", type=int, default=4, help="for robust; a network gets two")
     parser.add_argument("--out", type=Path, default=WEIGHTS_FILE, help="default: the package's")
     parser.add_argument("--work", type=Path, default=WORK, help="for each fold's fit")
     options = parser.parse_args()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import itertools
 import math
 import numbers
 from collections import deque
@@ -14,7 +13,7 @@ import numpy as np
 from .box import Box, checked_box
 from .config import TrackerConfig
 from .estimate import Estimate
-from .filter.locator import localize
+from .filter.locator import Locator, Proposal, localize
 from .frame import Frame, frame_size
 from .pose import Pose
 from .recognition.portrait import Portrait, are_portraits, checked_portraits
@@ -36,8 +35,11 @@ class CoreTracker:
         parts_for: Callable[[TrackerConfig], Parts],
         time: float | None = None,
         label: str | None = None,
+        earlier: Sequence[Portrait] = (),
     ) -> None:
-        """`label` is the class of the detection that the box is, if it is one."""
+        """`label` is the class of the detection that the box is, if it is one. `earlier`
+        portraits are those of a track that this one continues.
+        """
         self._size, self._parts_for, self._label = frame_size(frame), parts_for, label
         # The track's own clock, and the caller's time when that was last given.
         self._seconds, self._time = 0.0, None if time is None else _checked_time(time)
@@ -50,7 +52,8 @@ class CoreTracker:
             self.track: Track | UntrustedTrack = Track(frame, portraits, 0.0, config, self._parts)
             self._pose = self.track.pose
         else:
-            self._start(frame, target if isinstance(target, Pose) else self._checked(target))
+            pose = target if isinstance(target, Pose) else self._checked(target)
+            self._start(frame, pose, earlier)
         # The frame that has been answered but not yet learned, and whether the target was seen.
         self._answered: tuple[Frame, bool] | None = None
 
@@ -88,8 +91,12 @@ class CoreTracker:
         if self._answered is None:
             return
         (frame, visible), self._answered = self._answered, None
-        if visible and self.track.config is not self._config:
-            self._start(frame, self._pose)
+        if self._needs_new_model and visible:
+            self._start(frame, self._pose, self.track.portraits)
+        elif self._needs_new_model and self._config.trust and not self.track.was_seen:
+            self.track = Track(
+                frame, self.track.portraits, self._seconds, self._config, self._parts
+            )
         else:
             self.track.learn(frame)
 
@@ -163,12 +170,16 @@ class CoreTracker:
         self._config = config
         self.track.config = config if changed == config else changed
 
-    def _start(self, frame: Frame, pose: Pose) -> None:
+    @property
+    def _needs_new_model(self) -> bool:
+        return self.track.config is not self._config
+
+    def _start(self, frame: Frame, pose: Pose, earlier: Sequence[Portrait]) -> None:
         config, seconds, self._pose = self._config, self._seconds, pose
         if config.trust:
-            self.track = Track(frame, pose, seconds, config, self._parts, self._label)
+            self.track = Track(frame, pose, seconds, config, self._parts, self._label, earlier)
         else:
-            self.track = UntrustedTrack(frame, pose, seconds, config, self._label)
+            self.track = UntrustedTrack(frame, pose, seconds, config, self._label, earlier)
 
     def _checked(self, box: Iterable) -> Pose:
         return Pose.of(checked_box(box, *self._size))
@@ -179,6 +190,12 @@ class CoreTracker:
             raise ValueError(
                 "the frame is {} x {}, but the first was {} x {}".format(*size, *self._size)
             )
+
+    def _advance(self, step: float, time: float | None) -> None:
+        self.learn()
+        self._seconds += step
+        self._frame_times.append(self._seconds)
+        self._time = time if time is not None or self._time is None else self._time + step
 
     def _step_to(self, time: float | None) -> float:
         if time is None or self._time is None:
@@ -199,22 +216,21 @@ def answer_together(
     time = None if time is None else _checked_time(time)
     for tracker in trackers:
         tracker._check(frame)
-    proposals, thumbnail = [], LazyThumbnail(frame)
-    for tracker, step in zip(trackers, [each._step_to(time) for each in trackers], strict=True):
-        tracker.learn()
-        tracker._seconds += step
-        tracker._frame_times.append(tracker._seconds)
-        tracker._time = time if time is not None or tracker._time is None else tracker._time + step
-        proposals.append((tracker, *tracker.track.propose(frame, tracker._seconds, thumbnail)))
-    estimates = []
-    # A track that has restored the picture for itself has a call of its own.
-    for _, (*group,) in itertools.groupby(proposals, lambda proposal: id(proposal[1])):
-        locations = localize(group[0][1], [search for *_, some in group for search in some])
-        for tracker, seen, searches in group:
-            estimate = tracker.track.answer(seen, locations[: len(searches)])
-            del locations[: len(searches)]
-            tracker._pose, tracker._answered = tracker.track.pose, (frame, estimate.visible)
-            estimates.append(estimate)
+    steps, thumbnail = [tracker._step_to(time) for tracker in trackers], LazyThumbnail(frame)
+    proposals: list[Proposal] = []
+    shared: list[tuple[Locator, Pose]] = []
+    for tracker, step in zip(trackers, steps, strict=True):
+        tracker._advance(step, time)
+        proposals.append(proposal := tracker.track.propose(frame, tracker._seconds, thumbnail))
+        shared += proposal.searches if proposal.frame is frame else ()
+    found, estimates = localize(frame, shared), []
+    for tracker, (seen, searches) in zip(trackers, proposals, strict=True):
+        if seen is frame:
+            locations, found = found[: len(searches)], found[len(searches) :]
+        else:  # It has restored the picture for itself.
+            locations = localize(seen, searches)
+        estimates.append(estimate := tracker.track.answer(seen, locations))
+        tracker._pose, tracker._answered = tracker.track.pose, (frame, estimate.visible)
     return estimates
 
 

@@ -55,6 +55,13 @@ class Location(NamedTuple):
         return as_pose((centre, pose.width * across, pose.height * down, 0.0))
 
 
+class Proposal(NamedTuple):
+    """What one track asks of `localize`, in the frame as it sees that."""
+
+    frame: Frame
+    searches: list[tuple[Locator, Pose]]
+
+
 def localize(frame: Frame, searches: Sequence[tuple[Locator, Pose]]) -> list[Location]:
     """Near each pose, the best place for its own locator's target. It changes no state."""
     size, found = (frame.shape[1], frame.shape[0]), []

@@ -87,6 +87,14 @@ HELPER double energy(const float *spectrum, int height, int half, int depth) {
   return total / (height * 2 * (half - 1));
 }
 
+/* exp(x) - 1 for x up to 0, in a form that vectorizes: a series at x / 32, doubled five times. */
+HELPER float exp_less_one(float x) {
+  float y = (x > -20 ? x : -20) / 32;
+  float e = y * (1 + y / 2 * (1 + y * (1.f / 3) * (1 + y / 4 * (1 + y * 0.2f * (1 + y * (1.f / 6))))));
+  for (int doubling = 0; doubling < 5; doubling++) e *= e + 2;
+  return e;
+}
+
 /* The spectrum of the Gaussian kernel between x and every cyclic shift of z, which are spectra too.
  * The kernel stays close to 1; adding the 1 last keeps a float's digits for the rest. */
 HOT int gaussian_kernel(const float *x, const float *z, float *out, int height, int half, int depth, float sigma) {
@@ -98,7 +106,7 @@ HOT int gaussian_kernel(const float *x, const float *z, float *out, int height, 
     /* A patch's correlation with itself, unshifted, is its energy. */
     float mean = x == z ? values[0] : (energy(x, height, half, depth) + energy(z, height, half, depth)) / 2;
     float gain = 2 / (sigma * sigma * count * depth);
-    for (int i = 0; i < count; i++) values[i] = expm1f(gain * (values[i] < mean ? values[i] - mean : 0));
+    SIMD for (int i = 0; i < count; i++) values[i] = exp_less_one(gain * (values[i] < mean ? values[i] - mean : 0));
     ok = rfft2(values, NULL, out, height, width, 1);
     out[0] += count;
   }

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..box import clip
 from ..config import TrackerConfig
-from ..filter.descriptor import FIRST, RECENT, SIMILARITY, describe_location
+from ..filter.descriptor import FIRST, RECENT, SIMILARITY, describe, describe_location
 from ..filter.learning import TAUGHT, Rates, rates
 from ..filter.locator import Location, Locator
 from ..frame import Frame, Size, frame_size
@@ -18,14 +18,12 @@ from ..pose import Pose
 from ..recognition.gallery import Distractor, Gallery
 from ..recognition.portrait import Portrait
 from .camera_motion import CameraMotion
-from .types import TrackState
+from .types import FRAMES_A_SECOND, MOST_FRAMES_APART, TrackState
 
 # The share of the model that each frame replaces after the largest change of the picture.
 _RELEARNED = 0.3
 # A model that has learned so many frames takes confident ones in lessons, so many seconds apart.
 _SETTLED, _CONFIDENT, _LESSON_EVERY = 8, 0.95, 0.15
-# The rates are those of a camera this fast.
-_FRAMES_A_SECOND = 30
 _VIEW_EVERY = 0.7
 # The share of its similarity to itself that a picture has to the target at another moment.
 _ANOTHER_MOMENT = 0.7
@@ -86,6 +84,10 @@ class Model:
     def is_settled(self) -> bool:
         return self.learned > _SETTLED and not (self.relit or self.degraded)
 
+    def recall(self, portraits: Sequence[Portrait]) -> None:
+        for picture, box in portraits:
+            self.gallery.add_view(describe(picture, [Pose.of(box)])[0], Portrait(picture, box))
+
     def begin(self, own: Baselines, is_seen: bool) -> None:
         """With what the first view scores against itself, which no other moment will."""
         self.usual = own
@@ -113,7 +115,9 @@ class Model:
         """With a reported keyframe. It counts for the frames since the last one too."""
         best, seconds = state.best, state.seconds
         self._unlearned += weight * (
-            clip(state.dt * _FRAMES_A_SECOND, 1, 3) if self.is_settled and best.hits > 2 else 1
+            clip(state.dt * FRAMES_A_SECOND, 1, MOST_FRAMES_APART)
+            if self.is_settled and best.hits > 2
+            else 1
         )
         self._to_first = now.first
         if (

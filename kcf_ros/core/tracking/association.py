@@ -26,6 +26,8 @@ _NOISE = 0.75
 _CORRECTION_RATE, _LARGEST_CORRECTION = 0.55, 0.5
 # The overlaps with somebody else between which a crossing takes all continuity.
 _TOUCHING, _CROSSING = 0.1, 0.4
+# From this overlap on, two detections are of one object, such as a car that is also a truck.
+_SAME_OBJECT = 0.8
 # What a miss leaves of the earlier ones.
 _MISSES_KEPT = 0.7
 _TREND_RATE, _RECOGNITION_RATE = 0.3, 0.5
@@ -78,7 +80,9 @@ class Testimony:
         return hypothesis._replace(evidence=evidence)
 
     def _detected(self, hypothesis: Hypothesis, then: Pose, found: Observation) -> Hypothesis:
-        others = [each for each in self._scan.observations if each is not found]
+        others = [
+            each for each in self._scan.observations if each.pose.overlap(found.pose) < _SAME_OBJECT
+        ]
         detected = Detected(
             seconds=self._scan.seconds,
             is_hit=True,

@@ -50,7 +50,7 @@ class Observer:
         """`frames` run from the scan's to the latest. Without them, a box moves with the scene."""
         if not (states := self._past.since(scan.seconds)):
             return Outcome()
-        then, gallery = states[0], self._model.gallery
+        then, gallery = self._past.at(scan.seconds, states[0]), self._model.gallery
         if scan.source is Source.MOVE:
             self._move(scan.observations[0], frames)
             return Outcome()

@@ -16,7 +16,7 @@ from ..frame import Frame
 from ..pose import Pose
 from ..recognition.embeddings import Embedder, Embeddings
 from .decision import Scored
-from .types import Observation, Scan, Source, Status, TrackState
+from .types import FRAMES_A_SECOND, MOST_FRAMES_APART, Observation, Scan, Source, Status, TrackState
 from .worker import Submit
 
 # The budget, in boxes: a second, a frame, and at most saved up for a return.
@@ -60,7 +60,8 @@ class Recogniser:
 
     def look(self, frame: Frame, state: TrackState, scored: list[Scored]) -> None:
         """At those of a keyframe's candidates that are due."""
-        frames = clip(state.dt * 30, 1, 3) if state.best.score > 0.9 and state.dt < 0.11 else 1
+        # A confident keyframe stands for the frames that were not scored before it.
+        frames = clip(state.dt * FRAMES_A_SECOND, 1, MOST_FRAMES_APART) if state.is_sure else 1
         self._budget = min(self._budget + min(_PER_SECOND * state.dt, _PER_FRAME * frames), _SAVED)
         every, due = _SURE_EVERY if state.is_sure else _DOUBT_EVERY, []
         for candidate, score, _ in sorted(scored, key=lambda each: -each.score):

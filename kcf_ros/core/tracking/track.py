@@ -5,12 +5,13 @@ answer it learns, and gathers observations for the next frame.
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..config import TrackerConfig
 from ..estimate import Estimate
-from ..filter.locator import Location, Locator, localize
+from ..filter.locator import Location, Locator, Proposal, localize
 from ..frame import Frame, frame_size
 from ..network import Network
 from ..pose import Pose
@@ -30,7 +31,17 @@ from .proposals import predict, propose
 from .recogniser import Recogniser
 from .redetection import Redetector, likest_near
 from .refinement import refined
-from .types import A_WHILE, SAME_BOX, SAME_PLACE, Observation, Scan, Source, Status, TrackState
+from .types import (
+    A_WHILE,
+    SAME_BOX,
+    SAME_PLACE,
+    Hypothesis,
+    Observation,
+    Scan,
+    Source,
+    Status,
+    TrackState,
+)
 from .verifier import Verifier
 from .worker import Submit, inline
 
@@ -62,12 +73,21 @@ class Track:
         config: TrackerConfig,
         parts: Parts,
         label: str | None = None,
+        earlier: Sequence[Portrait] = (),
     ) -> None:
-        """The target is at a pose on this frame, or else known from portraits and not yet seen."""
+        """The target is at a pose on this frame, or else known from portraits and not yet seen.
+
+        `earlier` portraits of a target that is seen join its gallery.
+        """
         self._size, self._confidence = frame_size(frame), parts.confidence
         self._thumbnail, self._restorer = Thumbnail(frame), Restorer(self._size[0])
         self._redetector, self._ids = Redetector(), itertools.count(1)
         self._calm: Calm | None = None
+        self._verifier: Verifier | None = None
+        self._recogniser: Recogniser | None = None
+        # From `propose` to `answer`: the frame's time and thumbnail, and a keyframe's proposals.
+        self._pending: list[tuple[float, Callable[[], Thumbnail]]] = []
+        self._proposals: list[tuple[Hypothesis, Pose]] = []
         self.scored: list[Scored] = []
         views: list[tuple[Frame, Pose]]
         if isinstance(target, Pose):
@@ -76,26 +96,24 @@ class Track:
             views = [(picture, Pose.of(box)) for picture, box in target]
             state = TrackState.never_seen(self._first_guess(views[0][1]), seconds)
         self.model, self.detector = Model(views, config), DetectorRecord(label)
+        self.model.recall(earlier)
+        views += [(picture, Pose.of(box)) for picture, box in earlier]
         self.location, self.pose = self.model.locator.locate(*views[0]), state.best.pose
         first = TrackState.seen_at(views[0][1], seconds)
         candidate = measure(first.best, self.location, self.model, first, frame_size(views[0][0]))
         self.model.begin(candidate.baselines, is_seen=state.status is Status.TRACKING)
         self.decision, self._past = Decision(state, candidate, 0.0), Past(state)
+        self._predicted = state
         self._observer = Observer(self._past, self.model, self.detector, self._ids)
 
         others = likest_near(frame, self.pose, self.model)
         if config.search:
-            self.observe(
-                Scan(Source.REDETECTION, seconds, [*map(Observation, others)]), [frame], False
-            )
-        self._verifier = parts.network and Verifier(parts.network, parts.submit, *views[0])
-        self._recogniser = parts.embedder and Recogniser(
-            parts.embedder,
-            parts.submit,
-            self.model.gallery.embeddings,
-            views,
-            (frame, others or [self.pose]),
-        )
+            self.observe(Scan(Source.REDETECTION, seconds, [*map(Observation, others)]), [frame])
+        if parts.network:
+            self._verifier = Verifier(parts.network, parts.submit, *views[0])
+        if parts.embedder:
+            embeddings, decoys = self.model.gallery.embeddings, (frame, others or [self.pose])
+            self._recogniser = Recogniser(parts.embedder, parts.submit, embeddings, views, decoys)
 
     @property
     def config(self) -> TrackerConfig:
@@ -117,6 +135,10 @@ class Track:
         return self._past.latest.status
 
     @property
+    def was_seen(self) -> bool:
+        return math.isfinite(self.state.last_seen.seconds)
+
+    @property
     def can_recognise(self) -> bool:
         return self._recogniser is not None
 
@@ -124,29 +146,30 @@ class Track:
     def portraits(self) -> list[Portrait]:
         return self.model.gallery.portraits
 
-    def propose(
-        self, frame: Frame, seconds: float, thumbnail: Callable[[], Thumbnail]
-    ) -> tuple[Frame, list[tuple[Locator, Pose]]]:
-        """The frame as this track sees it, and what `localize` is to look for in it."""
+    def propose(self, frame: Frame, seconds: float, thumbnail: Callable[[], Thumbnail]) -> Proposal:
         self._collect(())
-        self._seconds, self._thumbnail_now = seconds, thumbnail
+        self._pending.append((seconds, thumbnail))
         if self._calm and self._calm.lasts_until(seconds):
             searches = [(self.model.locator, self._calm.expected(seconds, self._size))]
         else:
-            searches = self._begin_keyframe()
-        return self._restorer.restored(frame), searches
+            searches = self._begin_keyframe(seconds, thumbnail())
+        return Proposal(self._restorer.restored(frame), searches)
 
     def answer(self, frame: Frame, locations: list[Location]) -> Estimate:
+        seconds, thumbnail = self._pending.pop()
         self.scored = []
         if self._calm and self._calm.goes_on(locations[0]):
-            self.location, best = locations[0], self.state.best
+            self.location = locations[0]
+            self._past.append_between(seconds, self.location.pose)
+            best = self.state.best
             self.pose = (
                 best.correction.apply(self.location.pose) if best.correction else self.location.pose
             )
             return Estimate.of(self.pose, best.score, True)
         if self._calm:
-            searches, frame = self._begin_keyframe(), self._restorer.restored(unrestored(frame))
-            locations = localize(frame, searches)
+            # Something has happened, so this is a keyframe after all.
+            searches = self._begin_keyframe(seconds, thumbnail())
+            locations = localize(frame := self._restorer.restored(unrestored(frame)), searches)
         predicted, model, config = self._predicted, self.model, self.config
 
         def refine(best: Candidate, score: float) -> Pose:
@@ -176,9 +199,7 @@ class Track:
             self._recogniser.look(seen, state, self.scored)
         self._collect([frame])
 
-    def observe(
-        self, scan: Scan, frames: Sequence[Frame], embed: bool = True
-    ) -> Observation | None:
+    def observe(self, scan: Scan, frames: Sequence[Frame]) -> Observation | None:
         """`frames` run from the scan's to the latest, or are none. Returns the observation that is
         the reported target, if one is.
         """
@@ -193,7 +214,7 @@ class Track:
             or before.is_sure > state.is_sure
         ):
             self._calm = None
-        if embed and self._recogniser and seen and others and scan.source is not Source.EMBEDDER:
+        if self._recogniser and seen and others and scan.source is not Source.EMBEDDER:
             self._recogniser.offer(seen[0], scan, state, [each.pose for each in others])
             self._collect(frames)
         return target
@@ -208,7 +229,8 @@ class Track:
         return self._confidence(candidate, state.seconds)[1]
 
     def pose_at(self, seconds: float) -> Pose:
-        return (self._past.since(seconds) or [self.state])[0].best.reported_pose
+        keyframe = (self._past.since(seconds) or [self.state])[0]
+        return self._past.at(seconds, keyframe).best.reported_pose
 
     def give_up(self) -> None:
         best, self._calm = self.state.best._replace(hits=0, continuity=0.0), None
@@ -221,12 +243,12 @@ class Track:
             complex(width, height) / 2, max(zoom * shape.width, 4), max(zoom * shape.height, 4)
         )
 
-    def _begin_keyframe(self) -> list[tuple[Locator, Pose]]:
-        before, self._thumbnail, self._calm = self._thumbnail, self._thumbnail_now(), None
+    def _begin_keyframe(self, seconds: float, thumbnail: Thumbnail) -> list[tuple[Locator, Pose]]:
+        before, self._thumbnail, self._calm = self._thumbnail, thumbnail, None
         camera, state = self._thumbnail.motion_since(before), self.state
         self.model.follow(camera, state.last_seen.astray and state.time_unseen > A_WHILE)
         self._restorer.follow(camera)
-        self._predicted = predict(state, camera, self._seconds, self._size)
+        self._predicted = predict(state, camera, seconds, self._size)
         self._proposals = propose(self._predicted, state.best.pose, self._ids, self._size)
         return [(self.model.locator, pose) for _, pose in self._proposals]
 

@@ -21,6 +21,8 @@ SURE = 0.9
 CONFIRMED = 2
 # Seconds unseen after which the target may have changed its place and size.
 A_WHILE = 0.3
+# The camera that the rates are for, and the most of its frames from keyframe to keyframe.
+FRAMES_A_SECOND, MOST_FRAMES_APART = 30, 3
 # For so many frames, an observation may come late.
 REMEMBERED = 256
 

@@ -9,7 +9,7 @@ from ..config import TrackerConfig
 from ..estimate import Estimate
 from ..filter.classic import ClassicFilter
 from ..filter.learning import TAUGHT, rates
-from ..filter.locator import Location, Locator
+from ..filter.locator import Location, Proposal
 from ..frame import Frame
 from ..pose import Pose
 from ..recognition.portrait import Portrait
@@ -24,13 +24,19 @@ _NEAREST, _BETTER = 8, 1.5
 
 
 class UntrustedTrack:
-    can_recognise = False
+    can_recognise, was_seen = False, True
 
     def __init__(
-        self, frame: Frame, pose: Pose, seconds: float, config: TrackerConfig, label: str | None
+        self,
+        frame: Frame,
+        pose: Pose,
+        seconds: float,
+        config: TrackerConfig,
+        label: str | None,
+        earlier: Sequence[Portrait],
     ) -> None:
         self.config, self.status, self.detector = config, Status.TRACKING, DetectorRecord(label)
-        self.pose, self.portraits = pose, [Portrait.take(frame, pose)]
+        self.pose, self.portraits = pose, [*earlier] or [Portrait.take(frame, pose)]
         self._filter, self._vouched = ClassicFilter(frame, pose, config), Vouched(seconds, 0.0)
         self._seconds, self._past = seconds, deque([(seconds, pose)], maxlen=REMEMBERED)
 
@@ -41,11 +47,9 @@ class UntrustedTrack:
     def pose_at(self, seconds: float) -> Pose:
         return min(reversed(self._past), key=lambda step: abs(step[0] - seconds))[1]
 
-    def propose(
-        self, frame: Frame, seconds: float, thumbnail: object
-    ) -> tuple[Frame, list[tuple[Locator, Pose]]]:
+    def propose(self, frame: Frame, seconds: float, thumbnail: object) -> Proposal:
         self._seconds = seconds
-        return frame, [(self._filter.locator, self.pose)]
+        return Proposal(frame, [(self._filter.locator, self.pose)])
 
     def answer(self, frame: Frame, locations: list[Location]) -> Estimate:
         self.pose, score = self._filter.step(locations[0])
