@@ -23,34 +23,20 @@ class Assignment:
     def take(self, held: HeldFrame, found: list[Detection], now: float) -> Iterator[None]:
         """It yields between short pieces of work, in which frames and commands may come."""
         targets = self._targets
-        # A message that comes twice, or after a later one, is no news to a track.
-        is_news, self._last_number = (
-            held.number > self._last_number,
-            max(held.number, self._last_number),
-        )
         everyone = [each for each in (*targets.everyone, *targets.dropped) if each.track.is_running]
-        holders = _holders(everyone, held, found)
-        free = [
-            Observation(Pose.of(each.box), label=each.class_id, number=index)
-            for index, each in enumerate(found)
-        ]
-        owners: dict[int, Target] = {}
-        for target in everyone if is_news else ():
-            observations = [
-                each._replace(taken=True) if holders.get(index, target) is not target else each
-                for index, each in enumerate(free)
-            ]
-            index = target.track.take_detections(self._history, held, observations)
-            if index is not None:
-                owners[index], target.detected_at = target, now
-            yield
-        owners = holders | owners
+        owners = _reported_on(everyone, held, found)
+        # A message that comes twice, or after a later one, is no news to a track.
+        if held.number > self._last_number:
+            self._last_number = held.number
+            yield from self._show(everyone, held, found, owners)
+        for owner in owners.values():
+            owner.detected_at = now
+
         followed = [box for target in everyone for box in target.track.places_at(held)]
         for index, (box, class_id, _) in enumerate(found):
-            is_followed = index in owners or any(
-                box.overlap(other) > SAME_BOX for other in followed
-            )
-            if targets.has_room and not is_followed and not targets.may_have_dropped(held):
+            if not targets.has_room or not targets.knows_whereabouts_at(held):
+                break
+            if index not in owners and all(box.overlap(other) <= SAME_BOX for other in followed):
                 owners[index] = targets.start(held, box, Chooser.DETECTOR, "", class_id)
                 owners[index].detected_at = now
                 followed.append(box)
@@ -61,8 +47,33 @@ class Assignment:
             [DetectorBox(*each[:2], ids.get(at, "")) for at, each in enumerate(found)],
         )
 
+    def _show(
+        self,
+        everyone: list[Target],
+        held: HeldFrame,
+        found: list[Detection],
+        owners: dict[int, Target],
+    ) -> Iterator[None]:
+        """To each target in turn. One that knows a box by the operator's framing joins `owners`."""
+        free = [
+            Observation(Pose.of(each.box), label=each.class_id, number=index)
+            for index, each in enumerate(found)
+        ]
+        taken = [each._replace(taken=True) for each in free]
+        for target in everyone:
+            observations = [
+                (free if owners.get(index, target) is target else taken)[index]
+                for index in range(len(found))
+            ]
+            index = target.track.take_detections(self._history, held, observations)
+            if index is not None:
+                owners[index] = target
+            yield
 
-def _holders(targets: list[Target], held: HeldFrame, found: list[Detection]) -> dict[int, Target]:
+
+def _reported_on(
+    targets: list[Target], held: HeldFrame, found: list[Detection]
+) -> dict[int, Target]:
     """By a detection's index, the target that was reported on it. One box serves one target."""
     claims = []
     for order, target in enumerate(targets):
@@ -71,8 +82,8 @@ def _holders(targets: list[Target], held: HeldFrame, found: list[Detection]) -> 
             claims += [
                 (overlap, index, -order) for overlap, index in overlaps if overlap > SAME_PLACE
             ]
-    holders: dict[int, Target] = {}
+    owners: dict[int, Target] = {}
     for _, index, order in sorted(claims, reverse=True):
-        if index not in holders and targets[-order] not in holders.values():
-            holders[index] = targets[-order]
-    return holders
+        if index not in owners and targets[-order] not in owners.values():
+            owners[index] = targets[-order]
+    return owners

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from ..core.box import Box
 from ..core.config import TrackerConfig
+from ..core.frame import frame_size
 from ..core.recognition.portrait import Portrait
 from ..core.tracking.worker import Submit
 from ..tracker import prepare
@@ -17,7 +18,8 @@ from .settings import NodeSettings
 from .target import Chooser, Phase, Target
 from .track import BufferedTrack, answer
 
-_MOST_DROPPED = 20
+# Twice the most that `max_targets` allows.
+_MOST_DROPPED = 200
 # A dropped object is followed until the detector has not reported it for so many seconds.
 _DROPPED_SECONDS = 10.0
 
@@ -96,9 +98,14 @@ class Targets:
         then = ((target, target.track.estimate_at(held)) for target in live)
         return [(target, estimate.box) for target, estimate in then if estimate.visible]
 
-    def may_have_dropped(self, held: HeldFrame) -> bool:
-        """Whether a box on this frame may be a dropped object that has yet to be followed there."""
-        return any(target.track.number < held.number for target in self.dropped)
+    def knows_whereabouts_at(self, held: HeldFrame) -> bool:
+        """If not, any box on that frame may be an object that is followed already, or was dropped."""
+        size = frame_size(held.read())
+        live = (each.track for each in self.everyone if each.phase is not Phase.LOST)
+        return all(track.first_number <= held.number for track in live) and all(
+            each.track.first_number <= held.number and each.track.size == size
+            for each in self.dropped
+        )
 
     def answer(self, held: HeldFrame) -> None:
         running = [
@@ -149,6 +156,7 @@ class Targets:
             elif target.chosen_by is Chooser.DETECTOR and now - target.detected_at > timeout:
                 # The tracker would follow one false detection for ever.
                 self._lose(target, f"the detector has not seen it for {timeout:g} s")
+                target.track.is_abandoned = True
 
     def drop(self, id: str, now: float) -> bool:
         """Whether there was such a target."""

@@ -46,6 +46,9 @@ class BufferedTrack:
         self._parts_for, self._label = parts_for, label
         self.tracker = CoreTracker(held.read(), target, config, parts_for, held.seconds, label)
         self.size, self.number = frame_size(held.read()), held.number
+        self.first_number = held.number
+        # Lost for a cause that recognising it would not mend.
+        self.is_abandoned = False
         is_seen = self.tracker.track.status is Status.TRACKING
         self.estimate = Estimate(self.tracker.box, float(is_seen), is_seen)
         # When it was last seen, if ever.
@@ -62,7 +65,7 @@ class BufferedTrack:
     @property
     def is_running(self) -> bool:
         """Only a re-identification model can end `lost`, so without one there is nothing to do."""
-        return not self.is_lost or self.tracker.track.can_recognise
+        return not self.is_lost or (self.tracker.track.can_recognise and not self.is_abandoned)
 
     def give_up(self) -> None:
         self.tracker.learn()
@@ -87,12 +90,14 @@ class BufferedTrack:
         self, history: History, held: HeldFrame, found: list[Observation]
     ) -> int | None:
         """Returns which of them is the target, if one is."""
+        # A frame that `max_rate_hz` skipped may be newer than the track: its last one stands in.
         frames = [each for each in history.since(held) if each.number <= self.number]
+        frames = frames or [each for each in history.frames if each.number == self.number]
         step = max(math.ceil(len(frames) / _MOST_CARRIED), 2)
         pictures = [each.read() for each in (*frames[:-1:step], *frames[-1:])]
         if {frame_size(picture) for picture in pictures} != {self.size}:
             return None
-        return self.tracker.take_detections(pictures, held.seconds, found)
+        return self.tracker.take_detections(pictures, frames[0].seconds, found)
 
     def why_unseen(self, size: tuple[int, int]) -> str:
         """In a few words, for a frame of this size."""
@@ -139,10 +144,14 @@ class BufferedTrack:
         return Estimate.of(pose, found.score, True)
 
     def _restart(self, held: HeldFrame, target: Pose | list[Portrait]) -> None:
-        config, frame = self.tracker.config, held.read()
+        old, frame = self.tracker, held.read()
+        # New settings wait for the target to be seen, and so they do here.
+        config = old.config if isinstance(target, Pose) else old.track.config
+        earlier = old.portraits if isinstance(target, Pose) else ()
         self.tracker = CoreTracker(
-            frame, target, config, self._parts_for, held.seconds, self._label
+            frame, target, config, self._parts_for, held.seconds, self._label, earlier
         )
+        self.tracker.reconfigure(old.config)
         self.size, self._blurred = frame_size(frame), False
 
 

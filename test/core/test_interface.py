@@ -5,6 +5,7 @@ import math
 import subprocess
 import sys
 import tracemalloc
+import weakref
 from collections import deque
 
 import numpy as np
@@ -190,6 +191,14 @@ def test_new_settings_wait_until_the_target_is_visible():
     assert [tracker.update(FRAMES[1]).visible for _ in range(8)][-1]
     assert tracker.response.shape == (48, 48)
     assert tracker.box.overlap(BOXES[1]) > 0.8
+
+
+def test_no_frame_is_kept():
+    tracker = Tracker(FRAMES[0], BOXES[0])
+    for _ in range(20):
+        tracker.update(frame := FRAMES[0].copy())
+        alive, frame = weakref.ref(frame), None
+        assert alive() is None
 
 
 def test_memory_is_small_and_flat():

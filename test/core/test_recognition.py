@@ -84,3 +84,19 @@ def test_the_real_target_takes_back_a_track_that_returned_on_a_look_alike(stage)
     assert watch(tracker, stranger, 30)[-1].visible
     found = watch(tracker, paste(stranger, own, HOME.moved(90, 0)), 45)[-1]
     assert found.visible and found.box.overlap(HOME.moved(90, 0)) > 0.6
+
+
+def test_new_settings_keep_the_portraits_and_reach_a_target_that_is_yet_to_be_seen(stage):
+    portraits = settled(stage, None).portraits * 2
+    frame, embedder = with_people(stage, (0, ELSEWHERE)), Badges()
+
+    def parts_for(config):
+        return prepare(TrackerConfig())._replace(embedder=embedder if config.reid_model else None)
+
+    tracker = CoreTracker(stage.frame(), portraits, TrackerConfig(), parts_for)
+    tracker.reconfigure(TrackerConfig(reid_model="badges"))
+    tracker.update(stage.frame())
+    assert embedder.boxes and watch(tracker, frame, 60)[-1].visible
+    kept = len(tracker.portraits)
+    tracker.reconfigure(TrackerConfig(window=2.4))
+    assert watch(tracker, frame, 2)[-1].visible and len(tracker.portraits) >= kept >= 4

@@ -14,7 +14,7 @@ from kcf_ros.engine.detections import usable_detections
 from kcf_ros.engine.inputs import Detection, Detections, Drop, Resume, Stop
 from kcf_ros.engine.messages import detections_command
 from kcf_ros.engine.settings import NodeSettings
-from testbed.cast import PLACES, STAGE, choose, detect, hold, who_is_seen
+from testbed.cast import PLACES, STAGE, choose, detect, frame_with, hold, who_is_seen
 from testbed.embedders import Badges, badged
 from testbed.replay import Replay
 from testbed.stage import Stage, noisy, paste, texture, walk
@@ -160,3 +160,62 @@ def test_a_preset_without_trust_is_brought_back_by_a_detection(preset):
     replay.detect(replay.show(frame), [PLACES["c"]])
     replay.show(frame)
     assert replay.seen["a"].overlap(PLACES["c"]) > 0.8
+
+
+@pytest.mark.parametrize("speed", [2, 4, 8])
+def test_a_perfect_detector_leaves_the_box_on_a_moving_target(speed):
+    stage, replay, boxes = Stage(800, 300), Replay(), walk(80, dx=speed, dy=0)
+    replay.choose(replay.show(stage.frame(boxes[0])), boxes[0], "chosen")
+    for box in boxes[1:]:
+        replay.detect(replay.show(stage.frame(box)), [box])
+        assert replay.seen["chosen"].overlap(box) > 0.85
+
+
+def test_two_classes_on_one_object_are_no_crossing():
+    replay = Replay()
+    choose(replay, "a", "a")
+    both = [Detection(PLACES["a"], "car", 0.9), Detection(PLACES["a"].moved(1, 1), "truck", 0.8)]
+    for _ in range(4):
+        replay.send(Detections(both, hold(replay, "a")))
+        assert replay.engine.targets.primary.track.tracker.track.state.is_sure
+
+
+@pytest.mark.parametrize("dropped", [False, True])
+def test_a_detection_from_before_a_track_began_starts_no_second_one(dropped):
+    replay, boxes = Replay(max_targets=3), walk(30, dx=6)
+    stamps = [replay.show(STAGE.frame(box)) for box in boxes]
+    replay.choose(stamps[-1], boxes[-1], "chosen")
+    if dropped:
+        replay.send(Drop("chosen"))
+    replay.detect(stamps[20], [boxes[20]])
+    replay.show(STAGE.frame(boxes[-1]))
+    assert list(replay.seen) == ["chosen"] * (not dropped)
+
+
+def test_a_dropped_object_stays_dropped_in_frames_of_another_shape():
+    replay = Replay(auto_select=True)
+    detect(replay, "a", "a")
+    replay.send(Drop("1"))
+    for _ in range(10):
+        replay.detect(replay.show(frame_with("a")[:240]), [PLACES["a"]])
+    assert not replay.engine.targets.everyone
+
+
+def test_detections_of_skipped_frames_keep_their_target_alive():
+    replay = Replay(max_rate_hz=10, lost_timeout=1)
+    for _ in range(120):
+        stamp = replay.show(frame_with("a"))
+        if not replay.engine.history.newest.answered:
+            replay.detect(stamp, [PLACES["a"]])
+    assert list(replay.seen) == ["1"]
+
+
+def test_a_target_that_its_detector_has_left_stays_lost_whatever_a_model_says():
+    stage, replay = Stage(480, 360), Replay(lost_timeout=1, auto_select=True)
+    parts = replay.engine.targets.parts_for(replay.engine.targets.config)
+    replay.engine.targets.parts_for = lambda _: parts._replace(embedder=Badges())
+    frame = paste(stage.frame(), badged(stage.target, 0), HOME)
+    assert list(play(replay, [frame], [HOME], 2))[-1]
+    for _ in range(90):
+        replay.show(frame)
+    assert replay.primary == ("1", "lost") and replay.log.count("is lost") == 1
