@@ -99,7 +99,7 @@ class Targets:
         return [(target, estimate.box) for target, estimate in then if estimate.visible]
 
     def knows_whereabouts_at(self, held: HeldFrame) -> bool:
-        """If not, any box on that frame may be an object that is followed already, or was dropped."""
+        """If not, any box on that frame may be an object that is followed, or was dropped."""
         size = frame_size(held.read())
         live = (each.track for each in self.everyone if each.phase is not Phase.LOST)
         return all(track.first_number <= held.number for track in live) and all(

@@ -72,10 +72,11 @@ def test_the_peers_loop_worked_by_hand():
             return None
 
         def guess(self, template, frame, around):
-            boxes, log_odds = np.tile([0.0, 0, 40, 20], (225, 1)), np.full(225, -9.0)
+            centres, sizes = np.full(225, 20 + 10j), np.tile([40.0, 20], (225, 1))
+            logits = np.full(225, -9.0)
             # The corner is surer, but the window prefers the middle, which is twice the size.
-            boxes[112], log_odds[[0, 112]] = (70, 60, 80, 40), (9, np.log(4))
-            return Guesses(boxes, log_odds)
+            centres[112], sizes[112], logits[[0, 112]] = 110 + 80j, (80, 40), (9, np.log(4))
+            return Guesses(centres, sizes, logits)
 
     frame = np.zeros((240, 320, 3), np.uint8)
     box, score, visible = NanoTrackPeer(Network(), frame, Box(80, 70, 40, 20))(frame)

@@ -26,7 +26,7 @@ def ultralytics_ros(header, box):
 
 @pytest.mark.parametrize("wrapped", [yolo_ros, ultralytics_ros])
 def test_its_boxes_start_a_target(rig, wrapped):
-    node = Driven(rig, detector_classes="person")
+    node = Driven(rig, detector_classes="person", auto_select=True)
     node.step(FRAMES[0])
     message = wrapped(node.arrays[-1].header, BOXES[0])
     detector = rig.publisher(type(message), "detector/detections")

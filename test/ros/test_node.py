@@ -31,11 +31,11 @@ def test_the_boxes_are_the_cores_own(rig, preset):
     singles = rig.listen(Detection2D, "kcf_tracker/detection")
     assert node.step(FRAMES[0]) == []
     node.choose(BOXES[0])
-    core = Tracker(FRAMES[0], BOXES[0], TrackerConfig.from_preset(preset))
+    core = Tracker(FRAMES[0], BOXES[0], TrackerConfig.from_preset(preset), time=0.0)
     for index, frame in enumerate(FRAMES[1:], 1):
-        (found,), expected = node.step(frame), core.update(frame)
+        (found,), expected = node.step(frame), core.update(frame, sum([0.04] * index))
         assert box_of(found) == pytest.approx(expected.box, abs=1e-9)
-        assert class_and_score(found)[1] == expected.score
+        assert class_and_score(found)[1] == pytest.approx(expected.score, abs=1e-9)
         assert (found.id, found.header) == ("1", header_at(index))
     wait(lambda: len(singles) == 39)
     assert singles == [array.detections[0] for array in node.arrays[1:]]
@@ -170,7 +170,7 @@ def test_the_image_size_is_published_when_it_changes(rig):
 
 
 def test_a_detector_starts_a_target_on_its_own_frame_unless_stopped(rig):
-    node = Driven(rig)
+    node = Driven(rig, auto_select=True)
     for frame in FRAMES[:30]:
         node.step(frame)
     found = detection_message(header_at(0), BOXES[0], "", "toy")

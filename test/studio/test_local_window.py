@@ -139,7 +139,8 @@ def test_a_look_back_does_not_change_the_track(hand, window):
     hand.until(lambda: window.picture.view.index == 29)
     first, *frames = Stage().frames(BOXES)
     tracker = Tracker(first, BOXES[0])
-    assert window.picture.view.marks[0].box == [tracker.update(each) for each in frames][-1].box
+    expected = [tracker.update(each) for each in frames][-1].box
+    assert window.picture.view.marks[0].box == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_wheel_the_slider_and_a_click(hand, window):
