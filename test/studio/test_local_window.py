@@ -4,6 +4,7 @@ import itertools
 import time
 
 import cv2
+import numpy as np
 import pytest
 
 from kcf_ros import Box, Tracker
@@ -138,9 +139,10 @@ def test_a_look_back_does_not_change_the_track(hand, window):
     hand.click("Start")
     hand.until(lambda: window.picture.view.index == 29)
     first, *frames = Stage().frames(BOXES)
-    tracker = Tracker(first, BOXES[0])
-    expected = [tracker.update(each) for each in frames][-1].box
-    assert window.picture.view.marks[0].box == pytest.approx(expected, abs=1e-4)
+    tracker = Tracker(first, BOXES[0], time=0)
+    # As the engine has them: sums of the steps between stamps.
+    times = np.cumsum(np.diff([round(number / 30 * 1e9) for number in range(30)]) / 1e9)
+    assert window.picture.view.marks[0].box == [*map(tracker.update, frames, times)][-1].box
 
 
 def test_the_wheel_the_slider_and_a_click(hand, window):
