@@ -27,7 +27,7 @@ _BLURRED = 0.55
 # The best of all jumps is luckier.
 _CHANCE_JUMP, _JUMP_LEAD = 0.24, 0.1
 # Zoom and roll count if they explain this share of what a shift leaves, and are at least so large.
-_EXPLAINED, _SLIGHT = 0.12, 0.004
+_EXPLAINED, _SLIGHT = 0.05, 0.004
 # Steps in the picture's tones and in its grain, as shares of them, that are left to learning.
 _SAME_LIGHT, _SAME_GRAIN = 0.04, 0.15
 _RIDGE = np.eye(4)

@@ -129,7 +129,11 @@ class _Distractors(NamedTuple):
 _MOMENT, _LONG = 0.11, 2.0
 # A twin was this share as like the target as the target is; it counts from so many sides away.
 _TWIN, _AWAY = 0.8, 0.7
+# Past this haste the target has jumped, and it matters no more how far.
+_JUMP = 1.0
 _SHARPNESS_SECONDS, _SIMILARITY_SECONDS = 0.08, 0.15
+# The shares of the target's usual match, in shape and in light and dark, that other things reach.
+_CHANCE_SHAPE, _CHANCE_PATTERN = 0.2, 0.6
 _BY_COLOUR = "colour_contrast", "first_chroma", "first_bands", "usual_colours", "view_bands"
 
 
@@ -225,7 +229,7 @@ def _haste(centre: complex, state: TrackState, is_best: bool) -> float:
     """Another hypothesis may be the target that the best one lost when it was last sure."""
     lasts = (state.last_seen,) if is_best else (state.last_seen, state.last_sure)
     speeds = [last.distance(centre) / (0.5 + 2 * (state.seconds - last.seconds)) for last in lasts]
-    return log1p(min(speeds))
+    return min(log1p(min(speeds)), _JUMP)
 
 
 def _distractors(
@@ -273,8 +277,11 @@ def _excused(now: Baselines, model: Model) -> Baselines:
     usual = model.usual
     if not (usual and (model.relit or model.degraded)):
         return now
-    pattern = model.degraded * now.brightness / max(usual.brightness, 0.3)
-    excuse = model.change * clip(max(now.shape / max(usual.shape, 0.1), pattern), 0, 1)
+    shape = (now.shape / max(usual.shape, 0.1) - _CHANCE_SHAPE) / (1 - _CHANCE_SHAPE)
+    pattern = (now.brightness / max(usual.brightness, 0.3) - _CHANCE_PATTERN) / (
+        1 - _CHANCE_PATTERN
+    )
+    excuse = model.change * clip(max(shape, model.degraded * pattern), 0, 1)
     lift = {name: excuse * max(getattr(usual, name) - getattr(now, name), 0) for name in _BY_COLOUR}
     lift["similarity"], lift["views"] = lift["usual_colours"], _colours(0, lift["view_bands"])
     lift["first"] = _colours(lift["first_chroma"], lift["first_bands"])

@@ -44,12 +44,12 @@ _ZOOMS, _ANY_ZOOMS = (
     (1.35, 1 / 1.35, 1.8, 1 / 1.8, 1 / 2.4),
     (1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4),
 )
-_TILTED, _OWN_EVERY = 0.2, 5
+_TILTED, _OWN_EVERY, _ZOOMS_A_LAP = 0.2, 8, 2
 
 
 class Redetector:
     """It goes round all tiles, nearest first, and comes back to the target's own in between.
-    Once the target has been away for a while, each lap ends with a tile at each other size.
+    Once the target has been away for a while, each lap ends with tiles at other sizes.
     """
 
     def __init__(self) -> None:
@@ -90,12 +90,12 @@ class Redetector:
             for start in range(1, len(tiles) + 1, _OWN_EVERY)
             for rank in (0, *range(start, min(start + _OWN_EVERY, len(tiles))))
         ]
-        lap, turn = divmod(turn, len(sweep) + len(zooms))
+        lap, turn = divmod(turn, len(sweep) + min(len(zooms), _ZOOMS_A_LAP))
         if turn < len(sweep):
             tile = tiles.at(sweep[turn])
         else:
-            zoom = zooms[turn - len(sweep)]
-            tile = Tiles(resized(last, zoom, zoom, size), size).at(lap)
+            rank, rung = divmod(lap * _ZOOMS_A_LAP + turn - len(sweep), len(zooms))
+            tile = Tiles(resized(last, zooms[rung], zooms[rung], size), size).at(rank)
         found = best_in_tile(frame, tile, (best.pose, *self._tried), model)
         self._tried.append(found or last)
         return found

@@ -47,6 +47,9 @@ from .worker import Submit, inline
 
 # The taper hides part of a target that has moved this many sides of the window.
 _FAR_MOVE = 0.27
+# A filter with such a peak on a thing so unlike the views has learned that thing, and is taught the
+# first portrait again.
+_LEARNED_PEAK, _NOTHING_ALIKE = 0.7, 0.15
 # A target that has not been seen is first looked for at this share of the frame.
 _FIRST_SIZE = 1 / 3
 
@@ -191,6 +194,9 @@ class Track:
             model.update(seen, state, best.location, best.baselines, weight)
             if share := self._restorer.watch(frame, state.best.pose, state.seconds):
                 model.note_overlay(share)
+        elif best.features.peak > _LEARNED_PEAK and best.similarity < _NOTHING_ALIKE:
+            first = self.portraits[0]
+            model.teach(first.picture, Pose.of(first.box))
         if self.config.search and (found := self._redetector.find(seen, state, model)):
             self.observe(Scan(Source.REDETECTION, state.seconds, [Observation(found)]), [frame])
         if self._verifier:

@@ -88,7 +88,8 @@ class UntrustedTrack:
         if best and then.overlap(best.pose) > SAME_PLACE:
             self.detector.note(then, best)
         else:
-            peaks = [self.assess(frames[0], each.pose) for each in found[:_NEAREST]]
+            locate = self._filter.locator.locate
+            peaks = [locate(frames[0], each.pose).peak for each in found[:_NEAREST]]
             if max(peaks, default=0) <= _BETTER * max(self.location.peak, self.config.min_score):
                 return None
             best = found[peaks.index(max(peaks))]
