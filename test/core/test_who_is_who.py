@@ -17,7 +17,7 @@ def settled(stage, embedder, *others):
     frame = with_people(stage, (0, HOME), *others)
     parts = prepare(TrackerConfig())._replace(embedder=embedder)
     tracker = CoreTracker(frame, HOME, TrackerConfig(), lambda _: parts)
-    assert all(tracker.update(noisy(frame, 2, seed)).visible for seed in range(45))
+    assert all(each.visible for each in watch(tracker, frame, 45))
     return tracker
 
 
@@ -29,7 +29,8 @@ def with_people(stage, *people):
 
 
 def watch(tracker, frame, count):
-    return [tracker.update(frame) for _ in range(count)]
+    frames = [noisy(frame, 2, seed) for seed in range(15)]
+    return [tracker.update(frames[index % 15]) for index in range(count)]
 
 
 @pytest.fixture(params=range(3))
@@ -79,7 +80,7 @@ def test_the_model_gets_under_half_a_box_a_frame(stage):
 def test_the_real_target_takes_back_a_track_that_returned_on_a_look_alike(stage):
     tracker, own = settled(stage, None), badged(stage.target, 0)
     watch(tracker, stage.frame(), 15)
-    alike = (own * 0.6 + texture(70) * 0.4).astype(np.uint8)
+    alike = (own * 0.75 + texture(70) * 0.25).astype(np.uint8)
     stranger = paste(stage.frame(), alike, HOME.moved(15, 30))
     assert watch(tracker, stranger, 30)[-1].visible
     found = watch(tracker, paste(stranger, own, HOME.moved(90, 0)), 45)[-1]

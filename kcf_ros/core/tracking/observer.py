@@ -74,7 +74,8 @@ class Observer:
         if is_unbroken and then.is_sure and state.is_sure:
             others = [each for each in others if _are_apart(each.pose, then.best.reported_pose)]
             self._remember(target, others, frames, states)
-        else:
+        elif not (target and scan.source is Source.DETECTOR):
+            # While the reported box has a detection of its own, the others are other people.
             others = [each for each in others if not each.taken]
             self._spawn(others, testimony, frames, states)
         return Outcome(target, others)
