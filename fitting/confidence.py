@@ -64,7 +64,9 @@ _NOT_BEST, _DECISIVE, _SPOILED = 0.3, 3.0, 0.5
 # Some mistakes last, and cost so much more than their own frame: a followed target that is dropped,
 # and so no longer learned; in a crowd, a stranger after a gap, and the target after a crossing; and
 # elsewhere a return that is declined.
-_DROPPED, _STRANGER, _PASSED_BY, _DECLINED = 1.0, 3.5, 1.0, 5.0
+_DROPPED, _STRANGER, _PASSED_BY, _DECLINED = 2.0, 3.5, 2.0, 5.0
+# So does a cover or a passer-by that is followed in the target's place, and so learned.
+_TAKEN_OVER = {"cover": 6.0, "crowd": 1.2}
 
 
 def play_round(
@@ -141,6 +143,7 @@ def _weights(trial: Trial, labels: np.ndarray) -> np.ndarray:
         cost += after_gap * _STRANGER * (1 - labels) + (1 - after_gap) * _PASSED_BY * labels
     else:
         cost += after_gap * _DECLINED * labels
+    cost += _TAKEN_OVER.get(kind, 0) * (1 - labels) * (features["last_score"] > 0.5)
     return by_trial * by_frame[trial.frames] * np.where(trial.best, 1, _NOT_BEST) * cost
 
 

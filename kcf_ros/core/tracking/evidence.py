@@ -10,7 +10,7 @@ from math import exp
 from typing import NamedTuple
 
 from ..box import clip
-from .features import Against, Either, For
+from .features import Against, Either, For, Looks
 from .types import Hypothesis, Vouched
 
 # Seconds after which a source's word counts for a third.
@@ -28,9 +28,10 @@ class EvidenceFeatures(NamedTuple):
     hypothesis counts only as far as it was in doubt already, so they cannot break a sure track.
     """
 
-    # It has a detection; that is more like the target than the others are; it has had none.
+    # It has a detection; that is more like the target than the others are, which says nothing of
+    # identity, since some stranger leads while the target is hidden; and it has had none.
     detected: For = 0.0
-    detection_lead: For = 0.0
+    detection_lead: Looks = 0.0
     misses: Against = 0.0
 
     # The latest logit above and below the neutral one, and its running mean above that.
