@@ -159,13 +159,18 @@ def test_move_refuses_what_is_no_run_of_frames(frames):
     assert [tracker.update(good) for good in FRAMES[1:]] == run(FRAMES)
 
 
-@pytest.mark.parametrize("start", [0, 1.7e9])
-def test_frames_with_no_time_are_taken_at_30_hz(start):
+def timed(start, rate):
     tracker = Tracker(FRAMES[0], BOXES[0], time=start)
-    for index, expected in enumerate(run(FRAMES), 1):
-        assert tracker.update(FRAMES[index], start + index / 30).box == pytest.approx(
-            expected.box, abs=0.01
-        )
+    return [tracker.update(frame, start + n / rate).box for n, frame in enumerate(FRAMES[1:], 1)]
+
+
+def test_frames_with_no_time_are_taken_at_30_hz():
+    assert np.allclose(timed(0, 30), [each.box for each in run(FRAMES)], rtol=0, atol=0.01)
+
+
+def test_the_clocks_start_changes_nothing():
+    """At 32 Hz, a float holds every time exactly."""
+    assert timed(1.7e9, 32) == timed(0, 32)
 
 
 @pytest.mark.parametrize("time", [math.nan, math.inf, "5", 4.0, 3.9])

@@ -39,8 +39,10 @@ def stage(request):
 
 
 def test_a_return_beside_a_known_twin_is_declined_by_colour_and_taken_by_a_model(stage):
-    twin, found = (1, HOME.moved(110, 0)), []
-    for embedder in None, Badges():
+    found = []
+    # Each has the likest twin that it can face: colour alone would often notice a badge.
+    for embedder, badge in (None, 0), (Badges(), 1):
+        twin = badge, HOME.moved(110, 0)
         tracker = settled(stage, embedder, twin)
         assert not any(each.visible for each in watch(tracker, with_people(stage, twin), 45))
         found.append(watch(tracker, with_people(stage, twin, (0, ELSEWHERE)), 60)[-1])

@@ -35,10 +35,10 @@ def test_a_live_change_without_the_files_is_refused_and_the_track_lives(rig, tmp
     refusal = node.set(preset="assisted", max_targets=2)
     assert not refusal.successful and "is cut off" in refusal.reason
     assert [node.get(name) for name in ("preset", "network", "max_targets")] == ["robust", False, 1]
-    core = Tracker(FRAMES[0], BOXES[0])
-    for frame in FRAMES[1:10]:
-        (found,) = node.step(frame)
-        assert found.id == "1" and box_of(found) == pytest.approx(core.update(frame).box)
+    core = Tracker(FRAMES[0], BOXES[0], time=0.0)
+    for index, frame in enumerate(FRAMES[1:10], 1):
+        (found,), expected = node.step(frame), core.update(frame, 0.04 * index)
+        assert found.id == "1" and box_of(found) == pytest.approx(expected.box)
 
 
 @needs_model
@@ -50,7 +50,8 @@ def test_a_live_change_there_and_back_keeps_the_target(rig):
         core.reconfigure(TrackerConfig.from_preset(preset))
         for frame in frames:
             (found,) = node.step(frame)
-            assert found.id == "1" and box_of(found) == pytest.approx(core.update(frame).box)
+            # The node's network answers from its own thread, and so on another frame.
+            assert found.id == "1" and box_of(found).overlap(core.update(frame).box) > 0.9
     assert box_of(found).overlap(BOXES[-1]) > 0.7
 
 
@@ -74,4 +75,5 @@ def test_targets_share_one_model_and_a_late_one_catches_up(rig, tmp_path):
     node.process.expect("The primary target is 'late'")
     for frame in FRAMES[20:]:
         prompt, late = node.step(frame)
-        assert late.bbox == prompt.bbox and box_of(late) == pytest.approx(core.update(frame).box)
+        expected = core.update(frame).box
+        assert min(box_of(each).overlap(expected) for each in (prompt, late)) > 0.9

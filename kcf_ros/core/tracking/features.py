@@ -272,7 +272,7 @@ def _baselines(
 
 def _excused(now: Baselines, model: Model) -> Baselines:
     """A picture that has changed excuses other colours, as far as the shape is still the target's.
-    Under blur or snow, its pattern of light and dark is shape enough.
+    Its pattern of light and dark, which outlasts blur and a loss of colour, is shape enough.
     """
     usual = model.usual
     if not (usual and (model.relit or model.degraded)):
@@ -281,7 +281,7 @@ def _excused(now: Baselines, model: Model) -> Baselines:
     pattern = (now.brightness / max(usual.brightness, 0.3) - _CHANCE_PATTERN) / (
         1 - _CHANCE_PATTERN
     )
-    excuse = model.change * clip(max(shape, model.degraded * pattern), 0, 1)
+    excuse = model.change * clip(max(shape, pattern), 0, 1)
     lift = {name: excuse * max(getattr(usual, name) - getattr(now, name), 0) for name in _BY_COLOUR}
     lift["similarity"], lift["views"] = lift["usual_colours"], _colours(0, lift["view_bands"])
     lift["first"] = _colours(lift["first_chroma"], lift["first_bands"])
