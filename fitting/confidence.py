@@ -64,7 +64,7 @@ _NOT_BEST, _DECISIVE, _SPOILED = 0.3, 3.0, 0.5
 # Some mistakes last, and cost so much more than their own frame: a followed target that is dropped,
 # and so no longer learned; in a crowd, a stranger after a gap, and the target after a crossing; and
 # elsewhere a return that is declined.
-_DROPPED, _STRANGER, _PASSED_BY, _DECLINED = 2.0, 3.5, 2.0, 5.0
+_DROPPED, _STRANGER, _PASSED_BY, _DECLINED = 3.0, 3.5, 2.0, 5.0
 # So does a cover or a passer-by that is followed in the target's place, and so learned.
 _TAKEN_OVER = {"cover": 6.0, "crowd": 1.2}
 
