@@ -43,7 +43,7 @@ unpack_arm_python() {
     -o Debug::NoLocking=1)
   "${apt[@]}" update
   "${apt[@]}" install --download-only --no-install-recommends -y \
-    libpython3-dev python3-numpy python3-pytest python3-hypothesis
+    libpython3-dev python3-numpy python3-pil python3-pytest python3-hypothesis
   for package in "$work"/cache/archives/*.deb; do dpkg-deb -x "$package" "$work/arm"; done
 }
 
