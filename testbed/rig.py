@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -59,6 +60,11 @@ class Process(subprocess.Popen):
     @property
     def log(self) -> str:
         return self._log.read_text()
+
+    @property
+    def own_lines(self) -> list[str]:
+        """The middleware writes to the same stream."""
+        return [line for line in self.log.splitlines() if not re.search(r"\[(rmw|RTPS)_", line)]
 
     def expect(self, text: str, times: int = 1) -> None:
         try:

@@ -23,7 +23,7 @@ needs_model = pytest.mark.skipif(
 def test_without_its_files_the_node_exits_with_the_cure(rig, tmp_path):
     process = rig.start(TRACKER, preset="assisted", model_dir=str(tmp_path))
     assert process.wait(30) == 1
-    (line,) = [line for line in process.log.splitlines() if "[rmw_" not in line]
+    (line,) = process.own_lines
     assert line.startswith("error: ") and str(tmp_path) in line and "kcf model download" in line
 
 

@@ -210,5 +210,5 @@ def test_it_says_in_one_line_why_it_cannot_start(rig, missing, connection, words
     given = ["--ros-args", "-p", f"connection:={connection}"] if connection else []
     process = rig.run([python, option, code, *given])
     assert process.wait(30) == 1
-    (line,) = [each for each in process.log.splitlines() if "[rmw_" not in each]
+    (line,) = process.own_lines
     assert line.startswith("error: ") and words in line

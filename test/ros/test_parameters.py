@@ -59,5 +59,4 @@ def test_another_nodes_parameter_in_this_ones_section_is_named(rig, tmp_path, se
 def test_a_bad_value_at_the_start_is_one_clear_line(rig):
     process = rig.start(TRACKER, update_rate=7)
     assert process.wait(30) == 1
-    ours = [line for line in process.log.splitlines() if "[rmw_" not in line]
-    assert ours == ["error: update_rate must be a number from 0 to 1, not 7"]
+    assert process.own_lines == ["error: update_rate must be a number from 0 to 1, not 7"]

@@ -86,7 +86,7 @@ def test_a_photo_is_taken_once_when_it_is_set(rig, tmp_path):
 def test_with_a_bad_file_the_node_exits_with_the_cause(rig, name):
     process = rig.start(TRACKER, **{name: __file__})
     assert process.wait(30) == 1
-    (line,) = [line for line in process.log.splitlines() if "[rmw_" not in line]
+    (line,) = process.own_lines
     assert line.startswith("error: ") and f"{__file__}: it is no " in line
 
 
