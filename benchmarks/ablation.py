@@ -7,28 +7,38 @@ import pickle
 import numpy as np
 from scipy.special import expit
 
-from fitting.confidence import NAMES, PARTS, fit_folds, rows_of
+from fitting.confidence import COSTS, PARTS, Rows, fit_without, rows_of
 from fitting.regression import logits
-from fitting.trials import Trial
 from fitting.videos import FOLDS, WORK
+from kcf_ros.core.tracking.confidence import FACTORS
+from kcf_ros.core.tracking.features import Situation
 
 
-def log_loss(done: list[Trial], names: list[str]) -> float:
-    features, labels, folds = rows_of(done)
-    columns, chances = dict(zip(NAMES, features.T, strict=True)), np.zeros(len(labels))
-    for fold, weights in enumerate(fit_folds(done, names)[:FOLDS]):
-        factors = [expit(logits(columns, factor)) for factor in weights.values()]
-        chances[folds == fold] = np.prod(factors, axis=0)[folds == fold]
-    chances = chances.clip(1e-4, 1 - 1e-4)
-    return -np.mean(labels * np.log(chances) + (1 - labels) * np.log1p(-chances))
+def log_losses(rows: dict[Situation, Rows], names: list[str]) -> np.ndarray:
+    """In each situation."""
+    losses = np.zeros(len(rows))
+    for fold in range(FOLDS):
+        weights = fit_without(rows, fold, names, None)
+        for situation, every in rows.items():
+            own = every.only(every.folds == fold)
+            factors = [expit(logits(own.columns, weights[name])) for name in FACTORS[situation]]
+            chances = np.prod(factors, axis=0).clip(1e-4, 1 - 1e-4)
+            each = own.labels * np.log(chances) + (1 - own.labels) * np.log1p(-chances)
+            losses[situation] -= each.sum() / len(every.labels)
+    return losses
 
 
 def main() -> None:
-    done, names = pickle.loads((WORK / "robust.pickle").read_bytes()), PARTS["robust"]
-    print(f"Log loss with every feature: {(whole := log_loss(done, names)):.4f}")
+    rows, names = (
+        rows_of(pickle.loads((WORK / "robust.pickle").read_bytes()), COSTS),
+        PARTS["robust"],
+    )
+    print("| Left out |", *(f"{situation.name.capitalize()} |" for situation in rows))
+    whole = log_losses(rows, names)
+    print("| Nothing |", *(f"{loss:.4f} |" for loss in whole))
     for left_out in names:
-        loss = log_loss(done, [name for name in names if name != left_out])
-        print(f"Without {left_out}: {loss - whole:+.4f}", flush=True)
+        losses = log_losses(rows, [name for name in names if name != left_out])
+        print(f"| {left_out} |", *(f"{loss:+.4f} |" for loss in losses - whole), flush=True)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from .videos import WORK, find_videos
 
 _PARTS = *PARTS, "click"
 # Of staged episodes, for each sequence and round.
-_EPISODES = {"robust": 8, "assisted": 4, "reid": 3}
+_EPISODES = {"robust": 12, "assisted": 6, "reid": 4}
 
 
 def main() -> None:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
 from kcf_ros import TrackerConfig
-from kcf_ros.core.tracking.confidence import Weights, signs_of
+from kcf_ros.core.tracking.confidence import FACTORS, Weights
 from kcf_ros.core.tracking.evidence import EvidenceFeatures
-from kcf_ros.core.tracking.features import Features
+from kcf_ros.core.tracking.features import Features, Situation
+from kcf_ros.core.tracking.signs import signs_of
 
 from .regression import fit
 from .trials import Trial, trials
@@ -25,27 +27,21 @@ PARTS = {
     "reid": _OF_EMBEDDER,
 }
 # Good enough to gather the first rows with.
-FIRST_GUESSES = {
-    "robust": {
-        "appearance": {
-            "peak": 3,
-            "sharpness": 0.4,
-            "colour_contrast": 6,
-            "first_bands": 3,
-            "usual_colours": -5,
-            "edge_strength_change": -5,
-            "young": 1,
-            "bias": -2,
-        },
-        "identity": {"off_course": -2, "distractor_similarity": -3, "last_score": 2, "bias": 3},
+FIRST_GUESS: Weights = {
+    "appearance": {
+        "peak_change": 2,
+        "sharpness": 0.6,
+        "colour_contrast": 5,
+        "first_bands": 3,
+        "usual_colours": -4,
+        "edge_strength_change": -5,
+        "young": 1,
+        "bias": -0.5,
     },
-    "assisted": {"appearance": {"verifier_for": 0.3}, "identity": {"verifier_for": 0.1}},
-    "reid": {
-        factor: {"embedding_high": 4, "embedding_shortfall": -3}
-        for factor in ("appearance", "identity")
-    },
+    "identity": {"off_course": -2, "distractor_similarity": -3, "last_score": 2, "bias": 3},
+    "returning": {"sharpness": 0.7, "usual_similarity": 7, "rival": -6, "bias": -5},
 }
-_ROWS = 150_000
+_ROWS = 100_000  # of each situation
 # A trial counts as so many frames at most, so that no one failure outweighs the rest; and one of
 # real video as so many at least.
 _LONGEST, _SHORTEST = 150, 100
@@ -61,12 +57,38 @@ _REAL = {
 # Of a candidate that was not the answer; of the frames that are covered or soon after; and of those
 # after a wrong thing was learned.
 _NOT_BEST, _DECISIVE, _SPOILED = 0.3, 3.0, 0.5
-# Some mistakes last, and cost so much more than their own frame: a followed target that is dropped,
-# and so no longer learned; in a crowd, a stranger after a gap, and the target after a crossing; and
-# elsewhere a return that is declined.
-_DROPPED, _STRANGER, _PASSED_BY, _DECLINED = 3.0, 3.5, 2.0, 5.0
-# So does a cover or a passer-by that is followed in the target's place, and so learned.
-_TAKEN_OVER = {"cover": 6.0, "crowd": 1.2}
+# Of a return that the tracker was free to take, and so shows only the hard ones for long.
+_CLOSED = 0.15
+
+
+class Costs(NamedTuple):
+    """Some mistakes last, and cost so much more than their own frame."""
+
+    # A followed target that is dropped, and so no longer learned; and one missed in a crowd.
+    dropped: float
+    passed_by: float
+    # A cover or a passer-by that is followed in its place, and so learned; and a wrong return.
+    cover: float
+    passer_by: float
+    stranger: float
+
+
+COSTS = Costs(dropped=5, passed_by=2, cover=10, passer_by=1.5, stranger=1.6)
+# The rounds are played more boldly, to make the mistakes that the fit must learn from.
+_BOLD = Costs(dropped=4, passed_by=2, cover=8, passer_by=1.2, stranger=0.5)
+
+
+class Rows(NamedTuple):
+    features: np.ndarray
+    labels: np.ndarray
+    folds: np.ndarray
+
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        return dict(zip(NAMES, self.features.T, strict=True))
+
+    def only(self, which: np.ndarray) -> Rows:
+        return Rows(*(part[which] for part in self))
 
 
 def play_round(
@@ -85,40 +107,42 @@ def play_round(
 
 
 def fit_folds(
-    done: list[Trial], names: Collection[str], bases: list[Weights] | None = None
+    done: list[Trial], names: Collection[str], bases: list[Weights] | None, costs: Costs
 ) -> list[Weights]:
     """Without each fold in turn, and then to all."""
-    features, labels, folds = rows_of(done)
-    own, outside = signs_of(Features), signs_of(EvidenceFeatures)
-    factors = {
-        factor: {
-            name: sign for name, sign in (own[factor] | outside[factor]).items() if name in names
+    rows = rows_of(done, costs)
+    jobs = [(rows, fold, names, bases and bases[fold]) for fold in range(FOLDS + 1)]
+    return in_parallel(fit_without, jobs)
+
+
+def fit_without(
+    rows: dict[Situation, Rows], fold: int, names: Collection[str], base: Weights | None
+) -> Weights:
+    signs, weights = signs_of(Features, EvidenceFeatures), {}
+    for situation, every in rows.items():
+        factors = {
+            factor: {name: sign for name, sign in signs[factor].items() if name in names}
+            for factor in FACTORS[situation]
         }
-        for factor in own
-    }
-    jobs = (
-        (
-            dict(zip(NAMES, features[rows].T, strict=True)),
-            labels[rows],
-            factors,
-            bases and bases[fold],
-        )
-        for fold in range(FOLDS + 1)
-        for rows in [folds != fold]
-    )
-    return in_parallel(fit, jobs)
+        kept = every.only(every.folds != fold)
+        weights |= fit(kept.columns, kept.labels, factors, base)
+    return weights
 
 
-def rows_of(done: list[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Features, labels and folds, drawn by their weights."""
+def rows_of(done: list[Trial], costs: Costs) -> dict[Situation, Rows]:
+    """Drawn by their weights."""
     labels = [_labels(trial) for trial in done]
-    weights = [_weights(trial, label) for trial, label in zip(done, labels, strict=True)]
-    # Evenly spaced draws add no noise of their own.
-    total = np.cumsum(np.concatenate(weights))
-    drawn = np.searchsorted(total, (np.arange(_ROWS) + 0.5) * total[-1] / _ROWS)
+    weights = np.concatenate([_weights(*pair, costs) for pair in zip(done, labels, strict=True)])
+    situations = np.concatenate([trial.situations for trial in done])
     folds = np.repeat([trial.fold for trial in done], [len(trial.best) for trial in done])
-    features = np.concatenate([trial.features for trial in done])
-    return features[drawn], np.concatenate(labels)[drawn], folds[drawn]
+    every = Rows(np.concatenate([trial.features for trial in done]), np.concatenate(labels), folds)
+    drawn = {}
+    for situation in Situation:
+        # Evenly spaced draws add no noise of their own.
+        total = np.cumsum(weights * (situations == situation))
+        marks = (np.arange(_ROWS) + 0.5) * total[-1] / _ROWS
+        drawn[situation] = every.only(np.searchsorted(total, marks))
+    return drawn
 
 
 def _labels(trial: Trial) -> np.ndarray:
@@ -127,7 +151,7 @@ def _labels(trial: Trial) -> np.ndarray:
     return np.clip(trial.overlaps / 0.2 - 0.4, 0, 1) * showing
 
 
-def _weights(trial: Trial, labels: np.ndarray) -> np.ndarray:
+def _weights(trial: Trial, labels: np.ndarray, costs: Costs) -> np.ndarray:
     count, (_, overlap, learned) = len(trial.answers), trial.answers.T
     decisive = np.convolve(trial.covered > 0.999, np.ones(30))[:count] > 0
     spoiled = np.cumsum(learned * (overlap <= 0.1)) > 4
@@ -136,15 +160,18 @@ def _weights(trial: Trial, labels: np.ndarray) -> np.ndarray:
     if (kind := trial.kind.removesuffix(", detector")) in _REAL:
         by_trial *= _REAL[kind] * max(_SHORTEST / count, 1)
 
-    features = dict(zip(NAMES, trial.features.T, strict=True))
-    after_gap = np.maximum(features["astray"], features["long_unseen"] > np.log1p(3))
-    cost = 1 + _DROPPED * labels * (features["last_score"] > 0.5)
-    if kind.startswith("crowd"):
-        cost += after_gap * _STRANGER * (1 - labels) + (1 - after_gap) * _PASSED_BY * labels
-    else:
-        cost += after_gap * _DECLINED * labels
-    cost += _TAKEN_OVER.get(kind, 0) * (1 - labels) * (features["last_score"] > 0.5)
-    return by_trial * by_frame[trial.frames] * np.where(trial.best, 1, _NOT_BEST) * cost
+    is_return = trial.situations == Situation.RETURNING
+    is_held = ~is_return & (trial.features[:, NAMES.index("last_score")] > 0.5)
+    if_missed = costs.dropped * is_held + costs.passed_by * ~is_return * kind.startswith("crowd")
+    taken_over = {"cover": costs.cover, "crowd": costs.passer_by}.get(kind, 0)
+    if_taken = taken_over * is_held + costs.stranger * is_return
+    cost = 1 + labels * if_missed + (1 - labels) * if_taken
+    by_row = np.where(
+        is_return,
+        np.where(np.isin(trial.frames, trial.declining), 1, _CLOSED),
+        by_frame[trial.frames],
+    )
+    return by_trial * by_row * np.where(trial.best, 1, _NOT_BEST) * cost
 
 
 def fit_part(
@@ -157,12 +184,11 @@ def fit_part(
     seed: int,
 ) -> tuple[list[Weights], list[Trial]]:
     """The weights as `fit_folds` gives them, and the trials that they were fitted to."""
-    guess, history = FIRST_GUESSES[part], []
-    by_fold = [{f: {**base[f], **guess[f]} for f in guess} for base in bases or [guess] * FOLDS]
+    by_fold, history = bases or [FIRST_GUESS] * FOLDS, []
     for number in range(rounds):
         history.append(play_round(videos, config, by_fold, episodes, (seed, number)))
         print(f"{part}: round {number + 1} of {rounds}", flush=True)
         # A first guess goes where no fitted confidence would.
         done = [trial for some in history[not bases and number > 0 :] for trial in some]
-        by_fold = fit_folds(done, PARTS[part], bases)
+        by_fold = fit_folds(done, PARTS[part], bases, _BOLD if number + 1 < rounds else COSTS)
     return by_fold, done

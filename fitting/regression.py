@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-_RIDGE = 1e-3
+_RIDGE = 1.5e-3
 
 Signs = Mapping[str, int]
 

@@ -15,18 +15,18 @@ Random = np.random.Generator
 
 # Each kind's share of the episodes, and its length in frames.
 _KINDS = {
-    "plain": (0.08, 160),
-    "cover": (0.22, 120),
-    "twin": (0.08, 100),
-    "light": (0.08, 50),
-    "damage": (0.18, 70),
-    "edge": (0.09, 60),
-    "jolt": (0.03, 40),
-    "zoom": (0.04, 50),
+    "plain": (0.06, 160),
+    "cover": (0.36, 90),
+    "twin": (0.06, 100),
+    "light": (0.07, 50),
+    "damage": (0.16, 70),
+    "edge": (0.07, 60),
+    "jolt": (0.02, 40),
+    "zoom": (0.03, 50),
     "pan": (0.03, 50),
-    "away": (0.08, 120),
+    "away": (0.06, 120),
     "roll": (0.04, 60),
-    "near": (0.05, 70),
+    "near": (0.04, 70),
 }
 # Wider pictures are halved, to save time.
 _WIDEST = 720
@@ -83,12 +83,9 @@ def _stage(
         gain = random.choice((1, 1, between(1.25, 1.8), between(0.5, 0.8)))
         episode.twin(sides * np.cos(angle), sides * np.sin(angle), random.choice((0, 5)), gain)
     if kind in ("cover", "twin"):
-        # Now and then the cover is of the scene's own stuff, or blank.
-        blank = random.integers(8, size=scenery.shape, dtype=np.uint8) + int(random.integers(248))
-        scenery = (scenery, picture, blank)[random.choice(3, p=(0.75, 0.15, 0.1))]
-        scenery = np.roll(scenery[::-1], random.integers(400, size=2), (0, 1))
+        cover = _cover(picture, scenery, episode.box(at), random)
         episode.cover(
-            at, random.integers(10, 50), scenery, random.integers(1, 16), random.integers(4),
+            at, random.integers(10, 40), cover, random.integers(1, 16), random.integers(4),
             between(1.1, 1.7), random.choice((1, 1, 8)), random.random() < 0.3,
         )  # fmt: skip
     elif kind == "edge":
@@ -121,6 +118,18 @@ def _stage(
             ways = (way + lap / 2) % lap - lap / 2, lap / 2 - np.abs(way - lap / 2)
             places[:, 0] += random.choice((1, -1)) * ways[random.choice((0, 1, 1))]
         episode.film(size, places, int(speed / 3) * (kind == "pan"))
+
+
+def _cover(picture: np.ndarray, scenery: np.ndarray, box: Box | None, random: Random) -> np.ndarray:
+    """Another video's target in this one's place, other scenery, the scene's own, or a blank."""
+    (height, width), kind = picture.shape[:2], random.choice(4, p=(0.5, 0.3, 0.12, 0.08))
+    if kind == 0 and box:
+        x, y = box.centre
+        way = round(y - height / 2), round(x - width / 2)
+        return np.roll(cv2.resize(scenery, (width, height)), way, (0, 1))
+    blank = random.integers(8, size=scenery.shape, dtype=np.uint8) + int(random.integers(248))
+    stuff = (scenery, scenery, picture, blank)[kind]
+    return np.roll(stuff[::-1], random.integers(400, size=2), (0, 1))
 
 
 class _Halved:

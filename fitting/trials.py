@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -27,6 +28,7 @@ from .videos import Video
 Random = np.random.Generator
 # A whole sequence counts for no more than a part of one, so that is all that a round plays.
 _MOST_FRAMES = 400
+_DECLINING = 2.0  # seconds
 
 
 class Play(NamedTuple):
@@ -42,14 +44,18 @@ class Play(NamedTuple):
     # For each frame, the share of the target that a staged cover hides.
     covered: np.ndarray | None = None
     figures: Callable[[np.ndarray, np.ndarray], dict[str, float]] = lambda *_: {}
+    # Frames on which nothing is taken. A return that is taken at once would teach next to nothing.
+    declining: range = range(0)
 
 
 class Trial(NamedTuple):
     fold: int
     kind: str
     figures: dict[str, float]
-    # For each candidate: its features, its frame, its overlap with the target, and if it was best.
+    # For each candidate: its features, its situation, its frame, its overlap with the target, and
+    # whether it was the best.
     features: np.ndarray
+    situations: np.ndarray
     frames: np.ndarray
     overlaps: np.ndarray
     best: np.ndarray
@@ -57,6 +63,7 @@ class Trial(NamedTuple):
     # overlap and weight in learning.
     covered: np.ndarray
     answers: np.ndarray
+    declining: range
 
 
 def trials(
@@ -104,7 +111,7 @@ def _lessons(
     episodes: int,
     random: Random,
 ) -> Iterator[Play]:
-    kind, share = "crowd" if video.is_crowd else "sequence", episodes / 8
+    kind, share = "crowd" if video.is_crowd else "sequence", episodes / 12
 
     def coin(chance: float = 0.5) -> bool:
         return bool(random.random() < chance)
@@ -121,13 +128,14 @@ def _lessons(
         for walk, detected in some(1, random=random, after_exit=10):
             part = _part(walk, 0 if video.is_crowd else random.integers(len(walk.frames) // 2))
             scenery = sceneries[random.integers(len(sceneries))]
-            if away := returns.looked_away(
-                part, random.uniform(0.7, 2.5), random.uniform(0.7, 5), scenery
-            ):
-                yield _of_walk(f"{kind}, return", away[0], detected, detected or coin(), away[1])
+            before, gap = random.uniform(0.7, 2.5), random.uniform(0.7, 5)
+            if away := returns.looked_away(part, before, gap, scenery):
+                play = _of_walk(f"{kind}, return", away[0], detected, detected or coin(), away[1])
+                yield play._replace(declining=range(away[1], away[1] + round(_DECLINING * rate)))
     for walk, detected in some(0.4, random=random, after_exit=10):
         if len(walk.frames) > 4 * rate:
-            yield _of_photo(f"{kind}, photo", walk, detected, random)
+            play = _of_photo(f"{kind}, photo", walk, detected, random)
+            yield play._replace(declining=range(round(_DECLINING * rate)))
     if not video.is_crowd:
         (walk,) = video.walks(frames, rate)
         for kind, episode, first in staged(frames, walk.truth, sceneries, episodes, random):
@@ -200,14 +208,16 @@ def _run(play: Play, fold: int, config: TrackerConfig, parts: Parts) -> Trial:
 
     for index in range(1, len(play.truth)):
         frames.append(play.frame(index))
+        if play.declining:
+            least = 1.0 if index in play.declining else config.min_score
+            tracker.reconfigure(dataclasses.replace(config, min_score=least))
         estimate, track = tracker.answer(frames[-1], index * period), tracker.track
         for candidate, *_ in track.scored:
             hypothesis, pose = candidate.hypothesis, candidate.location.pose
             features = *candidate.features, *evidence_features(hypothesis, track.state.seconds)
             box = hypothesis._replace(pose=pose).reported_pose.box
-            candidates.append(
-                (features, index - 1, overlap(box, index), candidate is track.decision.best)
-            )
+            row = features, candidate.situation, index - 1, overlap(box, index)
+            candidates.append((*row, candidate is track.decision.best))
         reported.append(estimate.visible)
         answers.append(
             (estimate.score, overlap(estimate.box, index), min(track.decision.weight, 1))
@@ -224,4 +234,4 @@ def _run(play: Play, fold: int, config: TrackerConfig, parts: Parts) -> Trial:
     )
     figures = play.figures(np.array(reported), overlaps)
     rows = np.array(features, np.float32), *map(np.array, others)
-    return Trial(fold, play.kind, figures, *rows, covered[1:], np.array(answers))
+    return Trial(fold, play.kind, figures, *rows, covered[1:], np.array(answers), play.declining)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import cv2
 import numpy as np
 
+from kcf_ros import Box
 from kcf_ros.offline.sequences import Sequence, find_sequences
 from testbed.crowds import Walk, read_detections, walks
 
@@ -65,9 +66,14 @@ def find_videos(folder: Path) -> list[Video]:
 
 
 def sceneries(videos: list[Video]) -> dict[int, np.ndarray]:
-    """The first picture of each sequence, by its number."""
-    firsts = ((video.number, sequence) for video in videos if (sequence := video.sequence))
-    return {number: cv2.resize(next(sequence.frames()), (480, 360)) for number, sequence in firsts}
+    """The first picture of each sequence, by its number, rolled round to centre its target."""
+    pictures = {}
+    for video in videos:
+        if sequence := video.sequence:
+            picture, (x, y) = next(sequence.frames()), Box(*sequence.truth[0]).centre
+            way = round(picture.shape[0] / 2 - y), round(picture.shape[1] / 2 - x)
+            pictures[video.number] = cv2.resize(np.roll(picture, way, (0, 1)), (480, 360))
+    return pictures
 
 
 def in_parallel(work: Callable[..., _Result], jobs: Iterable[tuple[Any, ...]]) -> list[_Result]:

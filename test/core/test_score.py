@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from kcf_ros import Box, Tracker, TrackerConfig
 from kcf_ros.core.pose import Pose
-from kcf_ros.core.tracking.confidence import Confidence, signs_of
+from kcf_ros.core.tracking.confidence import Confidence
 from kcf_ros.core.tracking.decision import Scored, decide
 from kcf_ros.core.tracking.evidence import EvidenceFeatures
-from kcf_ros.core.tracking.features import Features
+from kcf_ros.core.tracking.features import Features, Situation
 from kcf_ros.core.tracking.motion import Motion
+from kcf_ros.core.tracking.signs import signs_of
 from kcf_ros.core.tracking.types import Detected, Evidence, Hypothesis, Status, TrackState, Vouched
 from kcf_ros.weights import fitted
 from testbed.episodes import Episode
@@ -66,16 +67,22 @@ def test_no_score_by_colour_ends_lost(scores):
 def test_the_score_is_a_product_of_logistics_and_a_caller_adds_to_its_log_odds(
     peak, haste, vouched
 ):
-    weights = {"a": {"peak": 1.5, "detected": 0.7, "bias": 0.2}, "b": {"haste": -2, "bias": 1}}
+    weights = {
+        "appearance": {"peak_change": 1.5, "detected": 0.7, "bias": 0.2},
+        "identity": {"haste": -2, "bias": 1},
+        "returning": {"peak_change": 0.4, "bias": -1},
+    }
     evidence = Evidence(detected=Detected(0.0, is_hit=True), vouched=Vouched(0.0, vouched))
     scored = candidate(START.best._replace(evidence=evidence, continuity=0.0))
-    scored = scored._replace(features=scored.features._replace(peak=peak, haste=haste))
+    scored = scored._replace(features=scored.features._replace(peak_change=peak, haste=haste))
     sums = np.array([1.5 * peak + 0.2, 1 - 2 * haste])
     unaided, aided = (
         np.prod(1 / (1 + np.exp(-logits))) for logits in (sums, sums + np.array((0.7, 0)))
     )
     expected = 1 / (1 + (1 / aided - 1) * np.exp(-vouched))
     assert Confidence(weights)(scored, 0.0) == pytest.approx((expected, unaided))
+    returning = scored._replace(situation=Situation.RETURNING)
+    assert Confidence(weights)(returning, 0.0)[1] == pytest.approx(1 / (1 + np.exp(1 - 0.4 * peak)))
 
 
 @given(st.floats(0, 1), st.floats(0, 1), st.integers(1, 12), st.integers(0, 3))
@@ -101,9 +108,8 @@ def test_answering_and_then_learning_is_one_update():
 
 
 def test_the_stored_weights_are_of_just_the_declared_features_and_keep_their_signs():
-    own, outside = signs_of(Features), signs_of(EvidenceFeatures)
-    for factor, weights in fitted()["confidence"].items():
-        signs = own[factor] | outside[factor] | {"bias": 0}
+    for factor, declared in signs_of(Features, EvidenceFeatures).items():
+        weights, signs = fitted()["confidence"][factor], declared | {"bias": 0}
         assert weights.keys() == signs.keys()
         assert all(weight * signs[name] >= 0 for name, weight in weights.items())
 

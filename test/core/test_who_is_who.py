@@ -103,3 +103,13 @@ def test_new_settings_keep_the_portraits_and_reach_a_target_that_is_yet_to_be_se
     kept = len(tracker.portraits)
     tracker.reconfigure(TrackerConfig(window=2.4))
     assert watch(tracker, frame, 2)[-1].visible and len(tracker.portraits) >= kept >= 4
+
+
+@pytest.mark.parametrize("size", [(30, 96), (56, 56), (96, 30)])
+def test_a_unique_target_of_any_shape_is_found_after_the_camera_has_looked_away(stage, size):
+    home, back = Box(80, 90, *size), Box(300, 200, *size)
+    tracker = CoreTracker(stage.frame(home), home, TrackerConfig(), prepare)
+    assert all(each.visible for each in watch(tracker, stage.frame(home), 45))
+    assert not any(each.visible for each in watch(tracker, Stage(480, 360, 9).background, 120))
+    found = watch(tracker, stage.frame(back), 45)[-1]
+    assert found.visible and found.box.overlap(back) > 0.6

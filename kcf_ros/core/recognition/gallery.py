@@ -28,11 +28,10 @@ _FADING = 0.99
 
 
 class Distractor(NamedTuple):
-    """Something that is known not to be the target, and how like two of its templates it was."""
+    """Something that is known not to be the target, and how like its usual template it was."""
 
     pose: Pose
     to_usual: float
-    to_first: float
 
 
 class Comparison(NamedTuple):
@@ -103,9 +102,8 @@ class Gallery:
 
     def add_distractor(self, pose: Pose, descriptor: np.ndarray, compared: Comparison) -> None:
         """It takes the place of itself, or else of the weakest."""
-        templates = compared.templates
-        found = Distractor(pose, templates[USUAL][SIMILARITY], templates[FIRST][SIMILARITY])
-        known = [Distractor(at, a * _FADING, b * _FADING) for at, a, b in self.distractors]
+        found = Distractor(pose, compared.templates[USUAL][SIMILARITY])
+        known = [Distractor(at, alike * _FADING) for at, alike in self.distractors]
         self.distractors = known
         same = (row for row, old in enumerate(known) if old.pose.overlap(pose) > 0.3)
         row = next(same, len(known))

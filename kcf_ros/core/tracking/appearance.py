@@ -98,7 +98,7 @@ class Model:
     def follow(self, camera: CameraMotion, is_astray: bool) -> None:
         """What changes in other scenery says nothing of how the target looks now."""
         gallery, carry = self.gallery, camera.carry
-        gallery.distractors = [Distractor(carry(at), a, b) for at, a, b in gallery.distractors]
+        gallery.distractors = [Distractor(carry(at), alike) for at, alike in gallery.distractors]
         if is_astray:
             self._note_change(np.zeros(5), 0j)
         elif camera.light is not None or camera.grain:

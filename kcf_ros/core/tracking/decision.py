@@ -16,8 +16,6 @@ from .types import CONFIRMED, SAME_PLACE, SURE, Hypothesis, LastSeen, Status, Tr
 
 # The best of many places is luckier than the followed one, so it must lead by these odds.
 _LEAD = 1.3
-# While a box is reported, another needs this score to take its place.
-_CHALLENGE = 0.9
 # Between two that pass, no score counts as more than the first; similarity has this weight.
 _AMPLE, _SAY_OF_VIEWS = 0.95, 20.0
 # A runner-up needs this score, and has so many frames to take a seen target's place.
@@ -63,9 +61,7 @@ def decide(
     def hits(each: Scored) -> int:
         hypothesis = each.candidate.hypothesis
         may_return = state.status is not Status.LOST or is_recognised(hypothesis)
-        challenges = state.status is Status.TRACKING and hypothesis.id != followed
-        passes = each.score >= max(min_score, _CHALLENGE * challenges)
-        return hypothesis.hits + 1 if passes and may_return else 0
+        return hypothesis.hits + 1 if each.score >= min_score and may_return else 0
 
     def rank(each: Scored) -> tuple[bool, float]:
         is_followed = each.candidate.hypothesis.id == followed
@@ -127,14 +123,12 @@ def _last_seen(state: TrackState, best: Hypothesis) -> LastSeen:
 
 
 def _likest_other(state: TrackState, best: Hypothesis, others: list[Scored]) -> float:
-    if best.id != state.best.id:
-        return 0.0
+    # The earlier one may be the very thing that is now the best.
+    earlier = state.runner_up - _FORGETTING * state.dt if best.id == state.best.id else 0.0
     apart = (
         each.candidate for each in others if each.candidate.location.pose.overlap(best.pose) < 0.1
     )
-    return max(
-        [state.runner_up - _FORGETTING * state.dt, 0.0, *(each.baselines.views for each in apart)]
-    )
+    return max([earlier, 0.0, *(each.baselines.views for each in apart)])
 
 
 def _updated(scored: Scored, pose: Pose, hits: int, state: TrackState) -> Hypothesis:

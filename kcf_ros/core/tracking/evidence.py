@@ -7,10 +7,10 @@ features here; and run `make fit`.
 from __future__ import annotations
 
 from math import exp
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from ..box import clip
-from .features import Against, Either, For, Looks
+from .signs import ON_RETURN, Against, Either, For, Looks
 from .types import Hypothesis, Vouched
 
 # Seconds after which a source's word counts for a third.
@@ -31,23 +31,23 @@ class EvidenceFeatures(NamedTuple):
     # It has a detection; that is more like the target than the others are, which says nothing of
     # identity, since some stranger leads while the target is hidden; and it has had none.
     detected: For = 0.0
-    detection_lead: Looks = 0.0
-    misses: Against = 0.0
+    detection_lead: Annotated[Looks, ON_RETURN] = 0.0
+    misses: Annotated[Against, ON_RETURN] = 0.0
 
     # The latest logit above and below the neutral one, and its running mean above that.
-    verifier_for: For = 0.0
-    verifier_against: Against = 0.0
+    verifier_for: Annotated[For, ON_RETURN] = 0.0
+    verifier_against: Annotated[Against, ON_RETURN] = 0.0
     verifier_trend: For = 0.0
 
     # All in step with the embedder's reliability: see `Recognition`.
-    embedded: Either = 0.0
+    embedded: Annotated[Either, ON_RETURN] = 0.0
     embedded_in_doubt: Either = 0.0
-    embedding_similarity: For = 0.0
-    embedding_high: For = 0.0
+    embedding_similarity: Annotated[For, ON_RETURN] = 0.0
+    embedding_high: Annotated[For, ON_RETURN] = 0.0
     embedding_low: Against = 0.0
-    embedding_margin: For = 0.0
-    embedding_shortfall: Against = 0.0
-    unembedded: Against = 0.0
+    embedding_margin: Annotated[For, ON_RETURN] = 0.0
+    embedding_shortfall: Annotated[Against, ON_RETURN] = 0.0
+    unembedded: Annotated[Against, ON_RETURN] = 0.0
 
 
 def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeatures:

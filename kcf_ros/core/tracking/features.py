@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from math import exp, log, log1p, tanh
-from typing import Annotated, NamedTuple, TypeAlias
+import enum
+from math import exp, inf, log, log1p, tanh
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -22,82 +23,77 @@ from ..frame import Size
 from ..recognition.gallery import Comparison, Distractor
 from .appearance import Baselines, Model
 from .motion import share
+from .signs import ON_RETURN, Against, Either, For, Is, IsNot, Looks, LooksUnlike, Signs
 from .types import A_WHILE, Hypothesis, TrackState
 
 
-class Signs(NamedTuple):
-    """In each factor of the confidence: whether more of a feature speaks for the target (1),
-    against it (-1) or may do either (0). None if it has no part there.
-    """
+class Situation(enum.IntEnum):
+    """Each asks another question of a box, and so has its own weights."""
 
-    appearance: int | None = None
-    identity: int | None = None
-
-
-Looks: TypeAlias = Annotated[float, Signs(appearance=1)]
-LooksUnlike: TypeAlias = Annotated[float, Signs(appearance=-1)]
-Is: TypeAlias = Annotated[float, Signs(identity=1)]
-IsNot: TypeAlias = Annotated[float, Signs(identity=-1)]
-For: TypeAlias = Annotated[float, Signs(1, 1)]
-Against: TypeAlias = Annotated[float, Signs(-1, -1)]
-Either: TypeAlias = Annotated[float, Signs(0, 0)]
+    # The target is followed, or was until a moment ago, so its place and its course say much.
+    AT_HAND = 0
+    # The scene has been lost, or seconds have passed, so anyone may be anywhere.
+    RETURNING = 1
 
 
 class Features(NamedTuple):
     """The names are the keys of weights.json. Distances are in the target's sides."""
 
-    # The filter's peak, that over the usual one, and a running mean of it over the response's RMS.
-    peak: Looks
+    # The filter's peak over the usual one, and a running mean of it over the response's RMS.
     peak_change: Looks
-    sharpness: Looks
-    # How far the target's colours stand out from those round the box.
+    sharpness: Annotated[Looks, ON_RETURN]
+    # How far the target's colours stand out from those round the box, now and usually.
     colour_contrast: Looks
-    # Its colours against the first template's and the views'; and how well the target's usually do.
+    usual_contrast: Looks
+    # Against the templates and the views; and how well the target's own colours usually do.
+    recent_mismatch: LooksUnlike
+    usual_similarity: Annotated[For, ON_RETURN]
     first_chroma: For
     first_bands: For
     view_bands: For
-    view_similarity: For
+    colour_change: Looks
     usual_colours: LooksUnlike
-    lightness_change: Against
+    lightness_change: Annotated[Against, ON_RETURN]
+    # How much better its edges match what has been learned than the first view.
+    drift: Against
     # Whether the box has gone blank, or its texture has changed.
     contrast: Looks
-    edge_strength_change: LooksUnlike
+    edge_strength_change: Annotated[LooksUnlike, ON_RETURN]
     # How far the light and the picture's grain have changed since they were learned.
     relit: Annotated[float, Signs(appearance=0)]
     degraded: Annotated[float, Signs(appearance=0)]
     # The share of the box that is out of the picture, unless it was followed there.
-    outside: Against
+    outside: Annotated[Against, ON_RETURN]
+    # How far it has shrunk since the target was seen, and how fast it does. Small boxes match
+    # anything, and an occluder leaves ever less to hold on to.
+    shrunk: Annotated[Against, ON_RETURN]
+    shrinking: Against
     # Its motion through the scene, and in the filter's window.
     speed: Looks
-    shift: Looks
-    # How little the model has learned, and the time since the target was seen, on two scales.
+    shift: Annotated[Looks, ON_RETURN]
+    # How little the model has learned, and the time since the target was seen.
     young: Looks
     unseen: Either
-    long_unseen: Either
-    # The best hypothesis's last score, but for a gap; and its lowest since it was reported.
+    # The best hypothesis's last score, its lowest since it was reported, and its continuity.
     last_score: For
     lowest: Is
-    # From the last place in the frame; from a steady course; and the speed that would take it here.
-    distance_in_frame: IsNot
+    continuity: Is
+    # From a steady course, and the speed that would take it here.
     off_course: IsNot
     haste: IsNot
-    # Whether the scene has been lost since, how far out of the picture the target was, and that
-    # again if it was going by itself.
-    astray: Either
-    left_the_picture: IsNot
-    walked_out: IsNot
-    # Its similarity to distractors, and how near it is to one.
+    # Whether the scene is still known and the box near the last place in it, and how far out of
+    # the picture that was.
+    in_place: Annotated[Is, ON_RETURN]
+    left_the_picture: Annotated[IsNot, ON_RETURN]
+    # Its similarity to distractors.
     distractor_edges: LooksUnlike
     distractor_similarity: IsNot
-    at_distractor: IsNot
-    # After a gap, anyone may be anywhere: how like the target the likest distractor was; and how
-    # tall the target is, since a tall one is mostly a person, and people have their like about.
-    rivalled: IsNot
-    tall: IsNot
-    # By how much it is more like the target than like them, than they were, and than the runner-up.
-    band_margin: Is
-    first_margin: Is
-    lead: Is
+    # The higher of that similarity and the runner-up's to the views.
+    rival: Annotated[IsNot, ON_RETURN]
+    # On a return, how like the target the likest other thing has been.
+    rivalled: Annotated[IsNot, ON_RETURN]
+    # By how much its colours are more like the target's than like theirs.
+    band_margin: Annotated[Is, ON_RETURN]
 
 
 class Candidate(NamedTuple):
@@ -108,6 +104,7 @@ class Candidate(NamedTuple):
     descriptor: np.ndarray
     compared: Comparison
     baselines: Baselines
+    situation: Situation
     features: Features
     # A running mean of its similarity to the views, and how far that is under the target's usual.
     similarity: float
@@ -116,21 +113,14 @@ class Candidate(NamedTuple):
     is_ambiguous: bool
 
 
-class _Distractors(NamedTuple):
-    """The highest nearness, and similarities to two templates; and the nearest twin's distance."""
-
-    nearness: float
-    to_usual: float
-    to_first: float
-    twin: float | None
-
-
-# Seconds unseen that are no loss yet, and those that are a gap even in a known scene.
-_MOMENT, _LONG = 0.11, 2.0
+# Seconds unseen that are no loss yet, and those that make a return even in a known scene.
+_MOMENT, _LONG = 0.11, 3.0
 # A twin was this share as like the target as the target is; it counts from so many sides away.
 _TWIN, _AWAY = 0.8, 0.7
-# Past this haste the target has jumped, and it matters no more how far.
-_JUMP = 1.0
+# Past this haste, speed and shift, it matters no more how far. A box on nothing leaps about too.
+_JUMP, _FAST, _FAR_SHIFT = 1.0, 1.0, 0.1
+# More similarity to the recent template says nothing, since that learns whatever is followed.
+_FAIR_MATCH = 0.5
 _SHARPNESS_SECONDS, _SIMILARITY_SECONDS = 0.08, 0.15
 # The shares of the target's usual match, in shape and in light and dark, that other things reach.
 _CHANCE_SHAPE, _CHANCE_PATTERN = 0.2, 0.6
@@ -150,7 +140,8 @@ def measure(
     now = _excused(_baselines(location, compared, peak, log(edges + 0.03)), model)
     usual = model.usual or now
 
-    sharpness, similarity = location.peak / (location.response_rms + 1e-6), now.views
+    sharpness = location.peak / (location.response_rms + 1e-6)
+    similarity = now.views
     if hypothesis.sharpness:
         sharpness += (1 - share(state.dt, _SHARPNESS_SECONDS)) * (hypothesis.sharpness - sharpness)
         similarity += (1 - share(state.dt, _SIMILARITY_SECONDS)) * (
@@ -164,52 +155,52 @@ def measure(
         abs(centre - last.motion.position) / side,
     )
     left = 1 - last.in_frame.box.share_in(view) if unseen > _MOMENT and not last.astray else 0.0
-    is_astray = float(last.astray and unseen > A_WHILE)
-    gap = max(is_astray, clip(unseen / _LONG - 1, 0, 1))
+    is_return = unseen > (A_WHILE if last.astray else _LONG)
+    recent_match, usual_match, first_match = compared.templates
     runner_up = state.runner_up if is_best else state.best.similarity
     twin_level = _TWIN * max(now.similarity, _TWIN * usual.similarity)
-    others = _distractors(gallery.distractors, centre, side, twin_level)
     is_away = abs(centre - last.pose.centre) / side > _AWAY and (unseen > 0 or off_course > _AWAY)
-    is_ambiguous = others.twin is not None and is_away and (in_frame > _AWAY or others.twin < 1)
+    reach = inf if in_frame > _AWAY else side
+    is_ambiguous = is_away and _has_twin(gallery.distractors, twin_level, centre, reach)
 
     features = Features(
-        peak=peak,
         peak_change=log((max(peak, 0) + 0.05) / (max(usual.peak, 0) + 0.05)),
         sharpness=sharpness,
         colour_contrast=now.colour_contrast,
+        usual_contrast=usual.colour_contrast,
+        recent_mismatch=max(_FAIR_MATCH - recent_match[SIMILARITY], 0),
+        usual_similarity=now.similarity,
         first_chroma=now.first_chroma,
         first_bands=now.first_bands,
         view_bands=now.view_bands,
-        view_similarity=now.views,
+        colour_change=now.usual_colours - usual.usual_colours,
         usual_colours=usual.usual_colours,
         lightness_change=doubt and doubt * (1 - model.relit) * gallery.lightness_change(descriptor),
+        drift=usual_match[EDGES] - first_match[EDGES],
         contrast=log(brightness + 0.03),
         edge_strength_change=abs(now.edge_strength - usual.edge_strength) * (1 - model.degraded),
         relit=model.relit,
         degraded=model.degraded,
         outside=0.0 if is_best and unseen < _MOMENT and hypothesis.hits > 1 else 1 - in_view,
-        speed=log1p(0.7 * abs(hypothesis.motion.velocity) / side),
-        shift=abs(centre - location.window.centre) / location.window.side,
+        shrunk=unseen and max(log(side / pose.side), 0),
+        shrinking=max(-hypothesis.motion.growth, 0),
+        speed=min(log1p(0.7 * abs(hypothesis.motion.velocity) / side), _FAST),
+        shift=min(abs(centre - location.window.centre) / location.window.side, _FAR_SHIFT),
         young=exp(-model.learned / 12),
-        unseen=log1p(30 * min(unseen, 2)),
-        long_unseen=log1p(min(unseen, 8)),
-        last_score=is_best * (1 - gap) * hypothesis.score,
+        unseen=log1p(30 * min(unseen, _LONG)),
+        last_score=is_best * hypothesis.score,
         lowest=hypothesis.lowest,
-        distance_in_frame=log1p(in_frame),
+        continuity=hypothesis.continuity,
         off_course=min(off_course, 1),
         haste=0.0 if last.astray or (is_best and not unseen) else _haste(centre, state, is_best),
-        astray=is_astray,
+        in_place=0.0 if last.astray or not unseen else exp(-last.distance(centre)),
         left_the_picture=left,
-        walked_out=left
-        and left * min(abs(last.motion.velocity) * exp(min(unseen, 4)) / side / 2, 1),
         distractor_edges=compared.distractors[EDGES],
         distractor_similarity=_exceeds(compared.distractors[SIMILARITY], now.similarity - 0.05),
-        at_distractor=others.nearness,
-        rivalled=gap * min(others.to_usual / max(usual.similarity, 0.2), 1),
-        tall=gap and gap * clip(last.pose.height / last.pose.width - 1.3, 0, 1),
-        band_margin=doubt * clip(now.view_bands - compared.distractors[BANDS], -0.3, 0.3),
-        first_margin=clip(now.first - others.to_first, -0.15, 0.25),
-        lead=doubt * clip(now.views - runner_up, 0, 0.25) if runner_up else 0.0,
+        rival=max(compared.distractors[SIMILARITY], runner_up),
+        rivalled=is_return
+        and max([0, runner_up, *(each.to_usual for each in gallery.distractors)]),
+        band_margin=clip(now.view_bands - compared.distractors[BANDS], -0.3, 0.3),
     )
     shortfall = max(usual.views, runner_up + 0.1) - similarity
     return Candidate(
@@ -218,6 +209,7 @@ def measure(
         descriptor,
         compared,
         now,
+        Situation.RETURNING if is_return else Situation.AT_HAND,
         features,
         similarity,
         shortfall,
@@ -232,22 +224,8 @@ def _haste(centre: complex, state: TrackState, is_best: bool) -> float:
     return min(log1p(min(speeds)), _JUMP)
 
 
-def _distractors(
-    known: list[Distractor], centre: complex, side: float, twin_level: float
-) -> _Distractors:
-    nearness = to_usual = to_first = 0.0
-    twin = None
-    for each in known:
-        apart = abs(centre - each.pose.centre) / side
-        if (near := each.to_usual * (1 - apart)) > nearness:
-            nearness = near
-        if each.to_usual > to_usual:
-            to_usual = each.to_usual
-        if each.to_first > to_first:
-            to_first = each.to_first
-        if each.to_usual > twin_level and (twin is None or apart < twin):
-            twin = apart
-    return _Distractors(nearness, to_usual, to_first, twin)
+def _has_twin(known: list[Distractor], level: float, centre: complex, reach: float) -> bool:
+    return any(each.to_usual > level and abs(centre - each.pose.centre) < reach for each in known)
 
 
 def _baselines(

@@ -194,7 +194,7 @@ class Track:
             model.update(seen, state, best.location, best.baselines, weight)
             if share := self._restorer.watch(frame, state.best.pose, state.seconds):
                 model.note_overlay(share)
-        elif best.features.peak > _LEARNED_PEAK and best.similarity < _NOTHING_ALIKE:
+        elif any(_was_mislearned(each.candidate) for each in self.scored):
             first = self.portraits[0]
             model.teach(first.picture, Pose.of(first.box))
         if self.config.search and (found := self._redetector.find(seen, state, model)):
@@ -281,3 +281,7 @@ class Track:
         if self._recogniser:
             for scan in self._recogniser.collect():
                 self.observe(scan, frames)
+
+
+def _was_mislearned(candidate: Candidate) -> bool:
+    return candidate.baselines.peak > _LEARNED_PEAK and candidate.similarity < _NOTHING_ALIKE
