@@ -34,7 +34,7 @@ def main() -> None:
         "--reid-model", default="", help="an ONNX model for people; `reid` needs it"
     )
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--rounds", type=int, default=4, help="for robust; a network gets two")
+    parser.add_argument("--rounds", type=int, default=4, help="for robust; a network gets one")
     parser.add_argument("--out", type=Path, default=WEIGHTS_FILE, help="default: the package's")
     parser.add_argument("--work", type=Path, default=WORK, help="for each fold's fit")
     options = parser.parse_args()
@@ -57,7 +57,7 @@ def main() -> None:
         else:
             # A network's weights go on top of those that there are.
             bases = None if part == "robust" else json.loads((work / "folds.json").read_text())
-            rounds = 2 if bases else options.rounds
+            rounds = 1 if bases else options.rounds
             by_fold, done = fit_part(
                 videos, part, configs[part], bases, rounds, _EPISODES[part], seed
             )

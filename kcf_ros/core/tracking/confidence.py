@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from math import exp, tanh
 from operator import mul
 
-from .evidence import EvidenceFeatures, evidence_features, given_logit, is_recognised
+from .evidence import EvidenceFeatures, evidence_features, given_logit, is_recognised, is_refuted
 from .features import Candidate, Features, Situation
-from .types import NO_EVIDENCE
+from .types import CONFIRMED, NO_EVIDENCE
 
 # By regression, and then by feature or `bias`. A feature that is left out has no weight.
 Weights = Mapping[str, Mapping[str, float]]
@@ -47,7 +47,11 @@ class Confidence:
         evidence = evidence_features(hypothesis, seconds)
         pairs = zip(logits, factors, strict=True)
         logits = [sum(map(mul, weights, evidence), logit) for logit, (_, _, weights) in pairs]
-        score = _product(logits, 1.0 if is_recognised(hypothesis) else most)
+        if is_recognised(hypothesis):
+            most = 1.0
+        elif hypothesis.hits < CONFIRMED and is_refuted(hypothesis):
+            most = 0.5
+        score = _product(logits, most)
         raised = score * exp(given_logit(hypothesis, seconds))
         return raised / (raised + 1 - score + 1e-12), unaided
 

@@ -44,7 +44,7 @@ class EvidenceFeatures(NamedTuple):
     embedded_in_doubt: Either = 0.0
     embedding_similarity: Annotated[For, ON_RETURN] = 0.0
     embedding_high: Annotated[For, ON_RETURN] = 0.0
-    embedding_low: Against = 0.0
+    embedding_low: Annotated[Against, ON_RETURN] = 0.0
     embedding_margin: Annotated[For, ON_RETURN] = 0.0
     embedding_shortfall: Annotated[Against, ON_RETURN] = 0.0
     unembedded: Annotated[Against, ON_RETURN] = 0.0
@@ -107,3 +107,11 @@ def is_recognised(hypothesis: Hypothesis) -> bool:
         found.reliability * min(found.similarity / _KNOWN_SIMILARITY, found.margin / _KNOWN_MARGIN)
         >= 1
     )
+
+
+def is_refuted(hypothesis: Hypothesis) -> bool:
+    """By an embedder that tells the target from others, and finds it no liker than those."""
+    recognised = hypothesis.evidence.recognised
+    if not recognised:
+        return False
+    return recognised.recognition.reliability > 0.5 and recognised.recognition.similarity < 0

@@ -88,10 +88,9 @@ class Features(NamedTuple):
     # Its similarity to distractors.
     distractor_edges: LooksUnlike
     distractor_similarity: IsNot
-    # The higher of that similarity and the runner-up's to the views.
+    # On a return, the higher of that similarity and the runner-up's to the views. At hand, a twin
+    # beside the target is no cause to doubt it.
     rival: Annotated[IsNot, ON_RETURN]
-    # On a return, how like the target the likest other thing has been.
-    rivalled: Annotated[IsNot, ON_RETURN]
     # By how much its colours are more like the target's than like theirs.
     band_margin: Annotated[Is, ON_RETURN]
 
@@ -197,9 +196,7 @@ def measure(
         left_the_picture=left,
         distractor_edges=compared.distractors[EDGES],
         distractor_similarity=_exceeds(compared.distractors[SIMILARITY], now.similarity - 0.05),
-        rival=max(compared.distractors[SIMILARITY], runner_up),
-        rivalled=is_return
-        and max([0, runner_up, *(each.to_usual for each in gallery.distractors)]),
+        rival=is_return and max(compared.distractors[SIMILARITY], runner_up),
         band_margin=clip(now.view_bands - compared.distractors[BANDS], -0.3, 0.3),
     )
     shortfall = max(usual.views, runner_up + 0.1) - similarity
