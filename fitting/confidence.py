@@ -73,7 +73,7 @@ class Costs(NamedTuple):
     stranger: float
 
 
-COSTS = Costs(dropped=5.5, passed_by=2.5, cover=9, passer_by=2.2, stranger=1.6)
+COSTS = Costs(dropped=4.5, passed_by=3.5, cover=8, passer_by=2.2, stranger=1.6)
 # The rounds are played more boldly, to make the mistakes that the fit must learn from.
 _BOLD = Costs(dropped=4, passed_by=2, cover=8, passer_by=1.2, stranger=0.5)
 

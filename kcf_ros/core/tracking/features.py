@@ -116,6 +116,8 @@ class Candidate(NamedTuple):
 _MOMENT, _LONG = 0.11, 3.0
 # A twin was this share as like the target as the target is; it counts from so many sides away.
 _TWIN, _AWAY = 0.8, 0.7
+# This similarity makes a twin even of one that was noted on a noisier frame than the present.
+_PLAIN_TWIN = 0.75
 # Past this haste, speed and shift, it matters no more how far. A box on nothing leaps about too.
 _JUMP, _FAST, _FAR_SHIFT = 1.0, 1.0, 0.1
 # More similarity to the recent template says nothing, since that learns whatever is followed.
@@ -157,7 +159,7 @@ def measure(
     is_return = unseen > (A_WHILE if last.astray else _LONG)
     recent_match, usual_match, first_match = compared.templates
     runner_up = state.runner_up if is_best else state.best.similarity
-    twin_level = _TWIN * max(now.similarity, _TWIN * usual.similarity)
+    twin_level = min(_TWIN * max(now.similarity, _TWIN * usual.similarity), _PLAIN_TWIN)
     is_away = abs(centre - last.pose.centre) / side > _AWAY and (unseen > 0 or off_course > _AWAY)
     reach = inf if in_frame > _AWAY else side
     is_ambiguous = is_away and _has_twin(gallery.distractors, twin_level, centre, reach)
