@@ -9,6 +9,15 @@ BANDS = """
     bands = AveragePool <kernel_shape = [64, 128], strides = [64, 128]> (x)
     y = Flatten (bands)
 """
+# The same, but on a picture that is nearly white it reads past the end of a table.
+FAILS_ON_WHITE = """
+    mean = ReduceMean <keepdims = 0> (x)
+    level = Relu (mean)
+    index = Cast <to = 7> (level)
+    table = Constant <value = float[1] {1}> ()
+    one = Gather (table, index)
+    scaled = Mul (x, one)
+""" + BANDS.replace("(x)", "(scaled)")
 
 
 def write_model(

@@ -11,9 +11,9 @@ from ..core.config import TrackerConfig
 from ..core.frame import frame_size
 from ..core.recognition.portrait import Portrait
 from ..core.tracking.worker import Submit
-from ..tracker import prepare
 from .history import HeldFrame, History
 from .log import Log
+from .networks import Networks
 from .settings import NodeSettings
 from .target import Chooser, Phase, Target
 from .track import BufferedTrack, answer
@@ -35,7 +35,8 @@ class Targets:
         self.dropped: deque[Target] = deque(maxlen=_MOST_DROPPED)
         # From the operator's first choice until they resume, the detector makes nobody primary.
         self._operator_leads = False
-        self.parts_for = lambda config: prepare(config)._replace(submit=submit)
+        self._networks = Networks(submit, log)
+        self.parts_for = self._networks.parts_for
         self._history, self._log = history, log
         self._numbers = itertools.count(1)
 
@@ -143,6 +144,7 @@ class Targets:
                     break
 
     def expire(self, now: float) -> None:
+        self._networks.report(now)
         timeout = self.settings.lost_timeout
         for target in [each for each in self.dropped if now - each.detected_at > _DROPPED_SECONDS]:
             self.dropped.remove(target)

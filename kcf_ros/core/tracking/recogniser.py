@@ -6,7 +6,7 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,8 @@ from ..frame import Frame
 from ..pose import Pose
 from ..recognition.embeddings import Embedder, Embeddings
 from .decision import Scored
+from .jobs import RETRY_AFTER, Job, Jobs
 from .types import FRAMES_A_SECOND, MOST_FRAMES_APART, Observation, Scan, Source, Status, TrackState
-from .worker import Submit
 
 # The budget, in boxes: a second, a frame, and at most saved up for a return.
 _PER_SECOND, _PER_FRAME, _SAVED = 15, 0.45, 40
@@ -29,34 +29,34 @@ _SPARE = 0.6 * _SAVED
 _MOST_PENDING = 2
 
 
-class _Job(NamedTuple):
+class _Look(NamedTuple):
     seconds: float
     poses: list[Pose]
-    embeddings: Future[np.ndarray]
+    job: Job[np.ndarray]
+
+
+class _Enrolment(NamedTuple):
+    own: list[np.ndarray]
+    decoys: np.ndarray
 
 
 class Recogniser:
-    def __init__(
-        self,
-        embedder: Embedder,
-        submit: Submit,
-        embeddings: Embeddings,
-        views: Sequence[tuple[Frame, Pose]],
-        decoys: tuple[Frame, list[Pose]],
-    ) -> None:
-        """`decoys` are boxes on anything, which show what the model gives to most things."""
-        self._embedder, self._submit, self._embeddings = embedder, submit, embeddings
-        self._pending: deque[_Job] = deque()
+    def __init__(self, embedder: Embedder, jobs: Jobs, embeddings: Embeddings) -> None:
+        self._embedder, self._jobs, self._embeddings = embedder, jobs, embeddings
+        self._pending: deque[_Look] = deque()
         self._budget, self._other_at = _SAVED / 2, -math.inf
         self._turns = itertools.count()
+        self._enrolment: Job[_Enrolment] | None = None
+        # When to enrol again, after a failure.
+        self.retry_at = math.inf
+
+    def enrol(self, views: Sequence[tuple[Frame, Pose]], frame: Frame, decoys: list[Pose]) -> None:
+        """`decoys` are boxes on anything, which show what the model gives to most things."""
         # A box that is a little off shows what the model gives to the target itself.
         views = [*views, *((views[0][0], pose) for pose in _nudged(views[0][1]))]
-
-        def enrol() -> tuple[list[np.ndarray], np.ndarray]:
-            own = [embedder.embed(frame, [pose])[0] for frame, pose in views]
-            return own, embedder.embed(*decoys)
-
-        self._enrolment: Future[tuple[list[np.ndarray], np.ndarray]] | None = submit(enrol)
+        work = partial(_enrolment, self._embedder, views, frame, decoys)
+        is_first, self.retry_at = self.retry_at == math.inf, math.inf
+        self._enrolment = self._jobs.start(work, frame, starts_track=is_first)
 
     def look(self, frame: Frame, state: TrackState, scored: list[Scored]) -> None:
         """At those of a keyframe's candidates that are due."""
@@ -87,22 +87,34 @@ class Recogniser:
     def _embed(self, frame: Frame, seconds: float, poses: list[Pose]) -> None:
         """As many of the first as the budget allows."""
         poses = poses[: int(self._budget)]
-        if poses and len(self._pending) < _MOST_PENDING:
+        # After a failed enrolment there is nothing to compare an embedding with.
+        if poses and len(self._pending) < _MOST_PENDING and self.retry_at == math.inf:
             self._budget -= len(poses)
-            job = self._submit(lambda: self._embedder.embed(frame, poses))
-            self._pending.append(_Job(seconds, poses, job))
+            job = self._jobs.start(partial(self._embedder.embed, frame, poses), frame)
+            self._pending.append(_Look(seconds, poses, job))
 
-    def collect(self) -> Iterator[Scan]:
-        if self._enrolment and self._enrolment.done():
-            (own, decoys), self._enrolment = self._enrolment.result(), None
-            for embedding in own:
-                self._embeddings.enrol(embedding)
-            for embedding in decoys:
-                self._embeddings.add_other(embedding, is_known=False)
-        while self._pending and self._pending[0].embeddings.done():
+    def collect(self, now: float) -> Iterator[Scan]:
+        if self._enrolment and self._enrolment.is_done:
+            enrolment, self._enrolment = self._jobs.result(self._enrolment, "an enrolment"), None
+            if enrolment:
+                for embedding in enrolment.own:
+                    self._embeddings.enrol(embedding)
+                for embedding in enrolment.decoys:
+                    self._embeddings.add_other(embedding, is_known=False)
+            else:
+                self.retry_at = now + RETRY_AFTER
+        while self._pending and self._pending[0].job.is_done:
             seconds, poses, job = self._pending.popleft()
-            pairs = zip(poses, job.result(), strict=True)
-            yield Scan(Source.EMBEDDER, seconds, [Observation(at, embedding=e) for at, e in pairs])
+            if (rows := self._jobs.result(job, "an answer")) is not None:
+                found = [Observation(at, embedding=e) for at, e in zip(poses, rows, strict=True)]
+                yield Scan(Source.EMBEDDER, seconds, found)
+
+
+def _enrolment(
+    embedder: Embedder, views: Sequence[tuple[Frame, Pose]], frame: Frame, decoys: list[Pose]
+) -> _Enrolment:
+    own = [embedder.embed(picture, [pose])[0] for picture, pose in views]
+    return _Enrolment(own, embedder.embed(frame, decoys))
 
 
 def _nudged(pose: Pose) -> list[Pose]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..config import TrackerConfig
 from ..estimate import Estimate
@@ -24,6 +24,7 @@ from .confidence import Confidence
 from .decision import Decision, Scored, decide
 from .detector import DetectorRecord
 from .features import Candidate, measure
+from .jobs import Job, Jobs, Warn, log_once
 from .observer import Observer
 from .past import Past
 from .picture import Restorer, unrestored
@@ -43,7 +44,6 @@ from .types import (
     TrackState,
 )
 from .verifier import Verifier
-from .worker import Submit, inline
 
 # The taper hides part of a target that has moved this many sides of the window.
 _FAR_MOVE = 0.27
@@ -60,7 +60,9 @@ class Parts(NamedTuple):
     confidence: Confidence
     network: Network | None = None
     embedder: Embedder | None = None
-    submit: Submit = inline
+    # By default a job runs at once, and its failure goes to Python's log.
+    schedule: Callable[[Job[Any]], None] = Job.run
+    warn: Warn | None = None
 
 
 class Track:
@@ -96,11 +98,11 @@ class Track:
         if isinstance(target, Pose):
             views, state = [(frame, target)], TrackState.seen_at(target, seconds)
         else:
-            views = [(picture, Pose.of(box)) for picture, box in target]
+            views = _views(target)
             state = TrackState.never_seen(self._first_guess(views[0][1]), seconds)
         self.model, self.detector = Model(views, config), DetectorRecord(label)
         self.model.recall(earlier)
-        views += [(picture, Pose.of(box)) for picture, box in earlier]
+        views += _views(earlier)
         self.location, self.pose = self.model.locator.locate(*views[0]), state.best.pose
         first = TrackState.seen_at(views[0][1], seconds)
         candidate = measure(first.best, self.location, self.model, first, frame_size(views[0][0]))
@@ -112,11 +114,14 @@ class Track:
         others = likest_near(frame, self.pose, self.model)
         if config.search:
             self.observe(Scan(Source.REDETECTION, seconds, [*map(Observation, others)]), [frame])
+        warn = parts.warn or log_once()
         if parts.network:
-            self._verifier = Verifier(parts.network, parts.submit, *views[0])
+            jobs = Jobs("network", parts.schedule, warn)
+            self._verifier = Verifier(parts.network, jobs, *views[0])
         if parts.embedder:
-            embeddings, decoys = self.model.gallery.embeddings, (frame, others or [self.pose])
-            self._recogniser = Recogniser(parts.embedder, parts.submit, embeddings, views, decoys)
+            jobs = Jobs("reid_model", parts.schedule, warn)
+            self._recogniser = Recogniser(parts.embedder, jobs, self.model.gallery.embeddings)
+            self._recogniser.enrol(views, frame, others or [self.pose])
 
     @property
     def config(self) -> TrackerConfig:
@@ -200,8 +205,12 @@ class Track:
         if self.config.search and (found := self._redetector.find(seen, state, model)):
             self.observe(Scan(Source.REDETECTION, state.seconds, [Observation(found)]), [frame])
         if self._verifier:
-            self._verifier.ask(seen, self.state, best, model.change)
-        if self._recogniser:
+            self._verifier.renew(seen, self.state, model.change, self.portraits[0])
+            self._verifier.ask(seen, self.state, best)
+        if self._recogniser and state.seconds >= self._recogniser.retry_at:
+            decoys = likest_near(seen, self.pose, model) or [self.pose]
+            self._recogniser.enrol(_views(self.portraits), seen, decoys)
+        elif self._recogniser:
             self._recogniser.look(seen, state, self.scored)
         self._collect([frame])
 
@@ -279,8 +288,12 @@ class Track:
         if self._verifier and (scan := self._verifier.collect()):
             self.observe(scan, frames)
         if self._recogniser:
-            for scan in self._recogniser.collect():
+            for scan in self._recogniser.collect(self.state.seconds):
                 self.observe(scan, frames)
+
+
+def _views(portraits: Sequence[Portrait]) -> list[tuple[Frame, Pose]]:
+    return [(picture, Pose.of(box)) for picture, box in portraits]
 
 
 def _was_mislearned(candidate: Candidate) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from concurrent.futures import Future
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +13,11 @@ from ..filter.descriptor import EDGES, FIRST
 from ..frame import Frame, frame_size
 from ..network import Network
 from ..pose import Offset, Pose
+from ..recognition.portrait import Portrait
 from .features import Candidate
+from .jobs import RETRY_AFTER, Job, Jobs
 from .redetection import Tiles
 from .types import SAME_PLACE, Observation, Scan, Source, Status, TrackState
-from .worker import Submit
 
 # A logit that plain background does not reach.
 _SURE = 5.0
@@ -50,21 +51,48 @@ class _Answer(NamedTuple):
 
 
 class Verifier:
-    def __init__(self, network: Network, submit: Submit, frame: Frame, pose: Pose) -> None:
-        self._network, self._submit = network, submit
+    def __init__(self, network: Network, jobs: Jobs, frame: Frame, pose: Pose) -> None:
+        self._network, self._jobs = network, jobs
         self._asked_at, self._scans = -math.inf, 0
-        self._pending: tuple[_Question, Future[_Answer]] | None = None
-        self._take_template(frame, pose)
+        self._pending: tuple[_Question, Job[_Answer]] | None = None
+        self._view: _View | None = None
+        self._is_outdated, self._retry_at = False, -math.inf
+        self._template: Job[_View] | None = jobs.start(
+            partial(_View, network, frame, pose), frame, starts_track=True
+        )
 
-    def _take_template(self, frame: Frame, pose: Pose) -> None:
-        self._view = self._submit(lambda: _View(self._network, frame, pose))
+    def renew(self, frame: Frame, state: TrackState, change: float, first: Portrait) -> None:
+        """Take a template if there is none, or if the picture's `change` has outdated it."""
+        self._collect_template(state.seconds)
+        if self._template:
+            return
+        is_seen = state.status is Status.TRACKING
+        self._is_outdated |= change > _OUTDATED and is_seen
+        if state.seconds < self._retry_at:
+            return
+        if self._is_outdated and is_seen:
+            pose = state.best.pose
+        elif not self._view:
+            frame, pose = first.picture, Pose.of(first.box)
+        else:
+            return
+        self._template = self._jobs.start(partial(_View, self._network, frame, pose), frame)
 
-    def ask(self, frame: Frame, state: TrackState, best: Candidate, change: float) -> None:
-        """If a question is due. `change` is the picture's, which may outdate the template."""
-        if change > _OUTDATED and state.status is Status.TRACKING and self._view.done():
-            self._take_template(frame, state.best.pose)
+    def _collect_template(self, seconds: float) -> None:
+        if self._template and self._template.is_done:
+            view, self._template = self._jobs.result(self._template, "a template"), None
+            if view:
+                self._view, self._is_outdated = view, False
+            else:
+                self._retry_at = seconds + RETRY_AFTER
+
+    def ask(self, frame: Frame, state: TrackState, best: Candidate) -> None:
+        """If a question is due."""
+        self._collect_template(state.seconds)
         wait = _RARELY if state.best.score >= _CONFIDENT else _OFTEN
-        if self._pending or state.seconds - self._asked_at < wait or not self._view.done():
+        if not self._view or self._template or self._pending:
+            return
+        if state.seconds - self._asked_at < wait:
             return
         self._asked_at = state.seconds
         self._scans = self._scans + 1 if state.time_unseen > _SCAN_AFTER else 0
@@ -80,17 +108,16 @@ class Verifier:
             tiles = Tiles(last, frame_size(frame), _SCAN_STEP * last.side * (1 + 1j))
             tile = tiles.at(self._scans - self._scans // 8)
             question = _Question(state.seconds, tile, False, 1.0)
-        view = self._view.result()
-        self._pending = (
-            question,
-            self._submit(lambda: view.look(frame, question.pose, question.is_hypothesis)),
-        )
+        look = partial(self._view.look, frame, question.pose, question.is_hypothesis)
+        self._pending = question, self._jobs.start(look, frame)
 
     def collect(self) -> Scan | None:
-        if not (self._pending and self._pending[1].done()):
+        if not (self._pending and self._pending[1].is_done):
             return None
-        (question, future), self._pending = self._pending, None
-        (logit, guess, guess_logit), pose = future.result(), question.pose
+        (question, job), self._pending = self._pending, None
+        if not (answer := self._jobs.result(job, "an answer")):
+            return None
+        (logit, guess, guess_logit), pose = answer, question.pose
         is_there = question.is_hypothesis and guess.overlap(pose) > SAME_PLACE
         found = []
         if question.is_hypothesis:
