@@ -14,6 +14,7 @@ from ..core.frame import frame_size
 from ..core.tracking.worker import Submit, inline
 from ..imaging.depth import DepthImage
 from ..imaging.lens import Calibration
+from ..imaging.obstacles import Scan
 from ..saved.target_file import SavedTarget
 from .assignment import Assignment
 from .detections import usable_detections
@@ -112,6 +113,18 @@ class Engine:
     def take_depth(self, stamp: int, depth: DepthImage, now: float) -> Report:
         header, position = self._geometry.take_depth(stamp, depth, now) or (None, None)
         return self._report(header, None, position)
+
+    def obstacles(self, depth: DepthImage, now: float) -> Scan | None:
+        """None until an image has shown what the depth is aligned with, or if it is of no use."""
+        if not (self._image_size and self.history.newest):
+            return None
+        try:
+            scan = self._geometry.obstacles(depth, self.history.newest.header, self._image_size)
+        except ValueError as error:
+            self.log.problem("obstacles", f"No obstacles: {error}", now)
+            return None
+        self.log.solved("obstacles")
+        return scan
 
     def command(self, command: Command, now: float) -> Report:
         self._now = now

@@ -13,6 +13,7 @@ from ..core.pose import Pose
 from ..imaging.depth import DepthImage
 from ..imaging.images import whole
 from ..imaging.lens import Calibration, Lens, Vector
+from ..imaging.obstacles import ObstacleScanner, Scan
 from .history import HeldFrame
 from .log import Log
 from .motion import Motion
@@ -56,6 +57,7 @@ class Geometry:
         self._depths: deque[_Depth] = deque(maxlen=_DEPTHS_KEPT)
         self._awaiting_depth: deque[_View] = deque(maxlen=_VIEWS_KEPT)
         self._paired_at = -math.inf
+        self._scanner = ObstacleScanner()
         # Some pixels of the last picture that was new, and the boxes on it.
         self._glance = np.empty(0)
         self._poses: dict[Target, Pose] = {}
@@ -115,6 +117,11 @@ class Geometry:
             if target is self._targets.primary and target in measured:
                 return view.header, _position(measured[target], ray, box, view.lens)
         return None
+
+    def obstacles(self, depth: DepthImage, header: Any, size: tuple[int, int]) -> Scan:
+        """For a camera whose images have this header and size. ValueError with the cause."""
+        self._check_aligned(header, depth)
+        return self._scanner.scan(depth, self._lens_for(size), self._targets.settings.depth_unit)
 
     def _view(self, held: HeldFrame, seen: list[Target]) -> _View | None:
         size = seen[0].track.size
@@ -181,7 +188,7 @@ class Geometry:
         self._log.solved("position")
         for target, box, ray in view.sights:
             try:
-                self._check_aligned(view, depth.image)
+                self._check_aligned(view.header, depth.image)
                 surfaces = depth.image.surfaces(box, view.size, settings.depth_unit)
             except ValueError as error:
                 self._log.problem("position", f"No position: {error}", now)
@@ -190,10 +197,10 @@ class Geometry:
                 measured[target] = distance
         return measured
 
-    def _check_aligned(self, view: _View, depth: DepthImage) -> None:
+    def _check_aligned(self, header: Any, depth: DepthImage) -> None:
         """Depth from another lens puts the background in a near target's box."""
         settings = self._targets.settings
-        theirs, ours = depth.frame_id.lstrip("/"), getattr(view.header, "frame_id", "").lstrip("/")
+        theirs, ours = depth.frame_id.lstrip("/"), getattr(header, "frame_id", "").lstrip("/")
         if ours and theirs not in ("", ours, settings.optical_frame) and not settings.depth_aligned:
             raise ValueError(
                 f"the depth is in the frame {theirs!r} and the image in {ours!r}. "

@@ -68,8 +68,8 @@ class DepthImage(NamedTuple):
         hole_in_middle = valid[_MIDDLE, _MIDDLE].mean() < 0.7 * valid.mean()
         order = inside[valid].argsort()
         depths, weights = inside[valid][order], _WEIGHTS[valid][order]
-        if len(depths) and not unit and (depths[0] > _TOO_FAR or depths[-1] < _TOO_NEAR):
-            raise ValueError("the depth is absurdly far or near. Give its unit in depth_unit")
+        if not unit:
+            _check_unit(depths)
         found: list[Surface] = []
         while len(depths) and len(found) < _MOST_SURFACES:
             ends = depths.searchsorted(depths * (1 + _THICKNESS_SHARE) + _THICKNESS, "right")
@@ -100,13 +100,31 @@ class DepthImage(NamedTuple):
             depths, weights = depths[rest], weights[rest]
         return found
 
+    def grid(
+        self, down: np.ndarray, across: np.ndarray, image_size: tuple[int, int], unit: float = 0
+    ) -> np.ndarray:
+        """Metres at these shares of the image's height and width; NaN where there is no depth."""
+        grid = self._at(down, across, image_size).astype("f4") * (unit or self.metres_a_unit)
+        if not unit:
+            _check_unit(grid[grid > 0])
+        return np.where(grid > 0, grid, np.float32("nan"))
+
     def _sample(self, box: Box, image_size: tuple[int, int]) -> np.ndarray:
+        box = box.intersection(Box(0, 0, *image_size))
+        down = (box.y + _GRID * box.height) / image_size[1]
+        return self._at(down, (box.x + _GRID * box.width) / image_size[0], image_size)
+
+    def _at(self, down: np.ndarray, across: np.ndarray, image_size: tuple[int, int]) -> np.ndarray:
         """In the image's own unit, with zero where there is no depth."""
         height, width = self.values.shape
         if not math.isclose(width / image_size[0], height / image_size[1], rel_tol=0.02):
             raise ValueError(f"depth of {width} x {height} cannot be aligned with the image")
-        box = box.intersection(Box(0, 0, *image_size))
-        rows = ((box.y + _GRID * box.height) * height / image_size[1]).astype(int)
-        columns = ((box.x + _GRID * box.width) * width / image_size[0]).astype(int)
-        values = self.values[rows.clip(0, height - 1)[:, None], columns.clip(0, width - 1)]
+        rows = (down * height).astype(int).clip(0, height - 1)
+        columns = (across * width).astype(int).clip(0, width - 1)
+        values = self.values[rows].take(columns, axis=1)
         return np.where((values > 0) & (values < _SATURATED), values, 0.0)
+
+
+def _check_unit(metres: np.ndarray) -> None:
+    if len(metres) and (metres.min() > _TOO_FAR or metres.max() < _TOO_NEAR):
+        raise ValueError("the depth is absurdly far or near. Give its unit in depth_unit")

@@ -64,7 +64,7 @@ class Lens:
         self._fisheye = not rectified and model in _FISHEYES
         self._d = np.array([*(() if rectified else d), *[0.0] * 14][:14])
         self._distorts, self._offset = bool(self._d.any()), roi[:2]
-        self.focal_length = self._fx / self._binning[0]
+        self.focal_length, self.size = self._fx / self._binning[0], size
 
         if not (self._fx > 0 and self._fy > 0 and math.isfinite(sum(matrix) + self._d.sum())):
             raise ValueError("the camera is not calibrated")

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Pose
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CompressedImage, Image, LaserScan
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, ObjectHypothesisWithPose
 
@@ -20,6 +20,7 @@ from ..engine.messages import class_and_score as class_and_score
 from ..engine.messages import nanoseconds as nanoseconds
 from ..engine.report import Outcome, Position
 from ..imaging.lens import Vector
+from ..imaging.obstacles import BEAM_STEP, LEAST_RANGE, MOST_RANGE, Scan
 
 # A tracker knows no orientation: this is the covariance of angles that could be any.
 _ANY_ANGLES = np.eye(3) * math.pi**2 / 3
@@ -112,6 +113,14 @@ def pose_at(point: Vector) -> Pose:
     set_xyz(pose.orientation, (cos + sin, sin - cos, cos - sin))
     pose.orientation.w = cos + sin
     return pose
+
+
+def scan_message(header: Any, scan: Scan) -> LaserScan:
+    message = LaserScan(header=header, range_min=LEAST_RANGE, range_max=MOST_RANGE)
+    message.angle_min, message.angle_max = float(scan.angles[0]), float(scan.angles[-1])
+    message.angle_increment = BEAM_STEP
+    message.ranges.frombytes(scan.ranges.astype(np.float32).tobytes())
+    return message
 
 
 def image_message(header: Any, picture: np.ndarray) -> Image:

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import Point, PointStamped, PoseStamped, TwistStamped, Vector3Stamped
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
-from std_msgs.msg import Header, String
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan, RegionOfInterest
+from std_msgs.msg import Empty, Header, String
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2D, Detection2DArray
@@ -18,6 +18,7 @@ from kcf_ros.ros.messages import box_of, class_and_score, detection_message
 from kcf_ros.ros.running import LATCHED
 from testbed.driven import TRACKER, Driven, header_at
 from testbed.rig import wait
+from testbed.room import DepthCamera, wall
 from testbed.stage import Stage, walk
 
 STAGE = Stage()
@@ -66,6 +67,13 @@ def test_states_and_a_new_roi_in_each(rig):
     assert node.step(FRAMES[33]) == []
     node.await_state("idle")
     assert node.states == ["idle", *["tracking", "searching"] * 3, "lost", "tracking", "idle"]
+
+
+def test_it_says_that_it_is_starting(rig):
+    heard = []
+    rig.node.create_subscription(Empty, "kcf_tracker/starting", heard.append, 10)
+    rig.start(TRACKER)
+    wait(lambda: len(heard) > 1)
 
 
 def test_no_input_and_back(rig):
@@ -266,6 +274,30 @@ def test_bearing_position_pose_and_velocity(rig):
     (later,) = node.step(FRAMES[12], header_at(50))
     wait(lambda: len(bearings) == 9)
     assert later.results[0].pose.covariance[0] == -1 and len(positions) == 8
+
+
+def test_each_depth_image_gives_obstacles_with_no_target(rig):
+    node = Driven(rig)
+    scans, depth = rig.listen(LaserScan, "kcf_tracker/obstacles"), rig.publisher(Image, "depth")
+    millimetres = DepthCamera(0.4, pitch=15).see([wall(2, (0.1, 9))]).values.tobytes()
+    image = Image(height=240, width=320, step=640, encoding="16UC1", data=millimetres)
+    image.header = header_at(0)
+    node.step(FRAMES[0])
+    depth.publish(image)
+    node.process.expect("No obstacles: there is no CameraInfo")
+    node.set(horizontal_fov=70.0)
+    # After its image, and with no image yet.
+    node.step(FRAMES[1])
+    for index in 1, 2:
+        image.header = header_at(index)
+        depth.publish(image)
+        wait(lambda: scans and scans[-1].header.stamp == image.header.stamp)
+    assert [scan.header.frame_id for scan in scans] == ["camera_level"] * 2
+    scan = scans[-1]
+    angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
+    assert angles[-1] == pytest.approx(scan.angle_max, abs=1e-5)
+    right, left, unseen = (scan.ranges[angles.searchsorted(angle)] for angle in (-0.3, 0.3, 1))
+    assert np.isposinf(right) and left == pytest.approx(2.1, abs=0.08) and np.isnan(unseen)
 
 
 def test_debug_images_and_diagnostics(rig):

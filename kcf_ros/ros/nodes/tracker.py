@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Empty
 
 from ...engine import inputs
 from ...engine.engine import TICK_SECONDS, Engine
@@ -21,7 +22,8 @@ from ..debug_view import DebugView
 from ..detector_input import DetectorInput
 from ..diagnostics import Diagnostics
 from ..executors import FREQUENT
-from ..outputs import Outputs
+from ..obstacle_output import ObstacleOutput
+from ..outputs import Outputs, output
 from ..parameters import LiveParameters
 from ..running import every, run
 from ..saved_targets import SavedTargets
@@ -29,6 +31,8 @@ from ..subscription import MatchingSubscription
 
 # A frame that arrives during a spell of catching up waits no longer than this.
 _CATCH_UP_SECONDS = 0.0005
+# Long enough for a node that was launched with this one to discover it.
+_STARTING_SECONDS = 10.0
 
 
 class TrackerNode(Node):
@@ -39,6 +43,8 @@ class TrackerNode(Node):
         self._catching_up = self.create_guard_condition(self._catch_up, FREQUENT)
         self._select = SelectService(self, self._obey)
         self._outputs = Outputs(self)
+        self._obstacles = ObstacleOutput(self, self._engine)
+        self._starting = output(self, Empty, "~/starting")
         self._saved = SavedTargets(self, self._engine, self._obey)
         self._live_parameters = LiveParameters(self, self._saved.configure)
         self._debug = DebugView(self, self._engine.status)
@@ -57,6 +63,7 @@ class TrackerNode(Node):
         )
         every(self, TICK_SECONDS, self._tick, FREQUENT)
         every(self, 1.0, lambda: self._diagnostics.publish(self._engine.status()))
+        self._started_at = time.monotonic()
         self._tick()
 
     def destroy_node(self) -> None:
@@ -69,6 +76,7 @@ class TrackerNode(Node):
         report = self._engine.answer(image, arrival)
         self._publish(report)
         milliseconds = (time.monotonic() - arrival) * 1e3
+        self._obstacles.flush()
         self._engine.learn()
         if self._engine.is_behind:
             self._catching_up.trigger()
@@ -84,6 +92,7 @@ class TrackerNode(Node):
             log.problem("position", f"No position: {error}", now)
             return
         self._publish(self._engine.take_depth(nanoseconds(message.header.stamp), depth, now))
+        self._obstacles.offer(message.header.stamp, depth)
 
     def _on_info(self, message: CameraInfo) -> None:
         self._engine.calibrate(Calibration.read(message))
@@ -98,6 +107,9 @@ class TrackerNode(Node):
 
     def _tick(self) -> None:
         now, settings, log = time.monotonic(), self._engine.settings, self._engine.log
+        if now - self._started_at < _STARTING_SECONDS:
+            self._starting.publish(Empty())
+        self._obstacles.flush()
         self._live_parameters.show_effective()
         self._camera.watch(settings.image_transport, settings.reliability)
         for subscription in self._other_inputs:
