@@ -71,7 +71,8 @@ def spin(node: Node, pipe: tuple[int, int]) -> None:
     """Until a byte comes through this `os.pipe`, or a callback raises.
 
     Make FREQUENT entities in the node's constructor or in a FREQUENT callback: nothing else wakes
-    their executor.
+    their executor. Destroy no other entity in a FREQUENT callback: on Humble, one that was waiting
+    for its turn would keep its callback group locked.
     """
     rare, frequent, turns = _Executor(node, False), _Executor(node, True), _Turns()
     rare.add_node(node)
@@ -94,9 +95,14 @@ def spin(node: Node, pipe: tuple[int, int]) -> None:
         for executor in (rare, frequent):
             executor.create_task(lambda: None)
 
-    with rare, frequent, ThreadPoolExecutor(2) as threads:
-        threads.submit(await_end)
-        others = threads.submit(serve, rare)
-        # On any other thread, glibc would keep giving the frames' memory back to the kernel.
-        serve(frequent)
-        others.result()
+    try:
+        with ThreadPoolExecutor(2) as threads:
+            threads.submit(await_end)
+            others = threads.submit(serve, rare)
+            # On any other thread, glibc would keep giving the frames' memory back to the kernel.
+            serve(frequent)
+            others.result()
+    finally:
+        for executor in (rare, frequent):
+            # Humble would wait for ever for a callback that still awaits something.
+            executor.shutdown(timeout_sec=0)

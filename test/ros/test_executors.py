@@ -6,6 +6,7 @@ import time
 
 import pytest
 import rclpy
+from rclpy.task import Future
 
 from kcf_ros.ros.executors import FREQUENT, spin
 from kcf_ros.ros.running import Finished, every
@@ -51,3 +52,12 @@ def test_what_either_executor_raises_ends_both(node, pipe, group):
     every(node, 0.01, fail, group)
     with pytest.raises(Finished):
         spin(node, pipe)
+
+
+def test_a_callback_that_still_awaits_does_not_hold_up_the_end(node, pipe):
+    async def wait_for_ever():
+        os.write(pipe[1], b"x")
+        await Future()
+
+    every(node, 0.01, wait_for_ever)
+    spin(node, pipe)
