@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from .mavlink.settings import MavlinkSettings
 PARAMETERS: dict[str, Setting] = {"preset": PRESET, **SETTINGS, **NODE_SETTINGS}
 
 # The node that takes each.
-_OWNERS = (
+OWNERS = (
     dict.fromkeys(settings_of(MavlinkSettings), "kcf_mavlink")
     | dict.fromkeys(FOLLOW_SETTINGS, "kcf_follow")
     | dict.fromkeys(PARAMETERS, "kcf_tracker")
@@ -35,37 +35,8 @@ def resolve(values: Mapping[str, Any]) -> tuple[TrackerConfig, NodeSettings]:
     return TrackerConfig.from_preset(preset, **core), NodeSettings(**node)
 
 
-def unknown_names(names: Iterable[str], known: Mapping[str, Setting]) -> list[str]:
-    """One file may hold the values of all the package's nodes."""
-    taken = {*known, *_OWNERS}
-    return [
-        f"There is no parameter '{name}'.{nearest(name, known)}"
-        for name in names
-        if name not in taken and name.partition(".")[0] not in _ROS_OWN
-    ]
-
-
-def misplaced_names(
-    names: Iterable[str], known: Mapping[str, Setting], node: str, files: Iterable[Path]
-) -> list[str]:
-    """Those of another node that were given to this one alone, and so have no effect."""
-    shared, own = set[str](), set[str]()
-    for path in files:
-        try:
-            sections = _sections(_document(path.read_bytes()), "")
-        except (OSError, ValueError, RecursionError):
-            return []  # ROS takes some files that PyYAML does not.
-        for section, values in sections.items():
-            if section.endswith("*"):
-                shared.update(values)
-            elif section == node or ("*" in section and section.endswith(node[node.rfind("/") :])):
-                own.update(values)
-    return [
-        f"'{name}' is a parameter of {_OWNERS[name]}, and has no effect on {node}. "
-        f"Put it under '{_OWNERS[name]}:' or '/**:'"
-        for name in names
-        if name in _OWNERS and name not in known and (name in own or name not in shared)
-    ]
+def is_ros_parameter(name: str) -> bool:
+    return name.partition(".")[0] in _ROS_OWN
 
 
 def read_parameters(path: Path) -> dict[str, Any]:
@@ -74,8 +45,10 @@ def read_parameters(path: Path) -> dict[str, Any]:
         if path.stat().st_size > _MAX_BYTES:
             raise ValueError(f"it is over the limit of {_MAX_BYTES:,} bytes")
         values = _tracker_values(_document(path.read_bytes()))
-        if complaints := unknown_names(values, PARAMETERS):
-            raise ValueError(complaints[0])
+        for name in values:
+            # One file may hold the values of all the package's nodes.
+            if name not in OWNERS and not is_ros_parameter(name):
+                raise ValueError(f"There is no parameter '{name}'.{nearest(name, PARAMETERS)}")
         values = {
             name: PARAMETERS[name].check(values[name]) for name in PARAMETERS if name in values
         }

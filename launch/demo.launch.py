@@ -8,6 +8,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from kcf_ros.addresses import shown
 from kcf_ros.ros.demo import LARGE_FRAMES, LEADER, demo_arguments
+from kcf_ros.ros.tether import tether_environment
 from kcf_ros.ros.transport import large_frame_environment
 from launch import LaunchContext, LaunchDescription
 
@@ -32,14 +33,14 @@ def nodes(context: LaunchContext) -> list[Node]:
     source = given["video"] or "scene"
     given["video"] = shown(source)
     private = [{"source": ParameterValue(source, value_type=str)}]
-    environment = large_frame_environment(context.environment)
+    tether, large = tether_environment(), large_frame_environment(context.environment)
     return [
         Node(
             package="kcf_ros",
             executable=executable,
             ros_arguments=arguments,
             parameters=private if executable in (LEADER, "kcf_camera") else None,
-            additional_env=environment if executable in LARGE_FRAMES else None,
+            additional_env=tether | large if executable in LARGE_FRAMES else tether,
             on_exit=Shutdown() if executable == LEADER else None,
             output="screen",
         )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,9 @@ from launch_ros.parameter_descriptions import ParameterValue
 from kcf_ros.control.settings import FOLLOW_SETTINGS
 from kcf_ros.core.settings import Setting
 from kcf_ros.mavlink.settings import MavlinkSettings
+from kcf_ros.names import check_launch_arguments
 from kcf_ros.parameter_file import PARAMETERS
+from kcf_ros.ros.tether import tether_environment
 from kcf_ros.ros.transport import large_frame_environment
 from launch import LaunchContext, LaunchDescription
 
@@ -26,6 +30,7 @@ TOPICS = {
     "click": "Clicks on the image (~/click).",
     "command": "The follower's output (cmd_vel, head_controller/..., or kcf_follow/command).",
     "odom": "A base's odometry (odom, beside a command topic that is named cmd_vel).",
+    "scan": "A base's lidar, as sensor_msgs/LaserScan (scan).",
     "joint_states": "A head's joints (joint_states).",
     "joy": "The joystick of select_button and deadman_button (joy).",
 }
@@ -57,7 +62,7 @@ FOLLOWER = (
     "pan_joint",
     "tilt_joint",
 )
-FOLLOWER_TOPICS = ("command", "odom", "joint_states", "joy")
+FOLLOWER_TOPICS = ("command", "odom", "scan", "joint_states", "joy")
 COMMANDS = (
     "kcf_follow/command",
     "cmd_vel",
@@ -89,6 +94,8 @@ def generate_launch_description() -> LaunchDescription:
 
 def nodes(context: LaunchContext) -> list[Node]:
     given = {name: context.launch_configurations[name] for name in ARGUMENTS}
+    guarded = (*FOLLOWER, "params_file") if is_included() else None
+    check_launch_arguments(context.launch_configurations, ARGUMENTS, guarded)
     if given["video"] and given["driver"]:
         raise ValueError("give either video or driver, not both")
     clock = checked(given, Setting("use_sim_time", False, ""))
@@ -102,7 +109,7 @@ def nodes(context: LaunchContext) -> list[Node]:
         raise ValueError(f"{needy[0]} needs follow:=base, joints or rates")
     common = {
         "namespace": given["namespace"],
-        "additional_env": large_frame_environment(context.environment),
+        "additional_env": tether_environment() | large_frame_environment(context.environment),
         "output": "screen",
     }
 
@@ -186,6 +193,13 @@ def nodes(context: LaunchContext) -> list[Node]:
             0, Node(package=package, executable=executable, parameters=parameters, **own)
         )
     return started
+
+
+def is_included() -> bool:
+    """By another launch file, and not named to `ros2 launch` itself."""
+    here = Path(__file__)
+    by_package = ("kcf_ros", here.name) in pairwise(sys.argv)
+    return not by_package and here.resolve() not in [Path(each).resolve() for each in sys.argv]
 
 
 def checked(given: dict[str, str], *settings: Setting) -> dict[str, Any]:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import dataclasses
 import sys
 from collections.abc import Callable, Mapping
-from itertools import pairwise
-from pathlib import Path
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import (
@@ -21,26 +19,31 @@ from rclpy.parameter import Parameter
 from ..core.config import TrackerConfig
 from ..core.settings import Setting, settings_of
 from ..engine.settings import NodeSettings
-from ..parameter_file import PARAMETERS, misplaced_names, resolve, unknown_names
+from ..names import complaints, entries
+from ..parameter_file import PARAMETERS, resolve
+from .tether import is_tethered
 
 Declared = TypeVar("Declared")
 
 
-def declare_fixed(node: Node, declaring: type[Declared]) -> Declared:
-    """Read-only parameters from a dataclass of settings; ValueError if one is bad."""
+def declare_fixed(node: Node, declaring: type[Declared], strict: bool = False) -> Declared:
+    """Read-only parameters from a dataclass of settings; ValueError if one is bad.
+
+    `strict` is for a node that moves a robot: a setting that would be lost is a ValueError too.
+    """
     settings = settings_of(declaring)
-    values = declaring(**_given(node, settings))
+    values = declaring(**_given(node, settings, strict))
     for name, declared in settings.items():
         _declare(node, declared, getattr(values, name), read_only=True)
     return values
 
 
 def declare_live(
-    node: Node, declaring: type[Declared], apply: Callable[[Declared], None]
+    node: Node, declaring: type[Declared], apply: Callable[[Declared], None], strict: bool = False
 ) -> Declared:
     """The same, but a change is checked as a whole and then given to `apply`."""
     settings = settings_of(declaring)
-    first = declaring(**_given(node, settings))
+    first = declaring(**_given(node, settings, strict))
     for name, declared in settings.items():
         _declare(node, declared, getattr(first, name), read_only=False)
 
@@ -107,14 +110,17 @@ def _attempt(node: Node, change: Callable[[], None]) -> SetParametersResult:
     return SetParametersResult(successful=True)
 
 
-def _given(node: Node, settings: Mapping[str, Setting]) -> dict[str, Any]:
+def _given(node: Node, settings: Mapping[str, Setting], strict: bool = False) -> dict[str, Any]:
     """What files and arguments set. rclpy has no public list that includes misspelt names."""
     given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
-    # ROS merges the files' sections, so only the files tell what was meant for this node alone.
-    files = [Path(value) for flag, value in pairwise(sys.argv) if flag == "--params-file"]
-    misplaced = misplaced_names(given, settings, node.get_fully_qualified_name(), files)
-    for complaint in unknown_names(given, settings) + misplaced:
-        node.get_logger().warning(complaint)
+    full_name = node.get_fully_qualified_name()
+    # Under launch, -p is how an including file's SetParameter reaches every node.
+    typed = list(entries(sys.argv, "/**" if is_tethered() else full_name))
+    found = complaints(given, settings, full_name, typed)
+    if strict and (refusal := next((each for each in found if each.certain), None)):
+        raise ValueError(refusal.text)
+    for complaint in found:
+        node.get_logger().warning(complaint.text)
     return {name: value for name, value in given.items() if name in settings}
 
 

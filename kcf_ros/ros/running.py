@@ -16,8 +16,10 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import remove_ros_args
 
 from .executors import spin
+from .tether import after_launch_ends
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -37,7 +39,10 @@ def every(node: Node, seconds: float, callback: Callable[[], None], group: Any =
 
 
 def run(make_node: Callable[[], Node]) -> None:
-    """Spin until SIGINT, SIGTERM or SIGHUP. A ValueError at the start is the user's to read."""
+    """Spin until SIGINT, SIGTERM, SIGHUP or the end of the launch that started it.
+
+    A ValueError at the start is the user's to read.
+    """
     # rclpy's handlers would shut the context down in the middle of a callback, and Python's would
     # wait for the main thread, which may have nothing to wake it.
     pipe = os.pipe()
@@ -47,6 +52,7 @@ def run(make_node: Callable[[], Node]) -> None:
         # Under nohup, a hang-up is meant to pass.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+    after_launch_ends(lambda: os.write(pipe[1], b"x"))
     cv2.setNumThreads(1)
     try:
         _init()
@@ -79,3 +85,7 @@ def _init() -> None:
             f"ROS cannot parse {quoted['name'] or 'an argument'}. Write -r FROM:=TO, or "
             "-p NAME:=VALUE with a YAML value, such as -p 'NAME:=\"any text\"'"
         ) from None
+    if remove_ros_args()[1:]:
+        raise ValueError(
+            "ROS would ignore an argument. Write --ros-args before -p, -r and --params-file"
+        )

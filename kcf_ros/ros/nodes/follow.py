@@ -34,7 +34,7 @@ class FollowNode(Node):
         """`clock` is steady, so that the time-outs hold when ROS's time stops or jumps."""
         super().__init__("kcf_follow", **options)
         self._now = clock
-        self._settings = declare_live(self, FollowSettings, self._configure)
+        self._settings = declare_live(self, FollowSettings, self._configure, strict=True)
         self._drive = self._new_drive()
         self._interlock = Interlock()
         self._state, self._first_bearing = "unknown", math.inf

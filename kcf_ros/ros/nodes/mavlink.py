@@ -55,7 +55,7 @@ class TrackerInputs:
 class MavlinkNode(Node):
     def __init__(self) -> None:
         super().__init__("kcf_mavlink")
-        settings = declare_fixed(self, MavlinkSettings)
+        settings = declare_fixed(self, MavlinkSettings, strict=True)
         try:
             from ...mavlink.bridge import Bridge
             from ...mavlink.link import Link
