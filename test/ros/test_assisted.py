@@ -1,4 +1,4 @@
-"""kcf_tracker as a separate process, with the preset that needs the network's files."""
+"""kcf_tracker as a separate process, with the network's files, and with a model that fails."""
 
 import os
 import shutil
@@ -11,6 +11,8 @@ from kcf_ros import Tracker, TrackerConfig
 from kcf_ros.network.files import FILES, model_folder
 from kcf_ros.ros.messages import box_of, detection_message
 from testbed.driven import TRACKER, Driven, header_at
+from testbed.models import FAILS_ON_WHITE, write_model
+from testbed.rig import wait
 from testbed.stage import Stage, walk
 
 BOXES = walk(30)
@@ -39,6 +41,22 @@ def test_a_live_change_without_the_files_is_refused_and_the_track_lives(rig, tmp
     for index, frame in enumerate(FRAMES[1:10], 1):
         (found,), expected = node.step(frame), core.update(frame, 0.04 * index)
         assert found.id == "1" and box_of(found) == pytest.approx(expected.box)
+
+
+def test_a_model_that_raises_is_reported_and_the_track_lives(rig, tmp_path):
+    pytest.importorskip("onnx")
+    pytest.importorskip("onnxruntime")
+    node = Driven(rig, reid_model=write_model(tmp_path, nodes=FAILS_ON_WHITE))
+    white = [frame // 8 + 224 for frame in FRAMES[:2]]
+    node.begin(white[0], BOXES[0])
+
+    def problem():
+        for frame in white * 3:
+            assert node.step(frame)
+        return node.diagnostics().get("reid_model")
+
+    assert "Gather" in wait(problem)
+    node.process.expect("Tracking goes on without an enrolment from reid_model")
 
 
 @needs_model
