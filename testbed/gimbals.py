@@ -14,6 +14,7 @@ from pymavlink.quaternion import QuaternionBase
 
 CONFIGURE, INTERVAL, REQUEST = 1001, 511, 512
 STEP = 0.02
+RETRACT = 1
 NEUTRAL, ROLL_LOCK, PITCH_LOCK, YAW_LOCK, IN_VEHICLE_FRAME, IN_EARTH_FRAME = 2, 4, 8, 16, 32, 64
 _INFORMATION, _STATUS, _ATTITUDE = 280, 281, 285
 _LOCKS = np.array([ROLL_LOCK, PITCH_LOCK, YAW_LOCK])
@@ -33,10 +34,14 @@ def attitude_status(angles: Any, flags: int, device: int = 1) -> Any:
 class Manager:
     """`angles` are the gimbal's own, which it reports. It needs `lag` seconds to follow."""
 
-    def __init__(self, pitch: float = 0.0, yaw: float = 0.0, lag: float = STEP) -> None:
+    MAKER = mav.MAV_AUTOPILOT_PX4
+
+    def __init__(
+        self, pitch: float = 0.0, yaw: float = 0.0, lag: float = STEP, top_speed: float = math.inf
+    ) -> None:
         self.holder = 0, 0
         self.angles, self.rates = np.array([0.0, pitch, yaw]), np.zeros(3)
-        self.lag = lag
+        self.lag, self.top_speed = lag, top_speed
         self._wanted, self._wanted_rates = self.angles.copy(), np.zeros(3)
         self._steps = 0
         self._steps_between: dict[int, int] = {}
@@ -65,10 +70,11 @@ class Manager:
 
     def step(self) -> list[Any]:
         """What the autopilot sends meanwhile."""
-        self.rates = (self._output() - self.angles) / self.lag
+        rates = (self._output() - self.angles) / self.lag
+        self.rates = rates.clip(-self.top_speed, self.top_speed)
         self.angles = self.angles + self.rates * STEP
         if self._steps % 50 == 0:
-            self._outgoing.append(mav.MAVLink_heartbeat_message(2, 12, 0, 0, 4, 3))
+            self._outgoing.append(mav.MAVLink_heartbeat_message(2, self.MAKER, 0, 0, 4, 3))
         self._steps += 1
         for id, steps in self._steps_between.items():
             if self._steps % steps == 0:
@@ -116,8 +122,13 @@ class Px4(Manager):
 
 
 class ArduPilot(Manager):
-    """Before 4.7. It heeds anyone, and says who holds the gimbal only when that changes."""
+    """Before 4.7. It heeds anyone, and says who holds the gimbal only when that changes.
 
+    Any target deploys a mount that is `retracted`.
+    """
+
+    MAKER = mav.MAV_AUTOPILOT_ARDUPILOTMEGA
+    retracted = False
     LOWEST, HIGHEST = np.radians([-30, -90, -100]), np.radians([30, 20, 100])
 
     def give_to(self, holder: tuple[int, int]) -> None:
@@ -126,19 +137,22 @@ class ArduPilot(Manager):
             self._send(_STATUS)
 
     def _set(self, sender: Any, flags: int, quaternion: np.ndarray, rates: np.ndarray) -> None:
+        self.retracted = False
         if np.isnan(quaternion).any():
             self._wanted_rates = rates
         elif np.isnan(rates).any():
             self._wanted, self._wanted_rates = euler(quaternion), np.zeros(3)
 
     def _output(self) -> np.ndarray:
+        if self.retracted:
+            self._wanted, self._wanted_rates = np.zeros(3), np.zeros(3)
         self._wanted = (self._wanted + self._wanted_rates * STEP).clip(self.LOWEST, self.HIGHEST)
         return self._wanted
 
     def _send(self, id: int) -> None:
         super()._send(id)
         if id == _ATTITUDE:
-            flags = ROLL_LOCK | PITCH_LOCK | IN_VEHICLE_FRAME
+            flags = ROLL_LOCK | PITCH_LOCK | IN_VEHICLE_FRAME | RETRACT * self.retracted
             self._outgoing.append(attitude_status(self.angles, flags))
         elif id == _INFORMATION:
             limits = np.column_stack((self.LOWEST, self.HIGHEST)).ravel()

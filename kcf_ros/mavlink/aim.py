@@ -16,6 +16,8 @@ _PITCH, _YAW = math.radians(89), math.radians(179)
 # By so much the goal may lead. It includes the vehicle's lean, which some gimbals' angles have.
 _LEAD = math.radians(30)
 _LONGEST_STEP_SECONDS = 0.1
+# Yaw heads for where the camera will look in so many seconds, at no more than this in rad/s.
+_AHEAD_SECONDS, _FASTEST_YAW = 0.2, math.pi
 STALE_SECONDS = 2.0
 
 
@@ -50,8 +52,12 @@ class Aim:
         """Someone else may move the gimbal from now on."""
         self._reported: Angles | None = None
         self._goal: Angles | None = None
-        self._reported_at = -math.inf
-        self._unclear = False
+        self.reported_at = -math.inf
+        self._unclear = self._retracted = False
+
+    def restart(self) -> None:
+        """The next goal is where the gimbal is."""
+        self._goal = None
 
     def hear(self, message: Any, now: float) -> None:
         kind = message.get_type()
@@ -64,17 +70,21 @@ class Aim:
 
     def problem(self, now: float) -> str:
         """Why `turn` cannot be called, if so."""
-        if now - self._reported_at > STALE_SECONDS:
+        if now - self.reported_at > STALE_SECONDS:
             return "The gimbal does not report its angles"
+        if self._retracted:
+            return "The gimbal is retracted: deploy it to follow"
         return "Unlock the gimbal's yaw for the tracker" if self._unclear else ""
 
-    def turn(self, pitch_rate: float, yaw_rate: float, now: float) -> Angles:
+    def turn(self, up: float, right: float, now: float) -> Angles:
+        """The rates are about the camera's own axes."""
         assert self._reported
         at, seconds = self._reported, min(now - self._moved_at, _LONGEST_STEP_SECONDS)
         if self._goal is None or self._goal.from_north != at.from_north:
             self._goal, seconds = at._replace(pitch=clip(at.pitch, -_PITCH, _PITCH)), 0.0
         yaw_limits = (-math.inf, math.inf) if at.from_north else self._limits[1]
-        pitch = _advanced(self._goal.pitch, pitch_rate * seconds, at.pitch, self._limits[0])
+        pitch = _advanced(self._goal.pitch, up * seconds, at.pitch, self._limits[0])
+        yaw_rate = _yaw_rate(self._goal.pitch, up, right)
         yaw = _advanced(self._goal.yaw, yaw_rate * seconds, at.yaw, yaw_limits)
         self._goal, self._moved_at = Angles(pitch, yaw, at.from_north), now
         return self._goal
@@ -82,7 +92,8 @@ class Aim:
     def _hear_attitude(self, message: Any, now: float) -> None:
         if _source(message) > self._reporter or not abs(math.hypot(*message.q) - 1) < 0.01:
             return
-        self._reporter, self._reported_at, flags = _source(message), now, message.flags
+        self._reporter, self.reported_at, flags = _source(message), now, message.flags
+        self._retracted = bool(flags & mav.GIMBAL_DEVICE_FLAGS_RETRACT)
         stated = flags & (
             mav.GIMBAL_DEVICE_FLAGS_YAW_IN_VEHICLE_FRAME
             | mav.GIMBAL_DEVICE_FLAGS_YAW_IN_EARTH_FRAME
@@ -103,6 +114,16 @@ def _source(message: Any) -> tuple[float, float]:
 def _within(low: float, high: float, most: float) -> _Limits:
     """Limits that are not known come as NaN or as zeros."""
     return (max(low, -most), min(high, most)) if low < high else (-most, most)
+
+
+def _yaw_rate(pitch: float, up: float, right: float) -> float:
+    """Away from the nadir this is `right` over the cosine of the pitch.
+
+    Looking ahead keeps it finite there, and turns the gimbal round for what passes underneath.
+    """
+    rise, swing = (clip(rate * _AHEAD_SECONDS, -1, 1) for rate in (up, right))
+    turn = math.atan2(math.sin(swing), math.cos(swing) * math.cos(pitch + rise))
+    return clip(turn / _AHEAD_SECONDS, -_FASTEST_YAW, _FASTEST_YAW)
 
 
 def _advanced(goal: float, step: float, reported: float, limits: _Limits) -> float:

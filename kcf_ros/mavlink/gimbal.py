@@ -16,7 +16,7 @@ _UNCHANGED, _RELEASE, _NOBODY = (-1, -1), (-3, -3), (0, 0)
 _LEVEL = mav.GIMBAL_MANAGER_FLAGS_ROLL_LOCK | mav.GIMBAL_MANAGER_FLAGS_PITCH_LOCK
 # Unasked, ArduPilot says who holds the gimbal only once, when that changes.
 _MICROSECONDS_BETWEEN = {
-    mav.MAVLINK_MSG_ID_GIMBAL_DEVICE_ATTITUDE_STATUS: 100_000,
+    mav.MAVLINK_MSG_ID_GIMBAL_DEVICE_ATTITUDE_STATUS: 80_000,
     mav.MAVLINK_MSG_ID_GIMBAL_MANAGER_STATUS: 200_000,
 }
 _FOLLOWER_SILENCE_SECONDS = 0.5
@@ -37,7 +37,9 @@ class Gimbal:
         self._aim = Aim()
         self._rates, self._steered_at = (0.0, 0.0), -math.inf
         self._wanted = self._steering = self._yielded = False
-        self._complain_at = self._requested_at = math.inf
+        self._wanted_at = self._requested_at = math.inf
+        self._told = ""  # why the gimbal that is wanted is not steered
+        self._is_ardupilot, self._pointed_at = False, -math.inf
         self._chosen: str | None = None
         self._repeats_left = 0  # of a request that the autopilot has not answered
         self._device: int | None = None  # the gimbal that the autopilot says is ours
@@ -59,15 +61,19 @@ class Gimbal:
         if wanted and not self._wanted:
             self._aim.forget()
             self._ask_for_reports()
-            self._complain_at = now + STALE_SECONDS
+            self._wanted_at, self._told = now, ""
         self._wanted, problem = wanted, self._aim.problem(now)
         self._set_steering(wanted and not problem, now)
         if self._steering:
-            self._point(self._aim.turn(*self._rates, now))
-            self._complain_at = now
-        elif wanted and now > self._complain_at:
+            goal, self._told = self._aim.turn(*self._rates, now), ""
+            # On ArduPilot a goal deploys a retracted mount, and so would undo the pilot's switch
+            # before any report showed it. There, each goal waits for a report.
+            if not self._is_ardupilot or self._aim.reported_at > self._pointed_at:
+                self._point(goal)
+                self._pointed_at = now
+        elif wanted and problem != self._told and not self._awaits_report(now):
             self._notices.tell(problem, now)
-            self._complain_at = math.inf
+            self._told = problem
 
     def release(self, now: float) -> None:
         self._set_steering(False, now)
@@ -80,6 +86,7 @@ class Gimbal:
             return
         kind = message.get_type()
         if kind == "HEARTBEAT":
+            self._is_ardupilot = message.autopilot == mav.MAV_AUTOPILOT_ARDUPILOTMEGA
             # Paced by the autopilot, so that what fell into an outage or a restart is sent again.
             if self._wanted:
                 self._ask_for_reports()
@@ -92,6 +99,9 @@ class Gimbal:
         elif kind == "GIMBAL_MANAGER_STATUS" and self._steering:
             holder = message.primary_control_sysid, message.primary_control_compid
             self._hear_holder(message.gimbal_device_id, holder, now)
+
+    def _awaits_report(self, now: float) -> bool:
+        return self._aim.reported_at < self._wanted_at and now - self._wanted_at <= STALE_SECONDS
 
     def _hear_answer(self, result: int, now: float) -> None:
         if self._repeats_left and result != mav.MAV_RESULT_IN_PROGRESS:
@@ -118,8 +128,7 @@ class Gimbal:
         if steering != self._steering:
             self._steering, self._repeats_left, self._device = steering, _REPEATS, None
             self._request(now)
-            if not steering:
-                self._aim.forget()
+            self._aim.restart()
 
     def _request(self, now: float) -> None:
         self._requested_at = now

@@ -15,9 +15,11 @@ from testbed import gimbals
 from testbed.autopilot import AUTOPILOT, CAMERA, DENIED, GOAL, HEARTBEAT, STATION, of_kind, packed
 from testbed.bridged import Bridged
 from testbed.gimbals import CONFIGURE, ArduPilot, Px4, attitude_status, euler
+from testbed.overflight import drive_past
 
 TAKE, RELEASE = (1, 100, -1, -1), (-3, -3, -1, -1)
 DEVICE = (1, 154)
+RETRACTED = "The gimbal is retracted: deploy it to follow"
 BOTH = pytest.mark.parametrize("kind", [Px4, ArduPilot])
 
 
@@ -48,10 +50,47 @@ def test_it_turns_at_the_followers_rates_from_where_the_gimbal_was(kind):
     bench = following(kind(-0.4, 0.9))
     assert bench.autopilot.angles == pytest.approx((0, -0.4, 0.9), abs=1e-4)
     bench.rates = 0.25, 0.125  # to the left and down
-    bench.run(2)
+    bench.run(1.98)
     bench.rates = math.nan, 0.0
     bench.run(0.02)
-    assert bench.autopilot.angles == pytest.approx((0, -0.65, 0.4), abs=0.01)
+    bench.rates = 0.0, 0.0
+    bench.run(0.1)
+    # The yaw is the pan over the cosine of the pitch, summed along the way.
+    yaw = 0.9 - 0.5 * np.mean(1 / np.cos(np.linspace(0.4, 0.65)))
+    assert bench.autopilot.angles == pytest.approx((0, -0.65, yaw), abs=0.01)
+
+
+@pytest.mark.parametrize("pitch", [15, 0, -45, -70])
+def test_a_pan_moves_the_optical_axis_as_far_at_any_pitch(pitch):
+    bench = following(Px4(math.radians(pitch)))
+    bench.rates = -0.1, 0.0
+    bench.run(1.02)
+    assert bench.autopilot.angles[2] * math.cos(math.radians(pitch)) == pytest.approx(0.1, 0.01)
+
+
+@pytest.mark.parametrize("pan_left", [0.3, 20, 1e30])
+def test_at_the_nadir_yaw_turns_the_right_way_and_half_a_turn_a_second_at_most(pan_left):
+    bench = following(Px4(math.radians(-89)))
+    bench.rates = pan_left, 0.0
+    bench.run(0.1)
+    assert bench.autopilot.rates[2] == pytest.approx(-math.pi, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("kind", "speed", "aside", "worst"),
+    [
+        (Px4, 10, 20, 6),
+        (Px4, 10, 6, 10),
+        (ArduPilot, 10, -6, 10),
+        (ArduPilot, 5, 1, 10),
+        (Px4, 10, 0, 21),
+        (Px4, 20, 20, 12),
+    ],
+)
+def test_a_car_that_passes_below_stays_in_view(kind, speed, aside, worst):
+    result = drive_past(kind, speed, aside, reach=3 * speed)
+    assert not result.faults and not result.left_view
+    assert result.worst < worst and result.last < 4
 
 
 def test_the_stand_in_for_px4_runs_away_on_rates():
@@ -91,7 +130,9 @@ def test_a_goal_waits_at_the_gimbals_limits_and_leaves_them_at_once():
     bench = following(ArduPilot(), -1.0, -1.0, seconds=10)
     assert bench.autopilot.angles[1:] == pytest.approx(ArduPilot.HIGHEST[1:], abs=1e-4)
     bench.rates = 1.0, 1.0
-    bench.run(0.22)
+    bench.run(0.2)
+    bench.rates = 0.0, 0.0
+    bench.run(0.1)
     assert bench.autopilot.angles[1:] == pytest.approx(ArduPilot.HIGHEST[1:] - 0.2, abs=0.01)
 
 
@@ -102,7 +143,7 @@ def test_with_no_stated_limits_it_never_tips_over_or_swings_round():
 
 def test_a_goal_does_not_run_away_from_a_jammed_gimbal():
     bench = following(ArduPilot(lag=math.inf), 1.0, seconds=5)
-    assert math.degrees(euler(of_kind(GOAL, bench.run())[0].q)[2]) == pytest.approx(-30)
+    assert math.degrees(euler(of_kind(GOAL, bench.run(0.08))[0].q)[2]) == pytest.approx(-30)
 
 
 @given(st.floats(-20, 20), st.floats(-75, 75), st.floats(-175, 175))
@@ -157,6 +198,30 @@ def test_a_gimbal_whose_angles_are_unknown_is_not_taken(reports, reason):
     assert [reason in line for line in bench.log] == [True]
 
 
+def test_a_retracted_mount_is_left_alone_until_it_is_deployed():
+    mount = ArduPilot()
+    mount.retracted = True
+    bench = following(mount, 0.2, seconds=0.02)
+    sent = bench.run(0.2)
+    assert bench.log == [RETRACTED] and of_kind("STATUSTEXT", sent)
+    sent += bench.run(5)
+    assert mount.retracted and not of_kind(GOAL, sent) and not requests(sent)
+    mount.retracted = False
+    assert of_kind(GOAL, bench.run(0.2)) and mount.holder == CAMERA and bench.log == [RETRACTED]
+
+
+@pytest.mark.parametrize("ticks", range(4))
+def test_a_mount_that_is_retracted_between_two_reports_stays_so(ticks):
+    mount = ArduPilot()
+    bench = following(mount, 0.2, seconds=3 + ticks * gimbals.STEP)
+    mount.retracted = True
+    sent = bench.run(5)
+    assert mount.retracted and not of_kind(GOAL, sent) and requests(sent) == [RELEASE]
+    assert bench.log == [RETRACTED]
+    mount.retracted, bench.rates = False, (0.0, 0.0)
+    assert of_kind(GOAL, bench.run(1)) and mount.angles == pytest.approx((0, 0, 0), abs=1e-4)
+
+
 def test_when_the_reports_end_it_lets_go_and_then_starts_from_the_new_ones():
     bench = following(ArduPilot(), 0.1)
     bench.downlink = False
@@ -172,7 +237,7 @@ def test_when_the_reports_end_it_lets_go_and_then_starts_from_the_new_ones():
 def test_it_gives_the_gimbal_back_and_falls_silent(kind, end):
     bench = following(kind(), 0.2)
     bench.lose("searching")
-    assert of_kind(GOAL, bench.run()) and bench.autopilot.holder == CAMERA
+    assert of_kind(GOAL, bench.run(0.08)) and bench.autopilot.holder == CAMERA
     if end == "no tracker":
         bench.has_frames = False
     elif end == "no follower":
