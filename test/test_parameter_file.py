@@ -1,5 +1,7 @@
 """Reading a parameter file, without ROS."""
 
+from pathlib import Path
+
 import pytest
 
 from kcf_ros.parameter_file import read_parameters
@@ -29,3 +31,9 @@ def test_an_alias_of_itself_is_refused_and_a_plain_one_is_read(tmp_path):
         read_parameters(path)
     path.write_text(HEAD + "    detector_width: &side 640\n    detector_height: *side\n")
     assert read_parameters(path) == {"detector_width": 640, "detector_height": 640}
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.4.0"])
+def test_a_releases_file_loads_with_every_line_in_use(release):
+    values = read_parameters(Path(__file__).with_name("released") / f"{release}.yaml")
+    assert values["update_rate"] == 0.02 and len(values) >= 30

@@ -1,5 +1,6 @@
 """The launch files, with the real `ros2 launch`."""
 
+import contextlib
 import importlib.util
 import os
 import re
@@ -110,6 +111,45 @@ def test_zeros_follow_the_followers_death_on_a_controllers_topic(rig, launch):
     process.wait(30)
 
 
+def is_running(pid):
+    """One that has ended has no command line, even if nobody has reaped it."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return bool(Path(f"/proc/{pid}/cmdline").read_text())
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_the_robot_stops_and_the_nodes_end_with_launch(rig, launch, number):
+    own = {"follow": "base", "target_height": 0.3, "max_speed": 0.05}
+    process = launch("tracker.launch.py", namespace=rig.namespace, video="scene", **own)
+    commands = rig.listen(TwistStamped, "cmd_vel")
+    rig.publisher(RegionOfInterest, "kcf_tracker/roi").publish(roi_of(Box(280, 20, 80, 80)))
+    wait(lambda: commands and commands[-1].twist != Twist())
+    pids = re.findall(r"started with pid \[(\d+)", process.log)
+    process.send_signal(number)
+    process.wait(30)
+    wait(lambda: not any(map(is_running, pids)))
+    wait(lambda: commands[-1].twist == Twist())
+    assert len(pids) == 4
+
+
+def test_an_including_file_keeps_its_own_arguments_and_parameters(rig, tmp_path):
+    file = tmp_path / "robot.launch.xml"
+    file.write_text(
+        """<launch>
+          <arg name="max_speed_x" default="1"/>
+          <set_parameter name="robot_name" value="rover"/>
+          <include file="$(find-pkg-share kcf_ros)/launch/tracker.launch.py"/>
+        </launch>"""
+    )
+    command = ["ros2", "launch", str(file), f"namespace:={rig.namespace}", "follow:=rates"]
+    misspelt = rig.run([*command, "max_sped:=0.1"])
+    assert misspelt.wait(60) != 0 and "Did you mean 'max_speed'?" in misspelt.log
+    process = rig.run([*command, "scan:=lidar"])
+    rig.sync("kcf_follow")
+    pid = re.search(r"kcf_follow-\d.*pid \[(\d+)", process.log)[1]
+    assert "scan:=lidar" in Path(f"/proc/{pid}/cmdline").read_text()
+
+
 @pytest.mark.skipif(not importlib.util.find_spec("pymavlink"), reason="pymavlink is not installed")
 def test_a_gimbal_gets_the_followers_rates_and_the_tracker_alone_the_images(rig, launch):
     with socket.socket(type=socket.SOCK_DGRAM) as station:
@@ -141,6 +181,9 @@ def test_a_driver_keeps_the_namespace_that_it_gives_itself(rig, launch):
         ({"follow": "me"}, "follow must be one of rates, base, joints"),
         ({"distance": 2}, "distance needs follow"),
         ({"odom": "wheels/odom"}, "odom needs follow"),
+        ({"scan": "lidar"}, "scan needs follow"),
+        ({"follow": "base", "deadman_buton": 4}, "Did you mean 'deadman_button'?"),
+        ({"follow": "base", "max_backup_speed": 0.1}, "Set it in the params_file"),
         ({"gimbal": "true"}, "gimbal needs mavlink"),
         ({"mavlink": "radio"}, "connection must be"),
         ({"params_file": "no"}, "no such"),

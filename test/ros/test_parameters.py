@@ -1,5 +1,6 @@
-"""kcf_tracker as a separate process: its parameters."""
+"""The nodes as separate processes: their parameters."""
 
+import socket
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,9 @@ from testbed.rig import wait
 from testbed.stage import Stage, walk
 
 SHIPPED = Path(__file__).parents[2] / "config" / "tracker.yaml"
+# Each release's config/tracker.yaml, with every setting uncommented.
+RELEASED = sorted(Path(__file__).parents[1].glob("released/*.yaml"))
+FOLLOWER, MAVLINK = "kcf_ros.ros.nodes.follow", "kcf_ros.ros.nodes.mavlink"
 
 
 def test_changes_are_live_and_all_or_nothing(rig):
@@ -60,3 +64,37 @@ def test_a_bad_value_at_the_start_is_one_clear_line(rig):
     process = rig.start(TRACKER, update_rate=7)
     assert process.wait(30) == 1
     assert process.own_lines == ["error: update_rate must be a number from 0 to 1, not 7"]
+
+
+@pytest.mark.parametrize(
+    "module, shared, given, line",
+    [
+        (FOLLOWER, "deadman_buton", {}, "'deadman_buton'. Did you mean 'deadman_button'?"),
+        (FOLLOWER, "max_speed_x", {"deadman": 4}, "'deadman'. Did you mean 'deadman_button'?"),
+        (MAVLINK, "System_ID", {}, "'System_ID'. Did you mean 'system_id'?"),
+    ],
+)
+def test_a_node_that_moves_a_robot_refuses_a_misspelling(
+    rig, tmp_path, module, shared, given, line
+):
+    path = tmp_path / "robot.yaml"
+    path.write_text(f"/**:\n  ros__parameters:\n    {shared}: 4\n")
+    process = rig.start(module, "--params-file", str(path), **given)
+    assert process.wait(30) == 1
+    assert process.own_lines == [f"error: There is no parameter {line}"]
+
+
+@pytest.mark.parametrize("module", [FOLLOWER, MAVLINK])
+def test_a_node_that_moves_a_robot_takes_released_files_and_the_studios(rig, tmp_path, module):
+    if module == MAVLINK:
+        pytest.importorskip("pymavlink")
+    saved, old = tmp_path / "studio.yaml", tmp_path / "0.3.0.yaml"
+    saved.write_text(parameters_text({name: each.default for name, each in PARAMETERS.items()}))
+    old.write_text("/**/kcf_mavlink:\n  ros__parameters:\n    image_transport: compressed\n")
+    files = [part for path in (*RELEASED, saved, old) for part in ("--params-file", str(path))]
+    with socket.socket(type=socket.SOCK_DGRAM) as station:
+        station.bind(("127.0.0.1", 0))
+        link = {"connection": f"udpout:127.0.0.1:{station.getsockname()[1]}"}
+        process = rig.start(module, *files, **link if module == MAVLINK else {})
+        rig.sync(f"kcf_{module.rpartition('.')[2]}")
+    assert RELEASED and "no parameter" not in process.log

@@ -1,0 +1,32 @@
+/**:
+  ros__parameters:
+    preset: robust
+    kernel: linear
+    features: hog+color
+    update_rate: 0.02
+    min_score: 0.47
+    filter: dual
+    kernel_sigma: 0.0
+    regularization: 0.0002
+    window: 2.3
+    even_margins: true
+    label_sigma: 0.1
+    patch_size: 80
+    scale: true
+    color_weight: 0.7
+    trust: true
+    search: true
+    image_transport: raw
+    reliability: auto
+    max_rate_hz: 0.0
+    debug_rate_hz: 15.0
+    input_timeout: 1.0
+    lost_timeout: 10.0
+    buffer_seconds: 3.0
+    buffer_megabytes: 128.0
+    max_targets: 1
+    click_size: 64.0
+    detector_classes: ""
+    detector_min_score: 0.5
+    rectified: false
+    depth_tolerance: 0.1
