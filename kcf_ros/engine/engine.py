@@ -46,8 +46,8 @@ class Engine:
         self.targets = Targets(self.history, self.log, submit)
         # Images by their fate: answered, skipped, repeated or broken.
         self.counts: Counter[str] = Counter()
-        self._selection = Selection(self.targets, self.log)
         self._geometry = Geometry(self.targets, self.camera_clock, self.log)
+        self._selection = Selection(self.targets, self.history, self._geometry, self.log)
         self._inbox = Inbox(self.history, self._act, self._refuse)
         self._assignment = Assignment(self.targets, self.history)
         # The detector's messages are taken in steps between frames.

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Reversible
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.box import Box
+from ..core.frame import frame_size
 from ..core.pose import Pose
+from ..imaging.bodies import nearest_body
 from ..imaging.depth import DepthImage
 from ..imaging.images import whole
 from ..imaging.lens import Calibration, Lens, Vector
@@ -17,7 +20,7 @@ from ..imaging.obstacles import ObstacleScanner, Scan
 from .history import HeldFrame
 from .log import Log
 from .motion import Motion
-from .ranging import Distance
+from .ranging import Distance, evident
 from .report import Position, SeenTarget
 from .target import Phase, Target
 from .targets import Targets
@@ -28,6 +31,7 @@ _DEPTHS_KEPT, _VIEWS_KEPT = 4, 30
 _FIRST_PERIOD = 1 / 60
 # The standard deviation of a box's centre, as a share of its side.
 _CENTRE_ERROR = 0.1
+_UNPAIRED = "no depth image has a stamp near an image's (see depth_tolerance)"
 
 
 class _Depth(NamedTuple):
@@ -123,6 +127,40 @@ class Geometry:
         self._check_aligned(header, depth)
         return self._scanner.scan(depth, self._lens_for(size), self._targets.settings.depth_unit)
 
+    def has_depth(self, now: float) -> bool:
+        timeout = self._targets.settings.input_timeout
+        return bool(self._depths) and now - self._depths[-1].arrival <= timeout
+
+    def newest_with_depth(self, frames: Reversible[HeldFrame]) -> HeldFrame:
+        """The newest frame's own may be yet to come. ValueError if none of them has any."""
+        for held in reversed(frames):
+            if any(math.isfinite(self._gap(held, depth)) for depth in self._depths):
+                return held
+        raise ValueError(_UNPAIRED)
+
+    def nearest_body(self, held: HeldFrame, part: Box) -> Box:
+        """Of those that reach into this part of the frame. ValueError with the cause."""
+        depth, lens = self._depth_near(held), self._lens_for(frame_size(held.read()))
+        unit = self._targets.settings.depth_unit
+        return nearest_body(depth, lens, unit, part, self._scanner.floor)
+
+    def depth_in(self, held: HeldFrame, box: Box) -> float | None:
+        """Of what the box is drawn round, if the depth leaves no doubt."""
+        size, unit = frame_size(held.read()), self._targets.settings.depth_unit
+        try:
+            surface = evident(self._depth_near(held).surfaces(box, size, unit))
+        except ValueError:
+            return None
+        return surface.depth if surface else None
+
+    def _depth_near(self, held: HeldFrame) -> DepthImage:
+        """Its own, or the next best: a detector's frame may be older than all that are kept."""
+        depth = min(
+            self._depths, key=lambda each: (self._gap(held, each), abs(each.arrival - held.arrival))
+        )
+        self._check_aligned(held.header, depth.image)
+        return depth.image
+
     def _view(self, held: HeldFrame, seen: list[Target]) -> _View | None:
         size = seen[0].track.size
         try:
@@ -158,7 +196,7 @@ class Geometry:
 
     def _measure(self, view: _View, held: HeldFrame) -> dict[Target, Distance]:
         settings = self._targets.settings
-        if not self._depths or view.arrival - self._depths[-1].arrival > settings.input_timeout:
+        if not self.has_depth(view.arrival):
             self._paired_at = view.arrival
             if settings.target_height:
                 return self._from_height(view, held, settings.target_height)
@@ -168,11 +206,10 @@ class Geometry:
             return self._from_depth(view, depth)
         self._awaiting_depth.append(view)
         if len(self._awaiting_depth) == _VIEWS_KEPT and view.arrival - self._paired_at > 2:
-            text = "No position: no depth image has a stamp near an image's (see depth_tolerance)"
-            self._log.problem("position", text, view.arrival)
+            self._log.problem("position", f"No position: {_UNPAIRED}", view.arrival)
         return {}
 
-    def _gap(self, view: _View, depth: _Depth) -> float:
+    def _gap(self, view: _View | HeldFrame, depth: _Depth) -> float:
         """Seconds between the two; infinite unless the depth is that image's own."""
         settings, clocks = self._targets.settings, (self._camera_clock, self._depth_clock)
         gap, waited = abs(view.stamp - depth.stamp) / 1e9, abs(view.arrival - depth.arrival)

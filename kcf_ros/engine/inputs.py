@@ -47,7 +47,7 @@ class Click(NamedTuple):
 
 
 class Select(NamedTuple):
-    """The nearest detected object near the middle, or with no detector what is at the centre."""
+    """The nearest thing near the middle, by a detector or by depth; else what is at the centre."""
 
     stamp: int = 0
     source: str = "Select"

@@ -14,6 +14,8 @@ from .motion import Slope
 # Shares of a box, weighted to its middle.
 _TO_CONTINUE, _TO_START, _TO_FILL = 0.12, 0.2, 0.6
 _CLEAR_LEAD = 1.8
+# Surfaces within so many metres of each other may be the two legs of one target.
+_STRIDE = 0.6
 # How far a surface may be from the expected distance: metres, a share of it, and m/s of surprise.
 _GATE, _GATE_SHARE, _SURPRISE = 0.2, 0.1, 2.0
 _PREDICT_SECONDS, _FORGET_SECONDS = 0.25, 1.0
@@ -22,6 +24,8 @@ _HEIGHT_ERROR, _CUT_ERROR, _EDGE_ERROR = 0.1, 0.2, 1.5
 _WIDTH_SLACK = 1.1
 # A target whose head or feet are within this share of the frame's height from its edge may be cut.
 _BORDER = 0.01
+# A crouch makes a box shorter and stouter by this factor. Its feet jitter by this share of it.
+_CROUCH, _FEET_JITTER = 1.1, 0.02
 
 
 class Distance(NamedTuple):
@@ -29,6 +33,42 @@ class Distance(NamedTuple):
 
     metres: float
     error: float
+
+
+class _Outline(NamedTuple):
+    # Metres along the optical axis, if the target stands upright.
+    depth: float
+    width_by_height: float
+    # The tangent of its feet's angle below that axis.
+    feet: float
+
+
+class _Posture:
+    """Tells a crouch from a retreat: one who goes away gets narrower too, and their feet rise.
+
+    Neither sign is enough. The width changes as a walker turns, and the feet as the camera tilts.
+    """
+
+    def __init__(self) -> None:
+        self._upright: _Outline | None = None
+        self._is_crouched = False
+
+    def depth(self, now: _Outline, height: float) -> float:
+        upright = self._upright or now
+        shorter, stouter = now.depth / upright.depth, now.width_by_height / upright.width_by_height
+        rise, sunk = upright.feet - now.feet, min(shorter, stouter)
+        # By under half of what a retreat would give. A low camera sees little of that.
+        feet_stay = rise <= max(upright.feet * (1 - 1 / shorter) / 2, 0)
+        self._is_crouched = stouter > _CROUCH and (
+            self._is_crouched or (feet_stay and shorter > _CROUCH)
+        )
+        if self._is_crouched:
+            # The camera may move meanwhile, which the width shows.
+            return min(now.depth / stouter, upright.depth if rise <= 0 else math.inf)
+        if 1 < sunk <= _CROUCH and rise < _FEET_JITTER * height / upright.depth:
+            return now.depth / sunk  # A crouch may be beginning.
+        self._upright = now
+        return now.depth
 
 
 class KnownSize:
@@ -41,6 +81,7 @@ class KnownSize:
 
     def __init__(self) -> None:
         self._width_by_height = 0.0
+        self._posture = _Posture()
 
     def distance(self, pose: Pose, lens: Lens, size: Size, height: float) -> Distance:
         """ValueError with the cause if it cannot be told."""
@@ -59,6 +100,10 @@ class KnownSize:
         head, feet = (y / math.hypot(x, z) for x, y, z in (ray_at(-1j * above), ray_at(1j * below)))
         shown = height * (above + below) / pose.height
         metres = shown / (feet - head) / math.hypot(ray[0], ray[2]) if feet > head else math.inf
+        if 0 < (depth := metres * ray[2]) < math.inf:
+            feet += (pose.height / 2 - below) / pose.height * height / depth  # Past the edge.
+            outline = _Outline(depth, width * depth / height, feet)
+            metres = self._posture.depth(outline, height) / ray[2]
         if not is_cut(pose, size):
             self._width_by_height = width * metres * ray[2] / height
             return Distance(metres, metres * math.hypot(_HEIGHT_ERROR, _EDGE_ERROR / pose.height))
@@ -103,7 +148,7 @@ class Range:
 
     def choose(self, seconds: float, surfaces: list[Surface], ray_z: float) -> Distance | None:
         age = seconds - self._at
-        surface = _evident(surfaces)
+        surface = evident(surfaces)
         if self._last and age <= _FORGET_SECONDS:
             age = min(age, _PREDICT_SECONDS)
             depth = (self._last.metres + self.rate * age) * ray_z
@@ -120,29 +165,33 @@ class Range:
         return distance
 
 
-def _evident(surfaces: list[Surface]) -> Surface | None:
+def evident(surfaces: list[Surface]) -> Surface | None:
     """The target, if one depth image leaves no doubt. The largest surface comes first."""
-    large = [s for s in surfaces if (s.share >= _TO_START or s.fits_box) and not s.backdrop]
+    # A sliver of a side wall may fit the box as a thin target does, but lies behind the rest.
+    thin = [s for s in surfaces if s.fits_box and s.depth <= surfaces[0].depth]
+    large = [s for s in surfaces if (s.share >= _TO_START or s in thin) and not s.backdrop]
     if not large or surfaces[0].hollow:
         return None
     # A wall, a pole or a table runs on past the box; the target ends with it.
-    if within := [surface for surface in large if not surface.runs_through]:
-        clear = len(within) == 1 or within[0].share >= _CLEAR_LEAD * within[1].share
+    if within := [surface for surface in large if not (surface.runs_through or surface.in_gap)]:
+        others = [s for s in within if abs(s.depth - within[0].depth) > _STRIDE]
+        clear = not others or within[0].share >= _CLEAR_LEAD * others[0].share
         return within[0] if clear else None
     # A picture on a wall, or a part of a larger thing.
     nearest = min(large, key=lambda surface: surface.depth)
-    return nearest if nearest.share >= _TO_FILL else None
+    gaps = sum(surface.share for surface in surfaces if surface.in_gap)
+    return nearest if nearest.share + gaps >= _TO_FILL else None
 
 
 def _agreeing(
-    surfaces: list[Surface], depth: float, gate: float, evident: Surface | None
+    surfaces: list[Surface], depth: float, gate: float, clear: Surface | None
 ) -> Surface | None:
-    possible = (s for s in surfaces if (s.share >= _TO_CONTINUE or s is evident) and not s.backdrop)
+    possible = (s for s in surfaces if (s.share >= _TO_CONTINUE or s is clear) and not s.backdrop)
     near = [surface for surface in possible if abs(surface.depth - depth) <= gate]
-    if evident in near:
-        return evident
+    if clear in near:
+        return clear
     surface = min(near, key=lambda surface: abs(surface.depth - depth), default=None)
     # What was taken for the target is the background of something more evident.
-    if surface and evident and surface.runs_through and evident.share > surface.share:
-        return surface if surface.depth < evident.depth else None
+    if surface and clear and surface.runs_through and clear.share > surface.share:
+        return surface if surface.depth < clear.depth else None
     return surface

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from ..core.click.choice import box_at_point_in_steps
 from ..core.frame import frame_size
 from ..core.recognition.portrait import Portrait
 from ..weights import click_weights
-from .history import HeldFrame
+from .geometry import Geometry
+from .history import HeldFrame, History
 from .inbox import REPLACED
 from .inputs import Choice, Choose, Click, Detection, Load
 from .log import Log
@@ -34,13 +36,14 @@ class _Search(NamedTuple):
 
 
 class Selection:
-    def __init__(self, targets: Targets, log: Log) -> None:
+    def __init__(self, targets: Targets, history: History, geometry: Geometry, log: Log) -> None:
         # From a stop until a choice or a resume.
         self.stopped = False
         self.has_detector = False
         # The detector's latest usable boxes. They can be chosen during a stop too.
         self.detected: tuple[HeldFrame, list[Detection]] | None = None
         self._targets, self._log = targets, log
+        self._history, self._geometry = history, geometry
         self._search: _Search | None = None
         # The newest frame at the last stop.
         self._stopped_on = -1
@@ -65,6 +68,9 @@ class Selection:
             )
         elif self.has_detector:
             self._select_detected(choice, held)
+        elif self._geometry.has_depth(held.arrival):
+            paired = self._geometry.newest_with_depth(self._history.frames)
+            self._select(choice, paired, self._geometry.nearest_body(paired, _middle(paired)))
         else:
             width, height = frame_size(held.read())
             self._click(choice, held, width / 2, height / 2)
@@ -122,18 +128,27 @@ class Selection:
         self._start(choice, held, box, box_is_whole=False)
 
     def _select_detected(self, choice: Choice, held: HeldFrame) -> None:
-        """The tallest stands for the nearest: a height does not change as its owner turns."""
         detected_on, found = self._fresh_detections(held)
-        middle = Box(0, 0, *frame_size(detected_on.read())).scaled(_MIDDLE, _MIDDLE)
+        middle = _middle(detected_on)
         central = [each for each in found if each.box.overlap(middle)]
         if not central:
             raise ValueError("the detector has found nothing near the middle in the last second")
-        box, class_id, _ = max(central, key=lambda each: each.box.height)
-        whole = (pair for pair in self._targets.seen_at(detected_on) if pair[0].box_is_whole)
+        # The tallest stands for the nearest: a height does not change as its owner turns.
+        nearest = max(central, key=lambda each: each.box.height)
+        if self._geometry.has_depth(held.arrival):
+            depths = {each: self._geometry.depth_in(detected_on, each.box) for each in central}
+            # The tallest may have none because it is too near.
+            if depths[nearest]:
+                nearest = min(central, key=lambda each: depths[each] or math.inf)
+        self._select(choice, detected_on, nearest.box, nearest.class_id)
+
+    def _select(self, choice: Choice, held: HeldFrame, box: Box, class_id: str = "") -> None:
+        """What is followed already keeps its id."""
+        whole = (pair for pair in self._targets.seen_at(held) if pair[0].box_is_whole)
         if same := [pair for pair in whole if pair[1].overlap(box) > _SAME_OBJECT]:
-            self._choose(choice, detected_on, max(same, key=lambda pair: pair[1].overlap(box))[0])
+            self._choose(choice, held, max(same, key=lambda pair: pair[1].overlap(box))[0])
         else:
-            self._start(choice, detected_on, box, class_id=class_id)
+            self._start(choice, held, box, class_id=class_id)
 
     def _fresh_detections(self, held: HeldFrame) -> tuple[HeldFrame, list[Detection]]:
         if self.detected and abs(held.seconds - self.detected[0].seconds) <= FRESH_SECONDS:
@@ -168,3 +183,7 @@ class Selection:
         if self._search:
             self.refuse(self._search.choice, reason)
         self._search = None
+
+
+def _middle(held: HeldFrame) -> Box:
+    return Box(0, 0, *frame_size(held.read())).scaled(_MIDDLE, _MIDDLE)

@@ -25,6 +25,8 @@ _THICKNESS_SHARE, _THICKNESS = 0.14, 0.1
 _LEAST_SHARE, _MOST_SURFACES = 0.02, 5
 # A box that is drawn round a thin object is spanned by it to this share of a side.
 _SPAN = 0.7
+# Within this share of the picture's height from its edge, a box leaves no room to look past it.
+_BORDER = 0.02
 # Metres that no depth camera measures, and so the sign of another unit.
 _TOO_NEAR, _TOO_FAR = 0.03, 100.0
 # A depth camera's own error, as a share of the depth.
@@ -45,6 +47,8 @@ class Surface(NamedTuple):
     backdrop: bool
     # It reaches from one edge of the box to the opposite one, and ends there.
     fits_box: bool
+    # It is seen between parts of something larger, as a wall is between legs.
+    in_gap: bool
 
 
 class DepthImage(NamedTuple):
@@ -64,6 +68,8 @@ class DepthImage(NamedTuple):
         grid = self._sample(box, image_size) * (unit or self.metres_a_unit)
         inside = grid[1:-1, 1:-1]
         edges = np.array([grid[0, 1:-1], grid[-1, 1:-1], grid[1:-1, 0], grid[1:-1, -1]])
+        # A target that the picture cuts reaches the edge too, and its feet are on the floor.
+        is_cut = min(box.y, image_size[1] - box.y - box.height) < _BORDER * image_size[1]
         valid = inside > 0
         hole_in_middle = valid[_MIDDLE, _MIDDLE].mean() < 0.7 * valid.mean()
         order = inside[valid].argsort()
@@ -81,19 +87,22 @@ class DepthImage(NamedTuple):
             depth = float(depths[below.searchsorted(below[first] + share / 2) - 1])
             thickness = _THICKNESS_SHARE * depth + _THICKNESS
             beyond = (np.abs(edges - depth) <= thickness).mean(1) >= 0.5 * len(part) / inside.size
-            through = bool(beyond[:2].all() or beyond[2:].all())
+            down, across = beyond.reshape(2, 2).all(1).tolist()
+            through = across or (down and not is_cut)
             nearer = valid & (inside < depth - thickness)
             own = (inside >= part[0]) & (inside <= part[-1])
             span = max(own.any(0).mean(), own.any(1).mean())
+            flanked = (nearer.cumsum(1) > 0) & (nearer[:, ::-1].cumsum(1)[:, ::-1] > 0)
             found.append(
                 Surface(
                     depth,
                     math.hypot(part.std(), _SENSOR_ERROR * depth),
                     float(share),
                     through,
-                    hollow=through and hole_in_middle,
+                    hollow=(down or across) and hole_in_middle,
                     backdrop=bool(beyond.sum() >= 3 and nearer.mean() >= _LEAST_SHARE),
                     fits_box=bool(span >= _SPAN and not through),
+                    in_gap=bool(flanked[own].mean() > 0.5 and _WEIGHTS[nearer].sum() > share),
                 )
             )
             rest = np.r_[:first, ends[first] : len(depths)]
