@@ -35,7 +35,9 @@ class Trials:
         **parameters: Any,
     ) -> Drive:
         tracker = TrackerEye(Camera(walls or hall(), self._gait, height), **(eye or {}))
-        return Chase(tracker, **(chase or {})).run(path, seconds, max_speed=1.6, **parameters)
+        return Chase(tracker, scanner=tracker.scanner, **(chase or {})).run(
+            path, seconds, max_speed=1.6, **parameters
+        )
 
     def halts(self) -> None:
         for source, noise in ("depth", 0.01), ("target_height", None):

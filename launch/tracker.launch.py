@@ -54,6 +54,7 @@ FOLLOWER = (
     "max_speed",
     "max_acceleration",
     "max_rate",
+    "base_width",
     "on_loss",
     "select_button",
     "deadman_button",

@@ -9,15 +9,17 @@ import cmath
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from kcf_ros.control.base import BaseFollower
 from kcf_ros.control.settings import FollowSettings
+from kcf_ros.imaging.obstacles import Scan
 
 STEP = 1 / 150  # seconds; a command and an odometry message take three, and a frame five
+BODY = 0.2  # metres; a person's radius
 Path = Callable[[float], complex]
 Wall = tuple[complex, complex]
 
@@ -89,6 +91,25 @@ class Sighting(NamedTuple):
     position: complex | None
 
 
+class Scanner(NamedTuple):
+    """An ideal depth camera or lidar, among walls and people who are discs."""
+
+    field_of_view: float = 70.0
+    walls: Sequence[Wall] = ()
+    others: Sequence[Path] = ()
+    works: Callable[[float], bool] = lambda time: True
+
+    def __call__(self, time: float, base: Base, target: complex) -> Scan | None:
+        angles = np.radians(np.arange(-self.field_of_view / 2, self.field_of_view / 2 + 0.5))
+        beams = np.exp(1j * (base.heading + angles))
+        ranges = [wall_distances(base.place, beams, wall)[0] for wall in self.walls]
+        for person in target, *(path(time) for path in self.others):
+            centre = (person - base.place) / beams
+            chord = np.sqrt(np.maximum(BODY**2 - centre.imag**2, 0))
+            ranges.append(np.where((chord > 0) & (centre.real > 0), centre.real - chord, np.inf))
+        return Scan(angles, np.min(ranges, axis=0)) if self.works(time) else None
+
+
 class Eye(Protocol):
     def look(self, time: float, base: Base, target: complex) -> Sighting | None: ...
 
@@ -149,6 +170,15 @@ class Chase:
     eye: Eye = field(default_factory=IdealEye)
     delay: float = 0.15  # from a picture to its bearing
     odometry: bool = True
+    # Odometry comes so late with true stamps, and is held back to come together so often.
+    odometry_delay: float = 0.0
+    odometry_burst: float = 0.0
+    # What the odometry says of a place and a heading.
+    reports: Callable[[float, complex, float], tuple[complex, float]] = lambda time, *pose: pose
+    # Gives the obstacles with each picture.
+    scanner: Callable[[float, Base, complex], Scan | None] | None = None
+    # The camera looks along the base's heading and this angle.
+    mounting: float = 0.0
     # Seconds of each picture's age that its stamp hides. None if the stamps are of no use.
     hidden_delay: float | None = 0.0
     frame_rate: float = 30.0
@@ -158,18 +188,26 @@ class Chase:
 
     def run(self, target: Path, seconds: float, **parameters: Any) -> Drive:
         follower, base = BaseFollower(FollowSettings(drive="base", **parameters)), Base()
-        under_way: deque[tuple[float, Sighting | None]] = deque()
+        under_way: deque[tuple[float, Sighting | None, Scan | None]] = deque()
+        poses: deque[tuple[float, float, complex, float]] = deque()
         rows, command, sighting = [], (0.0, 0.0), None
         for index in range(round(seconds / STEP)):
             now = index * STEP
             if index % round(1 / self.frame_rate / STEP) == 0:
-                sighting = self.eye.look(now, base, target(now))
-                under_way.append((now, sighting))
+                camera = replace(base, heading=base.heading + self.mounting)
+                sighting = self.eye.look(now, camera, target(now))
+                scan = self.scanner(now, camera, target(now)) if self.scanner else None
+                under_way.append((now, sighting, scan))
             while under_way and under_way[0][0] + self.delay <= now:
                 self._deliver(now, *under_way.popleft(), follower)
             if index % 3 == 0:
                 if self.odometry:
-                    follower.measure(now, base.place.real, base.place.imag, base.heading)
+                    due = now + self.odometry_delay
+                    due += -due % self.odometry_burst if self.odometry_burst else 0
+                    poses.append((due, now, *self.reports(now, base.place, base.heading)))
+                while poses and poses[0][0] <= now:
+                    _, taken, place, heading = poses.popleft()
+                    follower.measure(now, place.real, place.imag, heading, now - taken)
                 self.meanwhile(now, follower)
                 command, place = follower.command(now), target(now)
                 seen = cmath.phase(base.sight(place)), sighting is not None
@@ -179,10 +217,17 @@ class Chase:
         return Drive(*map(np.array, zip(*rows, strict=True)))
 
     def _deliver(
-        self, now: float, taken: float, sighting: Sighting | None, follower: BaseFollower
+        self,
+        now: float,
+        taken: float,
+        sighting: Sighting | None,
+        scan: Scan | None,
+        follower: BaseFollower,
     ) -> None:
         follower.searching = sighting is None
         age = None if self.hidden_delay is None else now - taken - self.hidden_delay
+        if scan:
+            follower.scan(now, "depth", *scan, age)
         if sighting:
             follower.see(now, sighting.bearing, 0, 1000 + taken, age)
         if sighting and (position := sighting.position):

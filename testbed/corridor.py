@@ -13,6 +13,7 @@ import numpy as np
 from kcf_ros import Box
 from kcf_ros.engine.inputs import Click
 from kcf_ros.imaging.depth import DepthImage
+from kcf_ros.imaging.obstacles import Scan
 from kcf_ros.scene import clutter
 
 from .base import Base, Sighting, Wall, wall_distances
@@ -159,6 +160,11 @@ class TrackerEye:
         self._random = np.random.default_rng(seed)
         self._grain = self._random.integers(0, 5, (2 * HEIGHT, WIDTH, 3), np.uint8)
         self.picture: np.ndarray | None = None
+        self._scan: Scan | None = None
+
+    def scanner(self, *_: object) -> Scan | None:
+        """The obstacles in the last look's depth."""
+        return self._scan
 
     def look(self, time: float, base: Base, target: complex) -> Sighting | None:
         replay, first = self.replay, self.picture is None
@@ -168,6 +174,7 @@ class TrackerEye:
             # One error for the whole image, since that of single pixels would average out.
             depth = DepthImage(depth * self._random.normal(1, self._depth_noise), 1.0)
             replay.engine.take_depth(round((replay.now + replay.period) * 1e9), depth, replay.now)
+            self._scan = replay.engine.obstacles(depth, replay.now)
         stamp = replay.show(self.picture)
         report, box = replay.reports[-1], self.camera.box(base, target)
         if first and self._click:

@@ -68,6 +68,8 @@ class Loop:
     burst: float = 0.0  # bearings are held back, and come together this often
     frozen_at: float = math.inf  # from then on the camera resends one picture with new stamps
     feedback: bool = False  # the law is told the head's angle
+    feedback_delay: float = 0.0  # with true stamps
+    reads: Callable[[float], float] = lambda angle: angle
     # Seconds of each picture's age that its stamp hides. None if the stamps are of no use.
     hidden_delay: float | None = None
 
@@ -94,8 +96,9 @@ class Loop:
                 command = law.command(now)[0]
             if now >= next_tick:
                 next_tick += TICK
-                if self.feedback:
-                    law.measure(now, "pan", head)
+                if self.feedback and (late := round(self.feedback_delay / STEP)) <= len(rows):
+                    angle = rows[-late][2] if late else head
+                    law.measure(now, "pan", self.reads(angle), self.feedback_delay)
                 command = law.command(now)[0]
             rows.append((now, target(now), head, command))
             speed += (self.obey(now, command) - speed) * STEP / max(self.lag, STEP)

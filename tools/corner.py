@@ -15,7 +15,7 @@ from kcf_ros.offline.outputs import VideoFile
 from testbed.base import Base, Chase, Sighting, corner, walk
 from testbed.corridor import FIELD_OF_VIEW, HEIGHT, Camera, TrackerEye, drawn_gait
 
-CORNER, SECONDS = 6.0, 13.0
+CORNER, SECONDS = 6.0, 14.0
 # The view from above: its top left corner in metres, and pixels to a metre.
 TOP_LEFT, SCALE = complex(-1.6, 8.6), 46
 WALKER, ROBOT = (40, 55, 205), (170, 110, 20)
@@ -58,8 +58,9 @@ if __name__ == "__main__":
     parser.add_argument("--output", type=Path, default=Path("out/corner.mp4"))
     output = parser.parse_args().output
     output.parent.mkdir(parents=True, exist_ok=True)
-    path = walk(1.2, 2.5, CORNER, CORNER + 7j, start=0.5, sway=0.03)
+    path = walk(1.2, 3.2, CORNER, CORNER + 7j, start=1.5, sway=0.03)
     with VideoFile(output, Chase.frame_rate) as video:
         options = {"distance": 2.5, "max_speed": 1.6, "on_loss": "pursue"}
-        drive = Chase(Filming(video)).run(path, SECONDS, **options)
+        eye = Filming(video)
+        drive = Chase(eye, scanner=eye.scanner).run(path, SECONDS, **options)
     print(f"A base kept within {drive.off_path():.2f} m of a walker's path; saved in {output}")

@@ -1,50 +1,68 @@
-"""A base's law: drive along the target's own path, no faster than it can stop in the gap."""
+"""A base's law: follow the target while it is seen, search for it after, and hit nothing."""
 
 from __future__ import annotations
 
 import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from .axis import Axis
-from .base_monitor import BaseMonitor
-from .follower import REMEMBER
-from .models import LONGEST_DELAY
-from .reckoning import Reckoning
-from .response import Response
+from ..core.box import clip
+from .axis import Axis, TurningAxis
+from .follower import CAUSES, REMEMBER
+from .free_space import FreeSpace
+from .monitor import Fault
+from .odometer import Odometer
+from .reckoning import Pose, Reckoning
+from .response import LONGEST_DELAY
+from .search import Search
 from .settings import FollowSettings
 from .sight import Sight
+from .steering import REACTION, free_speed, is_open, on_course, speed_along
 from .trail import Trail
 
-_REACTION = 0.35  # seconds allowed between a command and its effect
 _EASING = 0.4  # seconds; only speeding up is smoothed, against the noise in the range
-_USUAL_AGE = 0.2  # seconds
 _START, _ARRIVED, _TOO_NEAR = 0.12, 0.02, 0.15  # metres from `distance`
 _GAIN_SHARE = 0.75  # of a head's, since a base is heavier
-# Off its path by the first angle it starts to slow down, and at the second it only turns.
-_AHEAD, _ASIDE = math.radians(14), math.radians(35)
-# While it looks at the target and not along its path, the angles are this share of those.
+# While it looks at the target and not along its path, it keeps this much closer to its course.
 _WATCHING = 0.65
 # Metres that the target walks on in plain view, which shows that no wall is in the way.
 _OPEN_FLOOR = 2.5
-# After a loss: the most seconds of motion, and those for which the target is taken to walk on.
-_SEARCH, _WALKS_ON = 10.0, 3.0
-_STAND_OFF = 1.0  # metres short of where the target was last seen, in case it is still there
-_BLIND_SPEED = 0.5  # m/s, with neither sight nor odometry
-_FACING = math.radians(2)
+_SEARCH = 10.0  # the most seconds of motion after a loss
+_NEARLY = 0.4  # metres from where the target was last seen, at which a pursuit ends
+_WITHOUT_ODOMETRY = 0.5  # m/s; nothing would show that the base is held, and about to lunge
+# m/s or rad/s: asked of a held base, which is more than any ignores, and beyond a measured speed.
+_CREEP, _LEAD = 0.35, 0.6
+_AT_REST = 0.05  # m/s or rad/s
+_TRAVEL_CAUSES = {
+    Fault.REVERSED: "it drives the wrong way. If the camera faces backwards, set reverse_travel "
+    "to {other}; if not, check the base's driver",
+    Fault.TOO_LATE: CAUSES[Fault.TOO_LATE],
+    Fault.NO_EFFECT: "driving does not show in the range. The base is held, or drops commands "
+    "whose stamps are behind its clock, or the camera repeats one picture",
+}
+
+
+class _Wish(NamedTuple):
+    # None is a stop at once.
+    speed: float | None
+    rate: float
+    # The way that it means to go, in radians from straight ahead.
+    course: float = 0.0
 
 
 class BaseFollower:
-    """`now` is seconds on any steady clock. An `age` is a picture's, if its stamp tells."""
+    """`now` is seconds on any steady clock. An `age` is a measurement's, if its stamp tells."""
 
     def __init__(self, settings: FollowSettings) -> None:
         self.settings = settings
         # The tracker runs, and says that it cannot see the target. Only then does `on_loss` act.
         self.searching = False
         self._bearings, self._positions = Sight(), Sight()
-        self._commanded_at = self._late_at = -math.inf
+        self._now = self._commanded_at = self._late_at = -math.inf
         self._trail: Trail | None = None
+        self._search: Search | None = None
         # Where the target was when its path began to lead out of view.
         self._parted_at: complex | None = None
         self._start_afresh()
@@ -52,12 +70,25 @@ class BaseFollower:
     def _start_afresh(self) -> None:
         # The wiring that is in force. Another waits until the base has stopped.
         self._wiring = self.settings.reverse_travel, self.settings.reverse_pan
-        self._axis = Axis()
-        self._robot = Reckoning(self._axis.odometer)
+        self._travel, self._turn = Axis(), TurningAxis()
+        self._robot = Reckoning(self._travel.odometer, self._turn.odometer)
+        self._space = FreeSpace()
         self.stop()
 
     def problems(self, now: float) -> dict[str, str]:
-        found = self._monitor.problems(self.settings)
+        settings, found = self.settings, {}
+        if any(
+            each.is_held(now) and abs(each.command) >= _CREEP
+            for each in (self._travel.odometer, self._turn.odometer)
+        ):
+            found["base"] = "The base is held: its odometry shows no motion. It asks for little"
+        for axis, causes, is_set in (
+            (self._travel, _TRAVEL_CAUSES, settings.reverse_travel),
+            (self._turn, CAUSES, settings.reverse_pan),
+        ):
+            if fault := axis.monitor.fault:
+                cause = causes[fault].format(axis="pan", other=str(not is_set).lower())
+                found["base"] = f"The base is stopped: {cause}"
         if now - self._late_at < LONGEST_DELAY and not self.sees(now):
             found["bearing"] = (
                 f"The base is stopped: by their stamps the pictures are more than {LONGEST_DELAY:g}"
@@ -68,11 +99,8 @@ class BaseFollower:
                 "No range, so it only turns. The tracker needs depth, or target_height and a box "
                 "from head to foot; its log says more"
             )
-        elif self.sees(now) and self._waiting:
-            found["path"] = (
-                "It waits, since the target's path leads out of the camera's view. "
-                "With on_loss set to pursue it would look away"
-            )
+        elif self._hindrance:
+            found["path"] = self._hindrance
         return found
 
     def configure(self, settings: FollowSettings) -> None:
@@ -85,23 +113,26 @@ class BaseFollower:
         self.retry()
 
     def retry(self) -> None:
-        if self._monitor.has_failed:
-            self.stop()
+        """Forget any fault, and go on without a sensor that has fallen silent."""
+        self._space.forget_silent(self._now)
+        for axis in self._travel, self._turn:
+            axis.retry()
 
     def sees(self, now: float) -> bool:
         return self._bearings.is_fresh(now)
 
     def is_active(self, now: float) -> bool:
-        return self.sees(now) or bool(self._robot.travel.command or self._robot.heading.command)
+        return self.sees(now) or bool(self._travel.odometer.command or self._turn.odometer.command)
 
     def has_odometry(self, now: float) -> bool:
-        return self._robot.travel.has_feedback(now)
+        return self._travel.odometer.has_feedback(now)
 
-    def measure(self, now: float, x: float, y: float, yaw: float) -> None:
+    def measure(self, now: float, x: float, y: float, yaw: float, age: float = 0.0) -> None:
         """The base's odometry. That of a base which turns the wrong way could be mirrored too."""
         backwards, mirrored = self._wiring
         if not mirrored:
-            self._robot.measure(now, complex(x, y), yaw, backwards)
+            self._advance(now)
+            self._robot.measure(now, age, complex(x, y), yaw, backwards)
 
     def see(
         self, now: float, pan: float, tilt: float, stamp: float = 0, age: float | None = None
@@ -110,58 +141,75 @@ class BaseFollower:
         unseen = now - self._bearings.seen_at
         if self._take(self._bearings, now, (pan, tilt), stamp, age):
             if unseen > self.settings.timeout + REMEMBER:
-                self._axis.forget()
-            self._axis.see(now, pan, age)
+                self._turn.forget()
+            self._turn.see(now, pan, age)
 
     def locate(
         self, now: float, ahead: float, left: float, stamp: float = 0, age: float | None = None
     ) -> None:
         """The target is so many metres ahead of the camera and to its left."""
+        unseen = now - self._positions.seen_at
         if not (ahead or left) or not self._take(self._positions, now, (ahead, left), stamp, age):
             return
-        shortest, longest = self._axis.response.shortest, self._axis.response.longest
+        if unseen > self.settings.timeout + REMEMBER:
+            self._travel.forget()
+        shortest, longest = self._turn.response.shortest, self._turn.response.longest
+        self._travel.see(now, math.hypot(ahead, left), age, shortest)
         # Without a stamp it is placed at the likeliest time, and the stop allows for the earliest.
         self._doubt = (longest - shortest) / 2 if age is None else 0.0
         time = now - max(age or 0, shortest + self._doubt)
-        place, facing = self._robot.pose(time)
-        place += facing * complex(ahead, left)
+        pose = self._robot.pose(time)
+        place = pose.place + pose.facing * complex(ahead, left)
         self._trail = self._trail or Trail(time, place)
         self._trail.add(time, place)
-        self._monitor.see_range(now, now - (_USUAL_AGE if age is None else age), ahead, left)
+        self._search = None
+
+    def scan(
+        self,
+        now: float,
+        sensor: str,
+        angles: np.ndarray,
+        ranges: np.ndarray,
+        age: float | None = None,
+        left: float = 0.0,
+    ) -> None:
+        """Beams at these angles from the camera's view, of a sensor so far to its left.
+
+        A range is infinite where nothing is in the way, and NaN where the sensor cannot tell.
+        """
+        self._advance(now)
+        place, facing = self._robot.pose(now - (REACTION if age is None else age))
+        self._space.add(sensor, now, Pose(place + 1j * left * facing, facing), angles, ranges)
 
     def lose(self) -> None:
         """The tracker has no target: the commands are zero until the next one is seen."""
         self._bearings.forget()
         self._positions.forget()
-        self._trail = None
-        self._doubt, self._driving, self._waiting = 0.0, False, False
-        self._parted_at = None
+        self._trail = self._search = self._parted_at = None
+        self._doubt, self._hindrance = 0.0, ""
+        self._driving = self._was_open = False
 
     def stop(self) -> None:
-        """Forget any fault as well."""
         self.lose()
-        self._axis.response = Response()
-        self._monitor = BaseMonitor(self._axis, self._robot.travel)
+        self.retry()
 
     def command(self, now: float) -> tuple[float, float]:
         """The speed and the rate of turn. The base must be sent every one."""
-        settings, travel, heading = self.settings, self._robot.travel, self._robot.heading
+        settings, travel, heading = self.settings, self._travel.odometer, self._turn.odometer
         rewiring = self._wiring != (settings.reverse_travel, settings.reverse_pan)
         self._advance(now)
-        if (elapsed := self._axis.learn(now, settings)) is not None:
-            self._monitor.see_bearing(elapsed)
-        wanted, rate = self._wanted(now)
-        speed, heading.command = self._monitor.allowed(now, wanted or 0.0, rate, settings)
-        if rewiring:
-            speed = heading.command = 0.0
-        # Without a fresh range, and after a fault, the stop is as hard as the base can make it.
-        if wanted is not None and not self._monitor.has_failed:
-            passed = min(now - self._commanded_at, 0.1)
-            if speed > travel.command >= 0:
-                speed = travel.command + (speed - travel.command) * passed / _EASING
-            change = settings.max_acceleration * passed
-            speed = _within(speed, travel.command - change, travel.command + change)
-        travel.command, self._commanded_at = speed, now
+        self._hindrance = ""
+        for axis in self._travel, self._turn:
+            axis.learn(now, settings)
+        wish = _Wish(0.0, 0.0) if rewiring else self._wish(now)
+        # Without a fresh range, and for an obstacle or a fault, it brakes as hard as it can.
+        speed = 0.0 if wish.speed is None else self._eased(now, wish.speed)
+        if speed or wish.speed:
+            fastest = self._fastest(now, wish.course, backing=(speed or wish.speed or 0) < 0)
+            speed = clip(speed, -fastest, fastest)
+        quickest = min(settings.max_rate, self._limit(now, self._turn))
+        travel.command, heading.command = speed, clip(wish.rate, -quickest, quickest)
+        self._commanded_at = now
         backwards, mirrored = self._wiring
         if rewiring and not speed:
             self._start_afresh()
@@ -178,102 +226,137 @@ class BaseFollower:
         return sight.take(now, values, stamp, self.settings.timeout)
 
     def _advance(self, now: float) -> None:
-        self._monitor.spend(now, self._robot.advance(now), self.sees(now))
+        if now > self._now:
+            self._now = now
+            for axis in self._travel, self._turn:
+                axis.advance(now, self.sees(now))
+            self._robot.advance(now)
 
-    def _wanted(self, now: float) -> tuple[float | None, float]:
-        """The speed, which is None for a stop at once, and the rate of turn."""
+    def _eased(self, now: float, speed: float) -> float:
+        before, passed = self._travel.odometer.command, min(now - self._commanded_at, 0.1)
+        if not self.has_odometry(now):
+            speed = clip(speed, -_WITHOUT_ODOMETRY, _WITHOUT_ODOMETRY)
+        fastest = _leading(now, self._travel.odometer, self.settings.max_acceleration)
+        speed = clip(speed, -fastest, fastest)
+        if speed > before >= 0:
+            speed = before + (speed - before) * passed / _EASING
+        change = self.settings.max_acceleration * passed
+        return clip(speed, before - change, before + change)
+
+    def _limit(self, now: float, axis: Axis) -> float:
+        """A reversed or late axis stops the other one too."""
+        other = (self._turn if axis is self._travel else self._travel).monitor
+        is_allowed = axis.monitor.allows(self.sees(now))
+        if not is_allowed or other.fault in (Fault.REVERSED, Fault.TOO_LATE):
+            return 0.0
+        return _CREEP if axis.odometer.is_held(now) else math.inf
+
+    def _fastest(self, now: float, course: float, backing: bool) -> float:
+        """By the obstacles in the way that it faces, and in the way that it turns to."""
+        place, facing = self._robot.pose(now)
+        ways = [-facing] if backing else [facing, facing * cmath.rect(1, course)]
+        speed = min(free_speed(self._space, Pose(place, way), self.settings) for way in ways)
+        if silent := self._space.silent(now):
+            self._hindrance = f"It only turns, since {silent[0]} has fallen silent"
+            return 0.0
+        if not self.sees(now) and not all(map(self._space.has_seen, ways)):
+            return 0.0
+        if speed < 2 * _AT_REST:
+            self._hindrance = "It is blocked: something stands in its way"
+        return min(speed * (speed > _AT_REST), self._limit(now, self._travel))
+
+    def _wish(self, now: float) -> _Wish:
         trail, unseen = self._trail, now - self._positions.seen_at
         if self.sees(now) and trail and self._positions.is_fresh(now):
             return self._follow(now, trail)
         if self.sees(now):
-            return None, self._rate_to_see(now, 0)
+            return _Wish(None, self._rate_to_see(now, 0))
         if trail and self.searching and self.settings.on_loss != "stop" and unseen < _SEARCH:
-            return self._search(now, trail)
-        return None, 0.0
+            return self._look_for(now, trail)
+        return _Wish(None, 0.0)
 
-    def _follow(self, now: float, trail: Trail) -> tuple[float | None, float]:
-        settings, path = self.settings, self._path(now, trail)
-        gap = self._gap(now, trail, settings.distance)
-        self._waiting = False
+    def _follow(self, now: float, trail: Trail) -> _Wish:
+        settings, pose = self.settings, self._robot.pose(now)
+        view, open_floor = settings.max_off_centre, self._is_open(pose, trail)
+        path = trail.ahead_of(pose.place, view / 2 if open_floor else math.pi / 2) / pose.facing
+        gap = self._gap(now, pose, trail, settings.distance) - self._travel.lag
         if not self._should_drive(gap):
             self._parted_at = None
-            speed = -min(-gap / (2 * _REACTION), settings.max_backup_speed) if gap < 0 else 0.0
-            rushing = gap < -_TOO_NEAR and self._robot.travel.command > 0
-            return None if rushing else speed, self._rate_to_see(now, 0)
+            speed = -min(-gap / (2 * REACTION), settings.max_backup_speed) if gap < 0 else 0.0
+            rushing = gap < -_TOO_NEAR and self._travel.odometer.command > 0
+            return _Wish(None if rushing else speed, self._rate_to_see(now, 0))
 
-        course, bearing = _angle(path[0]), self._axis.error(now)
-        speed, rate = self._speed_along(path, gap), self._gain * course
-        if settings.on_loss == "pursue":
-            return speed, rate
-        view = settings.max_off_centre
-        rate = _within(rate, self._rate_to_see(now, -view), self._rate_to_see(now, view))
-        if abs(course - bearing) <= view:
-            self._parted_at = None
-            return speed, rate
+        course = cmath.phase(path[0])
+        speed, rate = speed_along(path, gap, settings), self._gain * course
+        if open_floor:
+            view /= 2
+        elif self._may_pursue:
+            return _Wish(speed, rate, course)
+        rate = clip(rate, self._rate_to_see(now, -view), self._rate_to_see(now, view))
+        if open_floor or abs(course - self._turn.error(now)) <= view:
+            self._parted_at = self._parted_at if open_floor else None
+            return _Wish(speed, rate, course)
         self._parted_at = trail.place if self._parted_at is None else self._parted_at
-        if abs(trail.place - self._parted_at) > _OPEN_FLOOR:
-            course = _within(course, bearing - view, bearing + view)
-            return self._speed_along(np.array([cmath.rect(abs(path[-1]), course)]), gap), rate
-        share = _on_course(course / _WATCHING)
-        self._waiting = share < 0.5
-        return speed * share, rate
+        if (share := on_course(course / _WATCHING)) < 0.5:
+            self._hindrance = (
+                "It waits, since the target's path leads out of the camera's view. "
+                "With on_loss set to pursue, and depth or a scan, it would look away"
+            )
+            # The straight way may be free after all.
+            rate = rate if share or not self._space.has_sensor else self._rate_to_see(now, 0)
+        return _Wish(speed * share, rate, course)
 
-    def _search(self, now: float, trail: Trail) -> tuple[float | None, float]:
-        settings, (place, facing) = self.settings, self._robot.pose(now)
-        likely = trail.place + trail.velocity * min(now - trail.time, _WALKS_ON) - place
-        gap = self._gap(now, trail, min(_STAND_OFF, settings.distance))
-        gap = min(gap, abs(likely) - settings.distance)
-        if settings.on_loss == "pursue" and self._should_drive(gap):
-            path = self._path(now, trail)
-            limit = math.inf if self.has_odometry(now) else _BLIND_SPEED
-            return min(self._speed_along(path, gap), limit), self._gain * _angle(path[0])
-        turn = _angle(likely / facing)
-        return None, self._gain / 2 * turn * (abs(turn) > _FACING)
+    def _look_for(self, now: float, trail: Trail) -> _Wish:
+        settings, pose = self.settings, self._robot.pose(now)
+        search = self._search = self._search or Search(trail)
+        gap = self._gap(now, pose, trail, _NEARLY)
+        gap = min(gap, abs(search.likeliest(now) - pose.place) - settings.distance)
+        if self._may_pursue and not search.has_arrived and self._should_drive(gap):
+            path = trail.ahead_of(pose.place, math.pi / 2) / pose.facing
+            course = cmath.phase(path[0])
+            lane = Pose(pose.place, pose.facing * cmath.rect(1, course))
+            if free_speed(self._space, lane, settings) > 2 * _AT_REST:
+                return _Wish(speed_along(path, gap, settings), self._gain * course, course)
+        rate = self._gain * search.turn(now, pose)
+        return _Wish(None, rate * (abs(rate) > _AT_REST))
 
-    def _path(self, now: float, trail: Trail) -> np.ndarray:
-        """As the camera sees it: x ahead, and y to the left."""
-        place, facing = self._robot.pose(now)
-        if self._monitor.misplaces:
-            trail.forget_path()
-        return trail.ahead_of(place) / facing
+    @property
+    def _may_pursue(self) -> bool:
+        """Without sight, only a base that is known to go where its sensors look may drive."""
+        can = self._space.has_sensor and self._travel.monitor.is_proven
+        return can and self.settings.on_loss == "pursue"
 
-    def _gap(self, now: float, trail: Trail, distance: float) -> float:
+    def _is_open(self, pose: Pose, trail: Trail) -> bool:
+        if self._space.has_sensor:
+            verdict = is_open(self._space, pose.place, trail.place, self.settings)
+            self._was_open = self._was_open if verdict is None else verdict
+            return self._was_open
+        return self._parted_at is not None and abs(trail.place - self._parted_at) > _OPEN_FLOOR
+
+    def _gap(self, now: float, pose: Pose, trail: Trail, distance: float) -> float:
         """The room to stop in, if the target halted as it was last seen, or comes on as it did."""
-        way, speed = trail.place - self._robot.pose(now)[0], max(self._robot.travel.command, 0)
-        oncoming = max(-(trail.velocity * cmath.rect(1, -_angle(way))).real, 0)
-        stopping = now - trail.time + _REACTION + speed / self.settings.max_acceleration
-        return abs(way) - distance - speed * self._doubt - oncoming * stopping * (speed > 0)
+        metres, angle = cmath.polar(trail.place - pose.place)
+        speed = max(self._travel.odometer.command, 0)
+        oncoming = max(-(trail.velocity * cmath.rect(1, -angle)).real, 0)
+        stopping = now - trail.time + REACTION + speed / self.settings.max_acceleration
+        return metres - distance - speed * self._doubt - oncoming * stopping * (speed > 0)
 
     def _should_drive(self, gap: float) -> bool:
         """Noise in the range must not nudge a base that has arrived."""
         self._driving = gap > (_ARRIVED if self._driving else _START)
         return self._driving
 
-    def _speed_along(self, path: np.ndarray, gap: float) -> float:
-        settings = self.settings
-        # The speed v for which v * _REACTION + v² / (2 * max_acceleration) is the gap.
-        delayed = settings.max_acceleration * _REACTION
-        stoppable = math.sqrt(delayed**2 + 2 * settings.max_acceleration * gap) - delayed
-        curvature = (2 * abs(path.imag) / np.maximum(abs(path) ** 2, 1e-6)).max()
-        cornering = settings.max_rate / max(float(curvature), 1e-6)
-        return min(stoppable, cornering, settings.max_speed) * _on_course(_angle(path[0]))
-
     def _rate_to_see(self, now: float, right: float) -> float:
         """The rate that holds the target this far to the right of the centre."""
-        return self._axis.speed + self._gain * (self._axis.error(now) + right)
+        return self._turn.speed + self._gain * (self._turn.error(now) + right)
 
     @property
     def _gain(self) -> float:
         return _GAIN_SHARE * self.settings.gain
 
 
-def _on_course(course: float) -> float:
-    return _within((_ASIDE - abs(course)) / (_ASIDE - _AHEAD), 0, 1)
-
-
-def _within(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
-
-
-def _angle(way: complex) -> float:
-    return math.atan2(way.imag, way.real)
+def _leading(now: float, odometer: Odometer, acceleration: float) -> float:
+    """The most that may be asked, so that nothing winds up while something slows the base."""
+    if not odometer.has_feedback(now):
+        return math.inf
+    return abs(odometer.measured_speed()) + _LEAD + acceleration * (now - odometer.measured_at)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from .axis import Axis
-from .models import LONGEST_DELAY
-from .monitor import FaultMonitor
-from .odometer import History
-from .response import OBEYING, Fault
+from .axis import TurningAxis
+from .monitor import Fault
+from .odometer import History, Odometer
+from .response import LONGEST_DELAY
 from .settings import FollowSettings
 from .sight import Sight
 
@@ -19,42 +18,38 @@ REMEMBER = 0.5  # seconds beyond the time-out for which the target's speed is ke
 CAUSES = {
     Fault.REVERSED: "it turns the wrong way. Set reverse_{axis} to {other}",
     Fault.TOO_LATE: f"the bearings are more than {LONGEST_DELAY:g} s late, too late to steer by",
-    Fault.STUCK: "turning has no effect. It is stuck or far slower than max_rate, the camera "
+    Fault.NO_EFFECT: "turning has no effect. It is stuck or far slower than max_rate, the camera "
     f"repeats one picture, or the bearings are more than {LONGEST_DELAY:g} s late",
 }
-_JAMMED = 0.1  # of the turning that was asked for
-_MOTOR = 0.1  # seconds by which a joint's feedback is taken to trail its commands
 _SWAY = 2.0  # seconds over which a sway is told from a walk
 _LOOKING, _LOOK = 2.0, math.radians(45)  # the most seconds and turning after a loss
 _HOME_RATE, _HOMING, _AT_HOME = 0.5, 15.0, 0.005  # rad/s, the most seconds, and radians
 
 
 class _HeadAxis:
-    """Pan or tilt. Angles are the camera's, to the left or down, whatever the wiring."""
+    """Pan or tilt. Angles are the camera's, to the left or down, whatever the wiring.
+
+    It steers by its commands and the picture alone, since a joint's feedback may be geared,
+    reversed or a placeholder. That only shows a jam sooner, and the way home.
+    """
 
     def __init__(self) -> None:
-        self.axis, self.monitor = Axis(), FaultMonitor()
-        self.position, self.takes_feedback, self._feedback_has_agreed = math.nan, True, False
+        self.axis, self.joint = TurningAxis(), Odometer()
+        self.position = math.nan
         self._resting, self._started_at, self._elapsed = True, -math.inf, 0.0
         self._places = History(_SWAY)  # of the target, in the fixed frame
 
     def advance(self, now: float, sees: bool) -> None:
-        elapsed = self.axis.odometer.advance(now)
-        self.monitor.spend(elapsed, self.axis.odometer.command * sees)
-        self._elapsed += elapsed
+        self._elapsed += self.axis.advance(now, sees)
+        self.joint.advance(now)
 
-    def learn(self, now: float, settings: FollowSettings) -> None:
-        if (elapsed := self.axis.learn(now, settings)) is not None:
-            self.monitor.judge(elapsed, self.axis)
-        if (obedience := self.axis.odometer.obedience(now)) is None:
-            return
-        self._feedback_has_agreed |= obedience > _JAMMED
-        if not self._feedback_has_agreed:
-            # It may be a placeholder, or count the other way. The bearings will tell of the head.
-            self.axis, self.takes_feedback = Axis(), False
-        elif abs(obedience) < _JAMMED:
-            self.monitor.fail(Fault.STUCK)
-            self.axis.response.evidence.reconsider(~OBEYING)
+    def measure(self, now: float, position: float, age: float) -> None:
+        # A joint that turns all the way round may wrap its angle.
+        step = math.remainder(position - self.position, math.tau)
+        self.position = position if math.isnan(step) else self.position + step
+        self.joint.measure(now, self.position, age)
+        if self.joint.has_obeyed and self.joint.is_held(now) and not self.axis.monitor.is_stopped:
+            self.axis.monitor.fail(Fault.NO_EFFECT)
 
     def follow(self, now: float, settings: FollowSettings) -> float:
         """The target's speed, plus the gain times the error that is sure to remain."""
@@ -69,8 +64,6 @@ class _HeadAxis:
                 # The target only sways, so the head comes to rest on the middle of that.
                 speed, error = 0.0, (low + high) / 2 - float(axis.odometer.at(now))
                 self._resting = abs(error) < settings.dead_zone / 16
-        if axis.odometer.has_feedback(now):
-            error += (speed - axis.odometer.command) * _MOTOR / 2
         return 0.0 if self._resting else speed + settings.gain * error
 
     def send(self, rate: float, settings: FollowSettings) -> float:
@@ -79,7 +72,8 @@ class _HeadAxis:
         if settings.turn_acceleration:
             step = settings.turn_acceleration * min(self._elapsed, 0.1)
             rate = min(max(rate, min(odometer.command, 0) - step), max(odometer.command, 0) + step)
-        odometer.command, self._elapsed = rate, 0.0
+        odometer.command = self.joint.command = rate
+        self._elapsed = 0.0
         return rate
 
 
@@ -101,7 +95,7 @@ class Follower:
             name: f"The {name} is stopped: "
             + CAUSES[fault].format(axis=name, other=str(self._sign(name) > 0).lower())
             for name, each in self._axes.items()
-            if (fault := each.monitor.fault)
+            if (fault := each.axis.monitor.fault)
         }
 
     def configure(self, settings: FollowSettings) -> None:
@@ -109,7 +103,7 @@ class Follower:
         for name, each in self._axes.items():
             wiring = "drive", f"reverse_{name}", f"{name}_joint"
             changed = any(getattr(settings, key) != getattr(self.settings, key) for key in wiring)
-            if changed or each.monitor.fault:
+            if changed or each.axis.monitor.fault:
                 self._axes[name] = _HeadAxis()
         if settings.on_loss != self.settings.on_loss:
             self.searching = False
@@ -149,12 +143,11 @@ class Follower:
             each.axis.see(now, error, age if age is not None and age < LONGEST_DELAY else None)
         self._home_from = now + max(settings.home_after, settings.timeout)
 
-    def measure(self, now: float, name: str, position: float) -> None:
+    def measure(self, now: float, name: str, position: float, age: float = 0.0) -> None:
         """The feedback of "pan" or "tilt", which is positive as its commands are."""
-        each = self._axes[name]
-        if each.takes_feedback and math.isfinite(position):
-            each.position = self._sign(name) * position
-            each.axis.odometer.measure(now, each.position)
+        if math.isfinite(position):
+            self._advance(now)
+            self._axes[name].measure(now, self._sign(name) * position, age)
 
     def lose(self) -> None:
         """The tracker has no target. The rates are zero, except on the way home."""
@@ -168,7 +161,7 @@ class Follower:
 
     def retry(self) -> None:
         for name, each in self._axes.items():
-            if each.monitor.fault:
+            if each.axis.monitor.fault:
                 self._axes[name] = _HeadAxis()
 
     def command(
@@ -183,10 +176,10 @@ class Follower:
         for (name, each), ends in zip(self._axes.items(), bounds, strict=True):
             sign, limit = self._sign(name), settings.max_rate
             low, high = sorted(min(max(sign * end, -limit), limit) for end in ends)
-            each.learn(now, settings)
+            each.axis.learn(now, settings)
             rate = min(max(self._wanted(now, name), low), high)
-            if self.sees(now) or each.monitor.fault:
-                rate = each.monitor.allowed(rate, settings.gain)
+            if not each.axis.monitor.allows(self.sees(now)):
+                rate = 0.0
             # Adding zero keeps a negative zero off the wire.
             rates.append(sign * each.send(rate, settings) + 0.0)
         return rates[0], rates[1]
@@ -216,7 +209,7 @@ class Follower:
     def _way_home(self, now: float, name: str) -> float:
         each = self._axes[name]
         way = self._sign(name) * getattr(self.settings, f"{name}_home") - each.position
-        return way if each.axis.odometer.has_feedback(now) and abs(way) > _AT_HOME else 0.0
+        return way if each.joint.has_feedback(now) and abs(way) > _AT_HOME else 0.0
 
     def _advance(self, now: float) -> None:
         for each in self._axes.values():

@@ -1,149 +1,191 @@
-"""A head's fault monitor: when turning does not help, pause, and give up unless the pause shows."""
+"""The fault monitor of one axis: a budget for motion that does not show as it should."""
 
 from __future__ import annotations
 
 import enum
 import math
+from typing import NamedTuple
 
-from .axis import Axis
-from .models import DELAYS, SURE, UNUSUAL
-from .response import CLEAR_LEAD, OBEYING, Fault, Response
-from .watchdog import Watchdog
+from .response import LIKELY, LONGEST_DELAY, SURE, Response
 
-
-class State(enum.Enum):
-    UNPROVEN = enum.auto()  # the head has not yet been seen to obey
-    PROVEN = enum.auto()
-    PAUSED = enum.auto()  # a sudden stop is the clearest test of a head
-    FAILED = enum.auto()
-    RETRYING = enum.auto()
+_SMOOTHING = 0.1  # seconds
+_RETRIES = 2
+_PASSING = 1.0  # the log-likelihood ratio by which a robot passes a test
+# A reversed robot adds all its motion to the error. One that adds under this share is not reversed.
+_OUTRUN = 0.6
 
 
-# The turning that may show no effect.
-_BUDGETS = {
-    State.UNPROVEN: math.radians(20),
-    State.PROVEN: math.radians(37),
-    State.RETRYING: math.radians(10),
-}
-_SMALL = math.radians(10)
-# After this much, an error that grows as fast as ever is the sign of a jam.
-_JAM_BUDGET, _UNCHECKED = math.radians(20), 0.8
-# Seconds of a pause: until a usual head has answered it, and until any delay could have.
-_USUAL_WAIT, _LONGEST_WAIT = 0.6, DELAYS[-1] + 0.3
-# The lead that ends a pause early: more than a usual head has without evidence.
-_EARLY_LEAD = UNUSUAL + 0.5
-_HELD = math.radians(4)  # within this a target is held, even while the error grows
-_FORGIVING = 20.0  # seconds without a pause that undo one failure
+class Fault(enum.Enum):
+    NO_EFFECT = enum.auto()
+    REVERSED = enum.auto()
+    TOO_LATE = enum.auto()
+
+
+class Limits(NamedTuple):
+    """In radians or metres."""
+
+    # The motion that may go without a sign of working: at first, after a fault, and while a robot
+    # that has obeyed holds its error within `held`.
+    budget: float
+    retry_budget: float
+    holding_budget: float
+    held: float
+    # Changes of the error: the least that shows a live picture, and the least that is progress.
+    live: float
+    progress: float
 
 
 class FaultMonitor:
-    def __init__(self) -> None:
-        self.state = self._before_pause = State.UNPROVEN
-        self._watchdog = Watchdog(_BUDGETS[self.state])
-        self._paused = self._failures = 0.0
-        # The error: when this budget began to be spent, at the last failure, and now.
-        self._began_at = self._failed_at = self._error = 0.0
-        # The rate at which it grows: now, and at most under this budget.
-        self._drift = self._fastest = 0.0
-        self._suspect = Fault.STUCK
-        self._pause_is_new = self._has_obeyed = False
+    """Motion spends the budget, and a sign that it works renews it.
+
+    When the budget runs out the axis stops. A stop is the clearest test of a robot, since the
+    target did not prompt it. So that is a fault only if the stop does not show either.
+    """
+
+    fault: Fault | None
+    # Infinite once it has given up.
+    _stopped_for: float | None
+    # What is spent has a sign, so that noise adds up to nothing.
+    _spent: float
+    _progress: float
+    _lag_steps: int
+    _is_retest: bool
+    # Since the budget was renewed: the first error, and the range of those that followed.
+    _anchor: float
+    _lowest: float
+    _highest: float
+
+    def __init__(self, limits: Limits, response: Response) -> None:
+        self.is_proven = self._is_moving = False
+        # A frozen picture looks like a target that is held perfectly. So while nothing changes the
+        # robot falls behind by this much, or catches up again, which a live picture shows.
+        self.lag = self._lag_step = 0.0
+        self._limits, self._response, self._retries = limits, response, _RETRIES
+        self._error = math.nan  # smoothed
+        self._gained = 0.0  # progress, and a budget for each test that was passed
+        self._renew()
 
     @property
-    def fault(self) -> Fault | None:
-        return self._suspect if self.state is State.FAILED else None
+    def is_stopped(self) -> bool:
+        return self._stopped_for is not None
 
-    def allowed(self, rate: float, gain: float) -> float:
-        return self._watchdog.allowed(rate, gain) if self.state in _BUDGETS else 0.0
+    @property
+    def sees_change(self) -> bool:
+        return not self._lag_steps
 
-    def spend(self, elapsed: float, rate: float) -> None:
-        """A pause ends without bearings too, since a reversed head may have lost the target."""
-        self._watchdog.spend(elapsed, rate)
-        if self.state is State.PAUSED:
-            self._paused += elapsed
-            if self._paused > _LONGEST_WAIT:
-                self.fail(self._suspect)
-        elif self.state in _BUDGETS and self._watchdog.exhausted:
-            self._pause()
+    def allows(self, sees: bool) -> bool:
+        """A test does not hold up a search."""
+        return not self.is_stopped or not (sees or self.fault)
+
+    def spend(self, elapsed: float, motion: float, is_moving: bool) -> None:
+        """While the target is seen. `is_moving` is true if a jam is ruled out, or harmless."""
+        limits, response, self._is_moving = self._limits, self._response, is_moving
+        if self._stopped_for is not None:
+            self._stopped_for += elapsed
+            if 2 * LONGEST_DELAY < self._stopped_for < math.inf:
+                self._fail_test()
+            return
+        self._spent += motion
+        if self._holds and abs(self._spent) > (self._lag_steps + 0.5) * limits.holding_budget * 0.3:
+            if not self._lag_steps:
+                self._lag_step = math.copysign(limits.progress * 2 / 3, -self.lag or motion)
+            self._lag_steps += 1
+            self.lag += self._lag_step
+        if is_moving and response.obeys_now > -LIKELY:
+            self._progress += _OUTRUN * abs(motion)
+        if abs(self._spent) >= (limits.holding_budget if self._holds else limits.budget):
+            self._stopped_for, self._lowest, self._highest = 0.0, self._error, self._error
+            response.begin_test()
+
+    def miss(self) -> None:
+        """A test cannot end without sight. But a reversed robot is likely to lose its target."""
+        if self.is_stopped and not (self.fault or self.is_proven) and self._response.opposes > 0:
+            self.fail(Fault.REVERSED)
+
+    def see(self, elapsed: float, error: float) -> None:
+        """`elapsed` is zero for the first error of a target."""
+        if not elapsed:
+            self._error = self._anchor = self._lowest = self._highest = error
+            if not self.fault:
+                self._renew()
+        before = self._error
+        self._error += (error - before) * (1 - math.exp(-elapsed / _SMOOTHING))
+        self._progress = max(self._progress + abs(before) - abs(self._error), 0)
+        self._lowest = min(self._lowest, self._error)
+        self._highest = max(self._highest, self._error)
+        if self._response.is_late > SURE:
+            self.fail(Fault.TOO_LATE)
+        elif self._stopped_for == math.inf:
+            # Whatever held the robot may have let go.
+            if abs(self._error - self._anchor) > self._limits.budget / 2:
+                self._retry()
+        elif self.is_stopped and min(self._response.opposes, -self._response.obeys_now) > SURE:
+            self._fail_test()
+        else:
+            self._judge()
 
     def fail(self, fault: Fault) -> None:
-        if self.state is not State.FAILED:
-            self.state, self._suspect, self._failed_at = State.FAILED, fault, self._error
-            self._failures += 1
+        self.fault, self._stopped_for, self._anchor = fault, math.inf, self._error
+        self.is_proven, self._gained = False, 0.0
+        self._retries *= fault is not Fault.REVERSED
 
-    def judge(self, elapsed: float, axis: Axis) -> None:
-        error, response = axis.seen_error, axis.response
-        growth = self._watchdog.growth(elapsed, error, still=3 * response.evidence.noise)
-        self._error, self._drift = error, axis.drift * math.copysign(1, error)
-        if abs(self._watchdog.spent) < _SMALL / 2:
-            self._began_at, self._fastest = abs(error), 0.0
-        self._fastest = max(self._fastest, self._drift)
-        closing = growth < 0 and response.lead > CLEAR_LEAD
-        # A head that is far slower than it is told looks stuck, but it gets nearer.
-        crawling = response.costs[Fault.STUCK] < CLEAR_LEAD and abs(error) < self._began_at
-        helping = closing or (growth < 0 and crawling)
-        if self.state is State.FAILED:
-            self._retry_if_moved()
-        elif self.state is State.PAUSED:
-            self._judge_pause(growth, helping, response)
+    @property
+    def _holds(self) -> bool:
+        return self.is_proven and abs(self._error) < self._limits.held
+
+    def _judge(self) -> None:
+        limits, response = self._limits, self._response
+        evidence = min(response.obeys, response.obeys_now)
+        if self._stopped_for is None:
+            is_new = not (self.is_proven or self.fault) and abs(self._spent) > limits.budget / 2
+            evidence = response.obeys if is_new else evidence
+            shows = evidence > (_PASSING if is_new else SURE)
         else:
-            self._failures = max(self._failures - elapsed / _FORGIVING, 0)
-            self._judge_turning(growth, closing, helping, response)
+            # Once any delay has passed, a first test is decided by the sign alone.
+            is_over = self._stopped_for > LONGEST_DELAY and not response.is_suspect
+            shows = response.obeys_now > (0 if is_over else _PASSING)
+        # A target may come nearer by itself. But a head that is far too slow gains on it too.
+        least = max(limits.progress, 3 * response.deviation)
+        closes = self._progress > least and not response.is_suspect
+        closes |= abs(self._error) < abs(self._anchor) - least
+        closes &= (self._stopped_for or 0) < LONGEST_DELAY and not self.fault
+        change = self._highest - self._lowest
+        holds = self._holds or (self.is_proven and self._is_moving and change > limits.held / 2)
+        # One test may have been passed by chance.
+        self.is_proven &= response.opposes < LIKELY or self._gained >= 2 * limits.budget
+        if change < limits.live or not (shows or closes or holds):
+            return
+        if shows or closes:
+            self.lag = 0.0
+            self._gained += limits.budget if shows and self.is_stopped else self._progress
+            self.is_proven |= self._gained >= 2 * limits.budget
+            self.is_proven |= evidence > _PASSING / 2 or (closes and response.obeys_now > 0)
+        if evidence > SURE:
+            self._retries = _RETRIES
+        self._renew()
 
-    def _judge_turning(
-        self, growth: float, closing: bool, helping: bool, response: Response
-    ) -> None:
-        lead, error = response.lead, abs(self._error)
-        # A reversed head would have added all its turning to the error.
-        outrun = abs(self._watchdog.total) > _SMALL + error and not self._failures
-        if (closing and outrun) or (response.sure and lead > SURE):
-            self._enter(State.PROVEN)
-        proven, likeliest = self.state is State.PROVEN, self._likeliest(response)
-        late = response.too_late and likeliest is Fault.TOO_LATE
-        spent = abs(self._watchdog.spent)
-        jammed = spent > _JAM_BUDGET and error > _HELD and self._drift > _UNCHECKED * self._fastest
-        if jammed or (late and lead < -SURE):
-            self._pause()
-        elif helping or (growth and proven and error < _HELD and lead > -SURE):
-            self._watchdog.spent = 0.0
+    def _fail_test(self) -> None:
+        was_proven, opposes, is_first = (
+            self.is_proven,
+            self._response.opposes,
+            not (self.fault or self._is_retest),
+        )
+        retries = self._retries
+        # Wiring does not change by itself, so a robot that has obeyed is not reversed.
+        self.fail(Fault.REVERSED if opposes > 0 and not was_proven else Fault.NO_EFFECT)
+        # A target that halts with the robot spoils a test, but hardly two.
+        if is_first and not (was_proven or self._response.is_suspect):
+            self._retries = retries
+            self._retry()
+            self.fault, self._is_retest = None, True
 
-    def _judge_pause(self, growth: float, helping: bool, response: Response) -> None:
-        if response.suspicious or self._has_grown():
-            self._suspect = self._likeliest(response)
-        early = self._paused < _USUAL_WAIT
-        if helping and early:
-            self._resume(self._before_pause)
-        elif self._pause_is_new:
-            response.evidence.reconsider(~OBEYING)
-        elif growth and response.lead > (_EARLY_LEAD if early else CLEAR_LEAD):
-            self._resume(State.PROVEN)
-        self._pause_is_new = False
+    def _retry(self) -> None:
+        if self._retries:
+            limits, self._retries, self._stopped_for = self._limits, self._retries - 1, None
+            self._spent = math.copysign(limits.budget - limits.retry_budget, self._error)
+            self._response.begin_test()
 
-    def _retry_if_moved(self) -> None:
-        """Once when the target has moved, and once more when it is on the other side."""
-        away = abs(self._error - self._failed_at)
-        crossed = self._error * self._failed_at < 0 and away > _SMALL / 3
-        tries = 3 if crossed else 2 if away > _SMALL else 1
-        if self._suspect is Fault.STUCK and math.ceil(self._failures) < tries:
-            self._resume(State.RETRYING)
-
-    def _has_grown(self) -> bool:
-        return abs(self._error) > self._began_at + self._watchdog.budget / 2
-
-    def _likeliest(self, response: Response) -> Fault:
-        """Noise can favour any fault a little. A stuck head is the one that gets another try."""
-        # Wiring does not change by itself, so a head that has obeyed is not reversed.
-        reverse = math.inf if self._has_obeyed else 0 if self._has_grown() else SURE
-        handicaps = {Fault.STUCK: 0, Fault.REVERSED: reverse, Fault.TOO_LATE: UNUSUAL}
-        return min(Fault, key=lambda fault: response.costs[fault] + handicaps[fault])
-
-    def _pause(self) -> None:
-        self._before_pause, self.state, self._suspect = self.state, State.PAUSED, Fault.STUCK
-        self._paused, self._pause_is_new = 0.0, True
-
-    def _resume(self, state: State) -> None:
-        self._enter(state)
-        self._watchdog.spent = 0.0
-
-    def _enter(self, state: State) -> None:
-        self.state, self._watchdog.budget = state, _BUDGETS[state]
-        self._has_obeyed |= state is State.PROVEN
+    def _renew(self) -> None:
+        self.fault, self._stopped_for, self._is_retest = None, None, False
+        self._spent = self._progress = self._lag_steps = 0
+        self._anchor = self._lowest = self._highest = self._error

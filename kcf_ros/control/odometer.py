@@ -1,4 +1,4 @@
-"""How far one axis has moved: by its feedback where there is some, and else by its commands."""
+"""How far one axis has moved: by its feedback as far as that has come, and then by its commands."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-_MEMORY = 3.0  # seconds
-FEEDBACK_TIMEOUT = 0.5  # seconds
+_MEMORY = 4.0  # seconds
+FEEDBACK_TIMEOUT = 0.75  # seconds
 # Seconds: over which commands and feedback are compared, and within which a robot starts to move.
 _COMPARED, _SLOWEST_START = 0.6, 0.35
 _LEAST_ASKED = 0.04  # radians or metres
+_STILL = 0.1  # of the motion that was asked for
 
 
 class History:
@@ -41,9 +42,13 @@ class Odometer:
 
     def __init__(self) -> None:
         self.command = 0.0  # the speed that was last asked for
+        # When the latest feedback was measured, which may be long before it came.
+        self.measured_at = -math.inf
+        # By the feedback: it has moved as it was told; it stands in spite of its commands; it has
+        # started the other way.
+        self.has_obeyed = self._is_held = self.is_reversed = False
         self._asked = History()
-        # What the feedback adds to the commands.
-        self._slip = History()
+        self._slip = History()  # what the feedback adds to the commands
         self._zero = 0.0
         self._fed_since = self._fed_at = -math.inf
 
@@ -54,41 +59,38 @@ class Odometer:
         asked.add(now, asked.values[-1] + self.command * elapsed if asked.times else 0.0)
         return elapsed
 
-    def measure(self, now: float, position: float) -> None:
-        asked = float(self._asked.at(now))
-        if self._asked.times:
-            asked += self.command * max(now - self._asked.times[-1], 0)
+    def measure(self, now: float, position: float, age: float) -> None:
+        """Advance it first."""
+        time = self.measured_at = max(now - age, self.measured_at)
+        asked = float(self._asked.at(time))
         if not self.has_feedback(now):
-            self._zero, self._fed_since = position - asked - float(self._slip.at(now)), now
-        self._slip.add(now, position - self._zero - asked)
+            self._zero, self._fed_since = position - asked - float(self._slip.at(time)), time
+        self._slip.add(time, position - self._zero - asked)
         self._fed_at = now
+        self._compare(time)
 
     def has_feedback(self, now: float) -> bool:
         return now - self._fed_at < FEEDBACK_TIMEOUT
 
+    def is_held(self, now: float) -> bool:
+        return self._is_held and self.has_feedback(now)
+
     def at(self, times: Any) -> Any:
         return self._asked.at(times) + self._slip.at(times)
 
-    def speed(self, now: float, span: float = 0.2) -> float:
-        end = self._fed_at if self.has_feedback(now) else now
-        return float(self.at(end) - self.at(end - span)) / span
+    def measured_speed(self, span: float = 0.2) -> float:
+        return float(self.at(self.measured_at) - self.at(self.measured_at - span)) / span
 
-    def began_at_rest(self, now: float) -> bool:
-        """Whether it stood a second ago. If not, it may still be coasting."""
-        return abs(self.at(now - 1.0) - self.at(now - 1.2)) < _LEAST_ASKED / 4
-
-    def obedience(self, now: float) -> float | None:
-        """The motion of the last moments for each unit that was asked for in good time.
-
-        It is about 0 for a robot that is held, and negative for one that goes the other way.
-        None without feedback, or if too little was asked for.
-        """
-        start = self._fed_at - _COMPARED
-        if not self.has_feedback(now) or start < self._fed_since:
-            return None
-        asked = float(self._asked.at(self._fed_at - _SLOWEST_START) - self._asked.at(start))
-        if abs(asked) < _LEAST_ASKED:
-            return None
-        path = self.at(np.linspace(start, self._fed_at, 7))
+    def _compare(self, end: float) -> None:
+        """The motion of the last moments with what was asked for in good time."""
+        start, self._is_held, self.is_reversed = end - _COMPARED, False, False
+        asked = float(self._asked.at(end - _SLOWEST_START) - self._asked.at(start))
+        if start < self._fed_since or abs(asked) < _LEAST_ASKED:
+            return
+        path = self.at(np.linspace(start, end, 7))
         # A robot that has just turned back has moved, although it is where it was.
-        return math.copysign(np.ptp(path), path[-1] - path[0]) / asked
+        share = math.copysign(np.ptp(path), path[-1] - path[0]) / asked
+        was_coasting = abs(self.at(start - _SLOWEST_START) - self.at(start - _COMPARED)) > _STILL**2
+        self._is_held = abs(share) < _STILL
+        self.has_obeyed |= share > _STILL
+        self.is_reversed = share < -0.5 and not (self.has_obeyed or was_coasting)

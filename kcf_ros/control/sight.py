@@ -15,13 +15,13 @@ class Sight:
         self._values: Sequence[float] = ()
 
     def take(self, now: float, values: Sequence[float], stamp: float, timeout: float) -> bool:
-        """False for what is not finite, and for a repeated frame."""
-        # Some cameras never change their stamp, so a repeated frame must also look the same.
-        repeated = stamp == self._stamp and math.dist(values, self._values) <= _STILL * bool(stamp)
-        if repeated or not all(map(math.isfinite, values)):
+        """Whether to use it. A repeated frame is used, but does not put off the time-out."""
+        if not all(map(math.isfinite, values)):
             return False
-        self.seen_at, self._until, self._stamp, self._values = now, now + timeout, stamp, values
-        return True
+        # Some cameras never change their stamp, so a repeated frame must also look the same.
+        if stamp != self._stamp or math.dist(values, self._values) > _STILL * bool(stamp):
+            self.seen_at, self._until, self._stamp, self._values = now, now + timeout, stamp, values
+        return self.is_fresh(now)
 
     def is_fresh(self, now: float) -> bool:
         return now < self._until

@@ -29,19 +29,16 @@ class Trail:
         if not len(self._path) or abs(self.place - self._path[-1]) > _SPACING:
             self._path = np.append(self._path[-_MOST_PLACES:], self.place)
 
-    def forget_path(self) -> None:
-        self._path = self._path[:0]
-
-    def ahead_of(self, robot: complex) -> np.ndarray:
+    def ahead_of(self, robot: complex, most_aside: float) -> np.ndarray:
         """What is left of the path, from the robot to the target, which is its last place.
 
         The rest is dropped: what the robot has reached, and where the target has come back from
-        or has only gone round the robot.
+        or lies at more than this angle from it.
         """
         ways = np.append(self._path, self.place) - robot
         distances = np.abs(ways)
         nearest_later = np.minimum.accumulate(distances[::-1])[::-1]
         left = (nearest_later > _LOOK_AHEAD) & (distances < nearest_later + _DOUBLED_BACK)
-        left &= (ways * ways[-1].conjugate()).real > 0
+        left &= np.abs(np.angle(ways * ways[-1].conjugate())) <= most_aside
         self._path = self._path[left[:-1]]
         return np.append(self._path, self.place) - robot

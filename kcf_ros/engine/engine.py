@@ -115,8 +115,9 @@ class Engine:
         return self._report(header, None, position)
 
     def obstacles(self, depth: DepthImage, now: float) -> Scan | None:
-        """None until an image has shown what the depth is aligned with, or if it is of no use."""
-        if not (self._image_size and self.history.newest):
+        """None until the lens and an image are known, or if the depth is of no use."""
+        has_lens = self._geometry.calibration or self.settings.horizontal_fov
+        if not (has_lens and self._image_size and self.history.newest):
             return None
         try:
             scan = self._geometry.obstacles(depth, self.history.newest.header, self._image_size)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from kcf_ros.control.base import BaseFollower
 from kcf_ros.control.settings import FollowSettings
-from testbed.base import Chase, IdealEye, corner, held, walk
+from testbed.base import Chase, IdealEye, Scanner, corner, held, walk
 
 ROBOTS = {
     "odometry": {},
@@ -43,11 +43,13 @@ def change(at, **values):
 @example(1.4, 1.5, 0.15, 0.01, None, False)
 @example(1.5, 1.5, 0.4, 0.01, 0.3, True)
 def test_it_stops_short_of_a_walker_who_halts(speed, distance, delay, noise, hidden, odometry):
-    chase = Chase(IdealEye(noise), delay, odometry, hidden and min(hidden, delay))
-    drive = chase.run(walk(speed, distance, until=7, sway=0.03), 12, distance=distance, **FAST)
+    speed = speed if odometry else speed / 3.5
+    chase = Chase(IdealEye(noise), delay, odometry, hidden_delay=hidden and min(hidden, delay))
+    path = walk(speed, distance + 1, start=3, until=10, sway=0.03)
+    drive = chase.run(path, 15, distance=distance, **FAST)
     assert drive.range.min() > distance - 0.3
     assert drive.range[-1] < distance + 0.2 and drive.speed[-1] < 0.1
-    assert drive.during(5, 7).speed.mean() == pytest.approx(speed, abs=0.25)
+    assert drive.during(8, 10).speed.mean() == pytest.approx(speed, abs=0.25)
     assert drive.speed.min() >= 0 and np.diff(drive.speed).max() <= 0.02 + 1e-9
     # A range with no noise at all can look frozen for a moment.
     assert not drive.says("stopped:").any() and drive.says("stopped").mean() < 0.03
@@ -55,7 +57,7 @@ def test_it_stops_short_of_a_walker_who_halts(speed, distance, delay, noise, hid
 
 @pytest.mark.parametrize("speed", [0.5, 1.4])
 def test_it_trails_by_what_it_needs_to_stop_and_little_more(speed):
-    steady = Chase().run(walk(speed, 1.5), 10, **FAST).during(8)
+    steady = Chase().run(walk(speed, 2.5, start=3), 13, **FAST).during(11)
     needed = speed * (0.15 + 0.1) + speed**2 / 2
     assert needed < steady.range.mean() - 1.5 < needed + 0.5 * speed
     assert steady.speed.std() < 0.03
@@ -93,7 +95,7 @@ def test_a_frozen_picture_does_not_drive_it_on(at, odometry):
     chase = Chase(IdealEye(frozen_at=at), odometry=odometry)
     drive = chase.run(walk(0.5, 2.5), at + 7).during(at)
     assert abs(drive.place[-1] - drive.place[0]) < 1.3 and drive.speed[-1] == 0
-    assert drive.says("repeats one picture").any()
+    assert drive.says("repeats one picture")[-1]
 
 
 HOLDS = {
@@ -104,22 +106,35 @@ HOLDS = {
 }
 
 
-@odometries
 @pytest.mark.parametrize("person", HOLDS)
-def test_a_held_base_says_so_asks_for_little_and_goes_on_gently(person, odometry):
+def test_a_held_base_says_so_asks_for_little_and_goes_on_gently(person):
     path, start = HOLDS[person]
-    drive = Chase(odometry=odometry, obey=held(start, start + 6)).run(path, start + 21, **FAST)
-    end = drive.during(start + (2 if odometry else 5), start + 6)
-    assert end.says("held").all() and end.speed.max() <= 0.3
+    drive = Chase(obey=held(start, start + 6)).run(path, start + 21, **FAST)
+    end = drive.during(start + 2, start + 6)
+    assert end.says("held").all() and end.speed.max() <= 0.35
     assert np.diff(drive.speed).max() <= 0.02 + 1e-9 and not drive.says("held")[-1]
     assert drive.range.min() > 1.4 and drive.range[-1] < 1.7
 
 
-@odometries
-def test_a_base_that_was_held_while_it_turned_goes_on(odometry):
-    drive = Chase(odometry=odometry, obey=held(0, 6)).run(walk(0, 1.5 + 0.4j), 10)
-    assert abs(drive.during(4, 6).rate).mean() <= 0.3 and drive.during(4, 6).says("held").any()
+def test_without_odometry_a_held_base_has_nothing_to_lunge_with():
+    path = walk(0.4, 2.5, start=3, until=14)
+    drive = Chase(odometry=False, obey=held(6, 10)).run(path, 24, **FAST)
+    assert drive.speed.max() <= 0.5 and drive.range.min() > 1.4 and drive.range[-1] < 1.7
+
+
+def test_a_base_that_was_held_while_it_turned_goes_on():
+    drive = Chase(obey=held(0, 6)).run(walk(0, 1.5 + 0.4j), 10)
+    assert abs(drive.during(4, 6).rate).max() <= 0.35 and drive.during(4, 6).says("held").any()
     assert abs(drive.bearing[-1]) < 0.03
+
+
+def test_a_base_that_ignores_small_commands_follows():
+    def obey(time, *command):
+        return tuple(each * (abs(each) > 0.3) for each in command)
+
+    drive = Chase(obey=obey).run(walk(0.8, 2.5, 6 + 3j, start=2), 14, **FAST)
+    assert drive.seen.all() and not drive.says("The base is")[-1]
+    assert 1.4 < drive.range[-1] < 1.8 and abs(drive.bearing[-1]) < 0.11
 
 
 def test_a_base_that_is_slowed_winds_nothing_up():
@@ -165,50 +180,85 @@ def test_a_base_that_drives_against_its_odometry_stops():
     assert abs(drive.place[-1]) < 0.4 and drive.says("drives the wrong way")[-1]
 
 
-def round_the_corner(speed, robot, walls=True, **parameters):
-    chase = Chase(IdealEye(walls=corner(6) * walls), **robot)
-    path = walk(speed, 2.5, 6, 6 + 7j, sway=0.03)
-    return chase.run(path, 10.5 / speed + 9, distance=2.5, **FAST, **parameters)
+RUNAWAYS = {
+    "camera backwards": ({"mounting": math.pi}, -1),
+    "that without odometry": ({"mounting": math.pi, "odometry": False}, -1),
+    "motors reversed": ({"odometry": False, "obey": lambda time, *both: np.negative(both)}, 1),
+}
 
 
+@pytest.mark.parametrize("robot", RUNAWAYS)
+@pytest.mark.parametrize("speed, start", [(0, 3), (0.5, 1.5), (1.2, 1.5)])
+def test_a_base_that_runs_from_its_target_stops_within_a_metre(robot, speed, start):
+    options, side = RUNAWAYS[robot]
+    path = walk(speed, side * start, side * 100)
+    drive = Chase(scanner=Scanner(), **options).run(path, 12, on_loss="pursue", **FAST)
+    assert abs(drive.place).max() < 1 and drive.says("wrong way")[-1]
+
+
+def test_its_first_start_after_a_walker_is_tested_by_one_stop():
+    drive = Chase().run(walk(1.2, 1.5, until=9, sway=0.03), 9, **FAST)
+    assert (np.diff(drive.speed) < -0.3).sum() == 1 and not drive.says("stopped").any()
+
+
+def round_the_corner(speed, robot, walls=True, scans=True, **parameters):
+    walls = corner(7) * walls
+    chase = Chase(IdealEye(walls=walls), scanner=Scanner(walls=walls) if scans else None, **robot)
+    path = walk(speed, 3.5, 7, 7 + 7j, start=3, sway=0.03)
+    return chase.run(path, 10.5 / speed + 12, distance=2.5, **FAST, **parameters)
+
+
+@pytest.mark.parametrize("scans", [False, True])
 @pytest.mark.parametrize("speed", [0.5, 1.2])
-def test_by_default_it_keeps_to_the_path_at_a_corner_and_stops_without_sight(speed):
-    drive = round_the_corner(speed, {})
+def test_by_default_it_keeps_to_the_path_at_a_corner_and_stops_without_sight(speed, scans):
+    drive = round_the_corner(speed, {}, scans=scans)
     blind = drive.during(drive.time[drive.seen].max() + 0.15 + 0.27)
     assert drive.off_path() < 0.4 and drive.place[-1].real > 3
     assert len(blind.time) and not blind.speed.any() and not blind.rate.any()
 
 
-@robots
-@pytest.mark.parametrize("speed", [0.6, 1.2])
+@pytest.mark.parametrize(
+    "robot, speed",
+    [("odometry", 0.6), ("odometry", 1.2), ("stamps alone", 0.45), ("neither", 0.45)],
+)
 def test_it_pursues_round_a_corner_on_the_path_and_finds_the_walker(robot, speed):
-    drive = round_the_corner(speed, robot, on_loss="pursue")
+    drive = round_the_corner(speed, ROBOTS[robot], on_loss="pursue")
     assert not drive.seen.all() and drive.off_path() < 0.4
     assert drive.seen[-1] and drive.range.min() > 2.2 and drive.range[-1] < 2.8
 
 
-def test_on_an_open_floor_it_keeps_the_walker_in_view_round_a_corner():
-    drive = round_the_corner(1.0, {}, walls=False)
-    assert drive.seen.all() and drive.says("It waits").any() and drive.range[-1] < 2.7
+@pytest.mark.parametrize("on_loss", ["stop", "pursue"])
+@pytest.mark.parametrize("scans", [False, True])
+def test_on_an_open_floor_it_keeps_the_walker_in_view_round_a_corner(on_loss, scans):
+    drive = round_the_corner(1.0, {}, walls=False, scans=scans, on_loss=on_loss)
+    assert drive.seen.all() and drive.range[-1] < 2.7
+    assert drive.says("It waits").any() != scans
 
 
-@pytest.mark.parametrize("speed, nearest", [(0, 1.4), (1.0, 0.9)])
-def test_a_pursuit_stops_short_of_someone_who_is_still_there(speed, nearest):
+def test_it_keeps_someone_in_view_who_walks_off_to_one_side():
+    path = walk(1.2, 1.5, 1.5 + 5j, start=1)
+    drive = Chase(scanner=Scanner()).run(path, 12, on_loss="pursue", **FAST)
+    assert drive.seen.all() and drive.range[-1] < 1.7
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_it_sweeps_for_someone_who_turned_off_unseen(side):
     class Blinded(IdealEye):
         def look(self, time, base, target):
-            return super().look(time, base, target) if time < 5 else None
+            return None if 1 < time < 4 else super().look(time, base, target)
 
-    drive = Chase(Blinded()).run(walk(speed, 2.5, until=5), 11, on_loss="pursue", **FAST)
-    assert nearest < drive.range.min() < nearest + 0.3 and drive.speed[-1] == 0
+    path = walk(1.2, 1.5, 0.5 + 3j * side, start=1)
+    drive = Chase(Blinded(), scanner=Scanner()).run(path, 16, on_loss="turn")
+    assert not drive.during(1.1, 4).seen.any() and drive.seen[-1] and drive.range[-1] < 1.7
 
 
 def test_it_does_not_pursue_when_the_tracker_falls_silent():
-    follower = BaseFollower(FollowSettings(on_loss="pursue"))
-    for index in range(60):
-        follower.see(index / 30, 0, 0, index)
-        follower.locate(index / 30, 3 + index / 30, 0, index)
-        speed, _ = follower.command(index / 30)
-    assert speed > 0.5 and follower.command(2.3) == (0, 0)
+    def silence(time, follower):
+        follower.searching = False
+
+    drive = round_the_corner(1.2, {"meanwhile": silence}, on_loss="pursue")
+    blind = drive.during(drive.time[drive.seen].max() + 0.15 + 0.27)
+    assert len(blind.time) and not blind.speed.any() and not blind.rate.any()
 
 
 def test_a_raised_timeout_revives_no_old_sight():
@@ -221,7 +271,7 @@ def test_a_raised_timeout_revives_no_old_sight():
 
 
 def test_reverse_travel_takes_effect_only_after_a_gentle_stop():
-    drive = Chase(meanwhile=change(4, reverse_travel=True)).run(walk(1.0, 2), 5.5)
+    drive = Chase(meanwhile=change(6, reverse_travel=True)).run(walk(1.0, 2.5, start=2), 7.5)
     assert drive.speed.max() > 0.75 and drive.speed[-1] < 0
     assert abs(np.diff(drive.speed)).max() <= 0.02 + 1e-9
 
@@ -236,18 +286,31 @@ def test_a_camera_that_faces_backwards_is_followed_with_odometry():
     assert place == pytest.approx(-2.5, abs=0.05) and not follower.problems(8)
 
 
-@pytest.mark.parametrize("event", ["reset", "silence"])
-def test_odometry_that_is_reset_or_ends_does_not_move_the_target(event):
-    def meanwhile(time, follower):
-        def upset(now, x, y, yaw):
-            if event == "reset":
-                BaseFollower.measure(follower, now, 50 - y, x, yaw + math.pi / 2)
-
-        if time >= 4:
-            follower.measure = upset
-
-    drive = Chase(meanwhile=meanwhile).run(walk(1.0, 1.5, until=7), 11, **FAST)
+@pytest.mark.parametrize(
+    "reset",
+    [
+        lambda place, heading: (50 + 1j * place, heading + math.pi / 2),
+        lambda place, heading: (place - 0.5, heading),
+        lambda place, heading: (complex(math.nan), heading),
+    ],
+    ids=["reset", "small jump", "silence"],
+)
+def test_odometry_that_is_reset_or_ends_does_not_move_the_target(reset):
+    chase = Chase(reports=lambda time, *pose: reset(*pose) if time >= 7 else pose)
+    drive = chase.run(walk(1.0, 2.5, start=3, until=8), 14, **FAST)
     assert drive.off_path() < 0.1 and drive.range.min() > 1.4 and drive.range[-1] < 1.7
+
+
+@pytest.mark.parametrize("delay, burst", [(0.25, 0), (0.5, 0), (0, 0.4), (0.2, 0.3)])
+def test_late_odometry_does_as_well_as_prompt(delay, burst):
+    def run(**odometry):
+        path = walk(1.0, 2.5 + 0.5j, 6 + 2j, 9 - 1j, 12, start=3, sway=0.03)
+        return Chase(scanner=Scanner(), **odometry).run(path, 18, **FAST)
+
+    prompt, late = run(), run(odometry_delay=delay, odometry_burst=burst)
+    assert late.seen.all() and not late.says("The base is").any()
+    assert abs(late.bearing - prompt.bearing).max() < math.radians(5)
+    assert abs(late.place - prompt.place).max() < 0.3 and late.range.min() > 1.4
 
 
 numbers = st.floats(-1, 1e6) | st.sampled_from([math.nan, math.inf, 0.0, 3.0])

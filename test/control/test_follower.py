@@ -1,5 +1,6 @@
 """The control law, in a loop with a simulated head."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kcf_ros.control.follower import Follower, FollowSettings
-from testbed.head import Loop, ramp, step
+from testbed.head import Loop, pacing, ramp, step
 
 delays = pytest.mark.parametrize("delay", [0, 0.2, 0.4])
 signs = st.sampled_from([-1, 1])
@@ -197,10 +198,40 @@ def test_with_joint_states_it_settles_whatever_the_stamps_claim(delay, hidden):
 
 
 def test_stamps_undo_an_uneven_delay():
-    def error(**options):
-        return Loop(0.1, 0.12, noise=0.0005, lag=0.05, **options).run(ramp(0.5), 8).worst_error(4)
+    def error(target, hidden):
+        loop = Loop(0.1, 0.12, noise=0.0005, lag=0.05, hidden_delay=hidden)
+        return loop.run(target, 8).worst_error(4)
 
-    assert error(feedback=True, hidden_delay=0) < min(1, error())
+    assert error(ramp(0.5), 0) < 1 and error(pacing(), 0) < error(pacing(), None)
+
+
+@pytest.mark.parametrize(
+    "feedback",
+    [
+        {"feedback_delay": 0.3},
+        {"reads": lambda angle: math.remainder(angle + 2, math.tau)},
+        {"reads": lambda angle: 4 * angle},
+        {"reads": lambda angle: angle / 3},
+    ],
+    ids=["late", "wrapped", "geared up", "geared down"],
+)
+def test_joint_states_are_never_worse_than_none(feedback):
+    plain = Loop(0.15, noise=0.0005, lag=0.05, hidden_delay=0)
+    fed, follower = (
+        dataclasses.replace(plain, feedback=True, **feedback),
+        Follower(FollowSettings()),
+    )
+    error = fed.run(ramp(0.5), 8, follower).worst_error(after=3)
+    assert error <= plain.run(ramp(0.5), 8).worst_error(after=3) + 0.01 < 1.5
+    assert not follower.problems
+
+
+@pytest.mark.parametrize("delay", [0, 0.15, 0.3])
+def test_a_camera_that_has_zoomed_six_times_settles(delay):
+    """Each radian that the head turns then moves the picture by six."""
+    follower = Follower(FollowSettings())
+    loop = Loop(delay, noise=0.0005, lag=0.05, obey=lambda _, rate: 6 * rate)
+    assert loop.run(step(0.1), 10, follower).worst_error(after=5) < 0.5 and not follower.problems
 
 
 def test_a_raised_timeout_revives_no_old_bearing():

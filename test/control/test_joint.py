@@ -1,5 +1,7 @@
 """Position goals for a joint."""
 
+import math
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -31,3 +33,14 @@ def test_limits_are_read_from_the_robots_own_joints():
     for broken in ("", "<robot>", urdf.replace("-1", "${low}")):
         with pytest.raises(ValueError):
             joint_limits(broken)
+
+
+@pytest.mark.parametrize("delay", [0, 0.3])
+def test_a_late_or_wrapped_position_does_not_hold_the_goal_back(delay):
+    joint, goals = Joint(), [3.0] * 16
+    for index in range(200):
+        joint.measure(index / 50, math.remainder(goals[-1 - round(delay * 50)], math.tau), delay)
+        joint.advance(index / 50, -100, 100)
+        joint.turn(1.5)
+        goals.append(joint.goal)
+    assert goals[-1] == pytest.approx(3 + 1.5 * 199 / 50, abs=0.05)

@@ -116,10 +116,6 @@ def test_someone_who_walks_past_is_not_the_wrong_way_however_late(delay, start):
 
 @pytest.mark.parametrize("reading", [0, -1])
 def test_joint_states_that_never_agreed_with_the_commands_are_ignored(reading):
-    class Misread(Follower):
-        def measure(self, now, name, position):
-            super().measure(now, name, reading * position)
-
-    follower = Misread(FollowSettings())
-    trace = Loop(0.1, lag=0.05, feedback=True).run(step(0.3), 6, follower)
+    loop = Loop(0.1, lag=0.05, feedback=True, reads=lambda angle: reading * angle)
+    trace, follower = run(loop, step(0.3), 6)
     assert trace.worst_error(after=4) < 1 and not follower.problems

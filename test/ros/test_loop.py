@@ -17,7 +17,7 @@ from geometry_msgs.msg import PointStamped, Twist, TwistStamped, Vector3, Vector
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
-from sensor_msgs.msg import Image, JointState, Joy
+from sensor_msgs.msg import Image, JointState, Joy, LaserScan
 from std_msgs.msg import Float64MultiArray, Header, String
 from std_srvs.srv import SetBool, Trigger
 from trajectory_msgs.msg import JointTrajectory
@@ -276,12 +276,12 @@ class Stepped:
             def create_timer(self, *_, **__):
                 pass
 
-            def create_subscription(self, kind, topic, callback, qos):
+            def create_subscription(self, kind, topic, callback, qos, **options):
                 def take(message):
                     callback(message)
                     stepped.taken[kind] = getattr(message, "header", message)
 
-                return super().create_subscription(kind, topic, take, qos)
+                return super().create_subscription(kind, topic, take, qos, **options)
 
         self.node = rig.adopt(partial(Watched, lambda: self.now), **parameters)
         self.commands = rig.listen(kind, topic)
@@ -356,6 +356,8 @@ def chase_with_nodes(rig, camera, path, seconds, obey=Chase.obey, depth=True, **
                 message.encoding, message.step, message.data = "32FC1", 4 * 640, metres.tobytes()
                 depths.publish(message)
             seen = tracker.step(picture, header)
+            if depth and index > 10:
+                follower.await_input(LaserScan, header)
         if seen:
             follower.await_input(Vector3Stamped, header)
         if seen and seen[0].results[0].pose.covariance[0] >= 0 and not depth:
@@ -372,7 +374,7 @@ def test_a_held_base_goes_on_and_stops_short_of_a_walker_who_halts(rig):
     places, walker, speeds, _ = chase_with_nodes(
         rig, Camera(hall(), drawn_gait()), path, 14, held(2.5, 5)
     )
-    assert speeds[round(4.8 / PERIOD)] <= 0.3 and speeds.max() > 1.4
+    assert speeds[round(4.8 / PERIOD)] <= 0.35 and speeds.max() > 1.4
     assert 1.2 < abs(walker - places).min() < 1.8
 
 

@@ -15,7 +15,7 @@ from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
 
-from ..drives import ECHOES
+from ..drives.drive import ECHOES
 from ..messages import nanoseconds
 from ..running import every, run
 

@@ -11,17 +11,21 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Vector3Stamped
 from rclpy.node import Node
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
 from std_srvs.srv import SetBool
+from vision_msgs.msg import Detection2DArray
 
 from ...control.interlock import Interlock
 from ...control.settings import FollowSettings
-from ..drives import DRIVES, Drive
+from ..drives.base import BaseDrive
+from ..drives.drive import Drive
+from ..drives.head import JointsDrive, RatesDrive
 from ..joystick import Joystick
 from ..messages import id_and_refusal
 from ..parameters import declare_live
 from ..running import LATCHED, every, run
 
+_DRIVES = {"rates": RatesDrive, "base": BaseDrive, "joints": JointsDrive}
 # A change of these needs other publishers or subscriptions.
 _wiring = attrgetter("drive", "stamped", "controller", "pan_joint", "tilt_joint")
 # A search may last only one frame, so it is left to the time-out.
@@ -38,6 +42,7 @@ class FollowNode(Node):
         self._drive = self._new_drive()
         self._interlock = Interlock()
         self._state, self._first_bearing = "unknown", math.inf
+        self._answered_at = -math.inf
         self._problems: dict[str, str] = {}
         self._logged: dict[str, str] = {}
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
@@ -48,14 +53,24 @@ class FollowNode(Node):
             String, "kcf_tracker/state", self._on_state, LATCHED
         )
         self.create_subscription(DiagnosticArray, "kcf_tracker/choice", self._on_choice, 10)
+        # The tracker was started with this node, so its track cannot be much older.
+        self.create_subscription(
+            Empty, "kcf_tracker/starting", lambda _: self._interlock.start_afresh(), 1
+        )
+        self.create_subscription(
+            Detection2DArray, "kcf_tracker/detections", self._on_answer, 1, raw=True
+        )
         self.create_service(SetBool, "~/enable", self._on_enable)
         self._joystick = Joystick(self, lambda: self._settings, self._on_deadman)
         every(self, 0.02, self.send)
         every(self, 1.0, self.report)
 
     def send(self) -> None:
-        self._check_interlock()
-        self._drive.send(self._now())
+        now, _ = self._now(), self._check_interlock()
+        # The state is latched, and outlives the tracker. Its answer to each frame does not.
+        is_running = now - self._answered_at < self._settings.timeout
+        self._drive.law.searching = self._state == "searching" and is_running
+        self._drive.send(now)
 
     def report(self) -> None:
         now, paused = self._now(), self._check_interlock()
@@ -98,7 +113,7 @@ class FollowNode(Node):
             self._drive = self._new_drive()
 
     def _new_drive(self) -> Drive:
-        return DRIVES[self._settings.drive](self, self._settings, self._now)
+        return _DRIVES[self._settings.drive](self, self._settings, self._now)
 
     def _check_interlock(self) -> str:
         """Returns why it is paused, if it is."""
@@ -122,9 +137,11 @@ class FollowNode(Node):
             self._drive.see(bearing.header, pan, tilt)
             self.send()
 
+    def _on_answer(self, _: bytes) -> None:
+        self._answered_at = self._now()
+
     def _on_state(self, state: String) -> None:
         self._state = state.data
-        self._drive.law.searching = self._state == "searching"
         if self._state == "idle":
             self._start_afresh()
         elif self._state not in _WITH_TARGET:

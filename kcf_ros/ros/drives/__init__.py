@@ -1,0 +1,1 @@
+"""The follower's commands as each kind of robot takes them, and the feedback that it gives."""
