@@ -79,7 +79,7 @@ def faults() -> None:
         print(f"{name} while following at 0.3 rad/s: {worst:.0f}° commanded")
     worst = max(abs(trace.head).max() for target in steps for trace in runs(target, **times(-1)))
     print(f"Reversed: {math.degrees(worst):.0f}° turned")
-    for strength in (2, 0.5):
+    for strength in (6, 2, 0.5):
         traces = [trace for target in steps for trace in runs(target, **times(strength))]
         worst = max(trace.settled(math.radians(0.5)) for trace in traces)
         print(f"{strength} times as fast: within 0.5° after {worst:.1f} s")
@@ -99,9 +99,8 @@ def feedback() -> None:
     jam = {"obey": lambda time, rate: rate * (time < 5)}
     jammed = max(Loop(d, **fed, **jam).run(ramp(0.3), 12.5).commanded(5) for d in (0, 0.15, 0.3))
     print(f"With joint states, jammed while following at 0.3 rad/s: {jammed:.0f}° commanded")
-    for name, options in ("joint states", fed), ("commands", {"noise": 0.0005, "lag": 0.05}):
-        paced = Loop(0.15, **options).run(pacing(), 30, Follower(FollowSettings(**PRESENTER)))
-        print(f"By {name}, someone who paces is kept within {paced.worst_error(0):.1f}°")
+    paced = Loop(0.15, **fed).run(pacing(), 30, Follower(FollowSettings(**PRESENTER)))
+    print(f"Someone who paces is kept within {paced.worst_error(0):.1f}°")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,6 @@ from testbed.base import Path as Walk
 from testbed.corridor import Camera, Gait, TrackerEye, drawn_gait, filmed_gait, hall
 
 SWAY = 0.03  # metres
-ROBOTS = {"with odometry": True, "without": False}
 
 
 class Trials:
@@ -41,42 +40,40 @@ class Trials:
 
     def halts(self) -> None:
         for source, noise in ("depth", 0.01), ("target_height", None):
-            for speed in 1.0, 1.4:
-                for robot, odometry in ROBOTS.items():
-                    path = walk(speed, 2.5, start=2, until=11, sway=SWAY)
-                    options = {"eye": {"depth_noise": noise}, "chase": {"odometry": odometry}}
-                    drive = self.run(path, 16, **options)
-                    steady = drive.during(7, 11)
-                    print(
-                        f"Halt from {speed} m/s, by {source}, {robot}: trails at "
-                        f"{steady.range.mean():.1f} m, speed ± {steady.speed.std():.2f} m/s, "
-                        f"nearest {drive.during(11).range.min():.2f} m"
-                    )
+            for speed, odometry in (1.0, True), (1.4, True), (0.4, False):
+                path = walk(speed, 2.5, start=3, until=12, sway=SWAY)
+                options = {"eye": {"depth_noise": noise}, "chase": {"odometry": odometry}}
+                drive = self.run(path, 17, **options)
+                steady = drive.during(8, 12)
+                print(
+                    f"Halt from {speed} m/s, by {source}, odometry {odometry}: trails at "
+                    f"{steady.range.mean():.1f} m, speed ± {steady.speed.std():.2f} m/s, "
+                    f"nearest {drive.during(12).range.min():.2f} m"
+                )
 
     def holds(self) -> None:
-        for robot, odometry in ROBOTS.items():
-            chase = {"odometry": odometry, "obey": held(4, 10)}
-            drive = self.run(walk(1.0, 2.5, until=6, sway=SWAY), 18, chase=chase)
-            said = drive.time[drive.says("held")].min(initial=math.inf) - 4
-            print(
-                f"Held for 6 s, {robot}: says so after {said:.1f} s, asks for "
-                f"{drive.during(9, 10).speed.max():.1f} m/s, nearest {drive.range.min():.2f} m, "
-                f"ends at {drive.range[-1]:.2f} m"
-            )
+        drive = self.run(walk(1.0, 2.5, until=6, sway=SWAY), 18, chase={"obey": held(4, 10)})
+        said = drive.time[drive.says("is held")].min(initial=math.inf) - 4
+        print(
+            f"Held for 6 s: says so after {said:.1f} s, asks for "
+            f"{drive.during(9, 10).speed.max():.2f} m/s, nearest {drive.range.min():.2f} m, "
+            f"ends at {drive.range[-1]:.2f} m"
+        )
 
     def passes(self) -> None:
-        faults = [
+        drives = [
             self.run(
-                walk(1.4, complex(4, aside), complex(-4, aside), start=1),
-                8,
+                walk(1.0, complex(4, aside), complex(-4, aside), start=3),
+                20,
                 chase={"odometry": odometry},
+                on_loss="pursue",
             )
-            .says("stopped:")
-            .any()
             for aside in (0.6, -0.9, 1.2)
-            for odometry in ROBOTS.values()
+            for odometry in (True, False)
         ]
-        print(f"Walks past: a fault in {sum(faults)} of {len(faults)} runs")
+        faults = sum(drive.says("stopped:").any() for drive in drives)
+        kept = sum(drive.seen[-1] for drive in drives)
+        print(f"Walks past, {len(drives)} runs: a fault in {faults}, tracked at the end in {kept}")
 
     def boxes(self) -> None:
         drive = self.run(walk(0, 4), 4, eye={"depth_noise": None, "click": True}, distance=2.5)
@@ -91,8 +88,8 @@ class Trials:
     def corners(self) -> None:
         for on_loss, speeds in ("stop", (0.5, 1.2)), ("pursue", (1.0, 1.2, 1.4)):
             for speed in speeds:
-                path = walk(speed, 2.5, 7, 7 + 8j, sway=SWAY)
-                seconds = 12.5 / speed + 6 if on_loss == "pursue" else 7.5 / speed + 2
+                path = walk(speed, 3.2, 7, 7 + 8j, start=2, sway=SWAY)
+                seconds = 12.5 / speed + 8 if on_loss == "pursue" else 7.5 / speed + 4
                 drive = self.run(path, seconds, corner(7), distance=2.5, on_loss=on_loss)
                 print(
                     f"Corner at {speed} m/s, {on_loss}: {drive.off_path():.2f} m off the path, "

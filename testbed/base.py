@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from kcf_ros.control.base import BaseFollower
+from kcf_ros.control.free_space import Beams
 from kcf_ros.control.settings import FollowSettings
 from kcf_ros.imaging.obstacles import Scan
 
@@ -227,7 +228,7 @@ class Chase:
         follower.searching = sighting is None
         age = None if self.hidden_delay is None else now - taken - self.hidden_delay
         if scan:
-            follower.scan(now, "depth", *scan, age)
+            follower.scan(now, "depth", Beams(*scan), age)
         if sighting:
             follower.see(now, sighting.bearing, 0, 1000 + taken, age)
         if sighting and (position := sighting.position):

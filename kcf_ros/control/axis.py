@@ -13,14 +13,6 @@ from .odometer import Odometer
 from .response import DELAYS, BearingResponse, RangeResponse, Response
 from .settings import FollowSettings
 
-_TURNING = Limits(
-    budget=0.35, retry_budget=0.07, holding_budget=0.7, held=0.07, live=0.003, progress=0.009
-)
-# A budget leaves as much again for braking, since a base speeds up no harder than it brakes. A
-# walker may keep any range, so only a test or a gain on them proves a base.
-_DRIVING = Limits(
-    budget=0.38, retry_budget=0.14, holding_budget=0.6, held=10.0, live=0.003, progress=0.15
-)
 _BASELINE = 0.065  # seconds, at least, over which a speed is measured
 _BURST = 0.015  # seconds; of errors that come this close together only the last is learned from
 _SMOOTHING = 0.08  # seconds
@@ -40,16 +32,18 @@ class _Sighting(NamedTuple):
 class Axis:
     """Its error is a range, which positive motion lessens."""
 
-    response: Response
-    can_jam = False
+    # A budget leaves as much again for braking, since a base speeds up no harder than it brakes.
+    _limits = Limits(budget=0.38, retry=0.14, holding=0.6, held=10, live=0.003, progress=0.15)
+    _new_response: type[Response] = RangeResponse
+    _can_jam = False
 
     def __init__(self) -> None:
         self.odometer, self._position = Odometer(), 0.0
         self._unlearn()
 
     def _unlearn(self) -> None:
-        self.response = RangeResponse()
-        self.monitor = FaultMonitor(_DRIVING, self.response)
+        self.response = self._new_response()
+        self.monitor = FaultMonitor(self._limits, self.response)
         self.forget()
 
     def forget(self) -> None:
@@ -77,7 +71,7 @@ class Axis:
         before, self._position = self._position, float(odometer.at(now))
         if sees:
             motion = (self._position - before) * bool(odometer.command)
-            self.monitor.spend(elapsed, motion, odometer.has_feedback(now) or not self.can_jam)
+            self.monitor.spend(elapsed, motion, odometer.has_feedback(now) or not self._can_jam)
         else:
             self.monitor.miss()
         if odometer.is_reversed:
@@ -119,12 +113,8 @@ class TurningAxis(Axis):
     """Its error is a bearing, and it predicts the target's."""
 
     response: BearingResponse
-    can_jam = True
-
-    def _unlearn(self) -> None:
-        self.response = BearingResponse()
-        self.monitor = FaultMonitor(_TURNING, self.response)
-        self.forget()
+    _limits = Limits(budget=0.35, retry=0.07, holding=0.7, held=0.07, live=0.003, progress=0.009)
+    _new_response, _can_jam = BearingResponse, True
 
     def forget(self) -> None:
         super().forget()
@@ -167,7 +157,7 @@ class TurningAxis(Axis):
         direction = math.copysign(1, change)
         urge = direction * gain * (6 * float(drifts.mean()) + 2 * gain * error)
         growth = max(urge, 0) * elapsed * (not self.response.is_suspect)
-        allowed = (max(-direction * self.speed, 0) + growth) * self.monitor.sees_change
+        allowed = (max(-direction * self.speed, 0) + growth) * (not self.monitor.lag_steps)
         self.speed += direction * min(abs(change), allowed)
 
     def _last_three(self) -> list[_Sighting]:

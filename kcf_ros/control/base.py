@@ -6,14 +6,11 @@ import cmath
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from ..core.box import clip
 from .axis import Axis, TurningAxis
 from .follower import CAUSES, REMEMBER
-from .free_space import FreeSpace
+from .free_space import Beams, FreeSpace
 from .monitor import Fault
-from .odometer import Odometer
 from .reckoning import Pose, Reckoning
 from .response import LONGEST_DELAY
 from .search import Search
@@ -107,14 +104,13 @@ class BaseFollower:
         """After a fault it tries again."""
         for sight in self._bearings, self._positions:
             sight.shorten(settings.timeout)
-        if settings.on_loss != self.settings.on_loss:
-            self.searching = False
         self.settings = settings
         self.retry()
 
     def retry(self) -> None:
         """Forget any fault, and go on without a sensor that has fallen silent."""
-        self._space.forget_silent(self._now)
+        for sensor in self._space.silent(self._now):
+            del self._space.scans[sensor]
         for axis in self._travel, self._turn:
             axis.retry()
 
@@ -164,22 +160,10 @@ class BaseFollower:
         self._trail.add(time, place)
         self._search = None
 
-    def scan(
-        self,
-        now: float,
-        sensor: str,
-        angles: np.ndarray,
-        ranges: np.ndarray,
-        age: float | None = None,
-        left: float = 0.0,
-    ) -> None:
-        """Beams at these angles from the camera's view, of a sensor so far to its left.
-
-        A range is infinite where nothing is in the way, and NaN where the sensor cannot tell.
-        """
+    def scan(self, now: float, sensor: str, beams: Beams, age: float | None = None) -> None:
         self._advance(now)
-        place, facing = self._robot.pose(now - (REACTION if age is None else age))
-        self._space.add(sensor, now, Pose(place + 1j * left * facing, facing), angles, ranges)
+        pose = self._robot.pose(now - (REACTION if age is None else age))
+        self._space.add(sensor, now, pose, beams)
 
     def lose(self) -> None:
         """The tracker has no target: the commands are zero until the next one is seen."""
@@ -228,15 +212,17 @@ class BaseFollower:
     def _advance(self, now: float) -> None:
         if now > self._now:
             self._now = now
-            for axis in self._travel, self._turn:
-                axis.advance(now, self.sees(now))
+            self._travel.advance(now, self._positions.is_fresh(now))
+            self._turn.advance(now, self.sees(now))
             self._robot.advance(now)
 
     def _eased(self, now: float, speed: float) -> float:
-        before, passed = self._travel.odometer.command, min(now - self._commanded_at, 0.1)
-        if not self.has_odometry(now):
-            speed = clip(speed, -_WITHOUT_ODOMETRY, _WITHOUT_ODOMETRY)
-        fastest = _leading(now, self._travel.odometer, self.settings.max_acceleration)
+        travel, fastest = self._travel.odometer, _WITHOUT_ODOMETRY
+        before, passed = travel.command, min(now - self._commanded_at, 0.1)
+        if self.has_odometry(now):
+            # Nothing winds up while something slows the base.
+            gained = self.settings.max_acceleration * (now - travel.measured_at)
+            fastest = abs(travel.measured_speed()) + gained + _LEAD
         speed = clip(speed, -fastest, fastest)
         if speed > before >= 0:
             speed = before + (speed - before) * passed / _EASING
@@ -303,7 +289,7 @@ class BaseFollower:
                 "With on_loss set to pursue, and depth or a scan, it would look away"
             )
             # The straight way may be free after all.
-            rate = rate if share or not self._space.has_sensor else self._rate_to_see(now, 0)
+            rate = rate if share or not self._space.scans else self._rate_to_see(now, 0)
         return _Wish(speed * share, rate, course)
 
     def _look_for(self, now: float, trail: Trail) -> _Wish:
@@ -323,11 +309,11 @@ class BaseFollower:
     @property
     def _may_pursue(self) -> bool:
         """Without sight, only a base that is known to go where its sensors look may drive."""
-        can = self._space.has_sensor and self._travel.monitor.is_proven
+        can = bool(self._space.scans) and self._travel.monitor.is_proven
         return can and self.settings.on_loss == "pursue"
 
     def _is_open(self, pose: Pose, trail: Trail) -> bool:
-        if self._space.has_sensor:
+        if self._space.scans:
             verdict = is_open(self._space, pose.place, trail.place, self.settings)
             self._was_open = self._was_open if verdict is None else verdict
             return self._was_open
@@ -353,10 +339,3 @@ class BaseFollower:
     @property
     def _gain(self) -> float:
         return _GAIN_SHARE * self.settings.gain
-
-
-def _leading(now: float, odometer: Odometer, acceleration: float) -> float:
-    """The most that may be asked, so that nothing winds up while something slows the base."""
-    if not odometer.has_feedback(now):
-        return math.inf
-    return abs(odometer.measured_speed()) + _LEAD + acceleration * (now - odometer.measured_at)

@@ -102,11 +102,9 @@ class Follower:
         """An axis that has given up tries again."""
         for name, each in self._axes.items():
             wiring = "drive", f"reverse_{name}", f"{name}_joint"
-            changed = any(getattr(settings, key) != getattr(self.settings, key) for key in wiring)
-            if changed or each.axis.monitor.fault:
+            if any(getattr(settings, key) != getattr(self.settings, key) for key in wiring):
                 self._axes[name] = _HeadAxis()
-        if settings.on_loss != self.settings.on_loss:
-            self.searching = False
+            each.axis.retry()
         if settings.home_after != self.settings.home_after:
             self._home_from = math.inf
         self._sight.shorten(settings.timeout)
@@ -160,9 +158,8 @@ class Follower:
         self.retry()
 
     def retry(self) -> None:
-        for name, each in self._axes.items():
-            if each.axis.monitor.fault:
-                self._axes[name] = _HeadAxis()
+        for each in self._axes.values():
+            each.axis.retry()
 
     def command(
         self, now: float, bounds: Sequence[tuple[float, float]] = (FREE, FREE)

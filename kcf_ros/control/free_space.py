@@ -18,6 +18,13 @@ _KNOWN, _CONE = 0.7, math.radians(20)
 _SECTOR = math.radians(2)
 
 
+class Beams(NamedTuple):
+    angles: np.ndarray  # from the camera's view
+    # Infinite where nothing is in the way, and NaN where the sensor cannot tell.
+    ranges: np.ndarray
+    left: float = 0.0  # metres from the camera to the sensor
+
+
 class _Scan(NamedTuple):
     arrival: float
     obstacles: np.ndarray
@@ -32,38 +39,29 @@ class FreeSpace:
     """It has no map: only each sensor's latest scan, and what that has just passed."""
 
     def __init__(self) -> None:
-        self._scans: dict[str, _Scan] = {}
+        self.scans: dict[str, _Scan] = {}
 
-    @property
-    def has_sensor(self) -> bool:
-        return bool(self._scans)
-
-    def add(
-        self, sensor: str, now: float, pose: Pose, angles: np.ndarray, ranges: np.ndarray
-    ) -> None:
-        """A range is infinite where nothing is in the way, and NaN where the sensor cannot tell."""
+    def add(self, sensor: str, now: float, pose: Pose, seen: Beams) -> None:
+        angles, ranges, left = seen
+        pose = Pose(pose.place + 1j * left * pose.facing, pose.facing)
         beams, hits = pose.facing * np.exp(1j * angles), np.isfinite(ranges)
         obstacles, seen_at = pose.place + beams[hits] * ranges[hits], np.full(hits.sum(), now)
         known = ~np.isnan(ranges)
         step = abs(cmath.phase(beams[1] / beams[0])) if len(beams) > 1 else 0.0
-        if last := self._scans.get(sensor):
+        if last := self.scans.get(sensor):
             ways = last.obstacles - pose.place
             kept = (now - last.seen_at < _MEMORY) & (np.abs(ways) < _NEAR)
             kept &= ~np.isin(_sectors(ways), _sectors(beams[known]))
             obstacles = np.r_[obstacles, last.obstacles[kept]]
             seen_at = np.r_[seen_at, last.seen_at[kept]]
-        self._scans[sensor] = _Scan(now, obstacles, seen_at, beams, known, step)
+        self.scans[sensor] = _Scan(now, obstacles, seen_at, beams, known, step)
 
     def silent(self, now: float) -> list[str]:
-        return [sensor for sensor, scan in self._scans.items() if now - scan.arrival > _FRESH]
-
-    def forget_silent(self, now: float) -> None:
-        for sensor in self.silent(now):
-            del self._scans[sensor]
+        return [sensor for sensor, scan in self.scans.items() if now - scan.arrival > _FRESH]
 
     def has_seen(self, direction: complex) -> bool:
         """Whether a sensor has looked along this unit vector, and could tell."""
-        for scan in self._scans.values():
+        for scan in self.scans.values():
             angles = np.angle(scan.beams / direction)
             sides = (angles > -_CONE) & (angles <= 0), (angles >= 0) & (angles < _CONE)
             if all(scan.known[side].sum() * scan.step > _KNOWN * _CONE for side in sides):
@@ -72,7 +70,7 @@ class FreeSpace:
 
     def ahead(self, pose: Pose, width: float) -> tuple[np.ndarray, np.ndarray]:
         """Each obstacle's metres ahead, and its clearance from a lane of this width."""
-        places = np.concatenate([np.empty(0), *(scan.obstacles for scan in self._scans.values())])
+        places = np.concatenate([np.empty(0), *(scan.obstacles for scan in self.scans.values())])
         seen = (places - pose.place) / pose.facing
         seen = seen[seen.real > 0]
         return seen.real, np.abs(seen.imag) - width / 2

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from xml.etree import ElementTree
 
 from .odometer import FEEDBACK_TIMEOUT, History
 
@@ -51,16 +50,3 @@ class Joint:
         """Stop pushing a joint that does not follow."""
         if abs(self.goal - self.position) > _LEAD / 5:
             self.goal = self.position
-
-
-def joint_limits(urdf: str) -> dict[str, tuple[float, float]]:
-    """Of each revolute joint; ValueError if the text is no URDF."""
-    try:
-        joints = ElementTree.fromstring(urdf).findall("joint[@type='revolute']")
-    except ElementTree.ParseError as error:
-        raise ValueError(error) from None
-    return {
-        joint.get("name", ""): (float(limit.get("lower", 0)), float(limit.get("upper", 0)))
-        for joint in joints
-        for limit in joint.findall("limit")
-    }

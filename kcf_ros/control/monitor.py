@@ -27,8 +27,8 @@ class Limits(NamedTuple):
     # The motion that may go without a sign of working: at first, after a fault, and while a robot
     # that has obeyed holds its error within `held`.
     budget: float
-    retry_budget: float
-    holding_budget: float
+    retry: float
+    holding: float
     held: float
     # Changes of the error: the least that shows a live picture, and the least that is progress.
     live: float
@@ -42,19 +42,6 @@ class FaultMonitor:
     target did not prompt it. So that is a fault only if the stop does not show either.
     """
 
-    fault: Fault | None
-    # Infinite once it has given up.
-    _stopped_for: float | None
-    # What is spent has a sign, so that noise adds up to nothing.
-    _spent: float
-    _progress: float
-    _lag_steps: int
-    _is_retest: bool
-    # Since the budget was renewed: the first error, and the range of those that followed.
-    _anchor: float
-    _lowest: float
-    _highest: float
-
     def __init__(self, limits: Limits, response: Response) -> None:
         self.is_proven = self._is_moving = False
         # A frozen picture looks like a target that is held perfectly. So while nothing changes the
@@ -65,13 +52,17 @@ class FaultMonitor:
         self._gained = 0.0  # progress, and a budget for each test that was passed
         self._renew()
 
+    def _renew(self) -> None:
+        self.fault: Fault | None = None
+        self._stopped_for: float | None = None  # infinite once it has given up
+        # What is spent has a sign, so that noise adds up to nothing.
+        self._spent = self._progress = 0.0
+        self.lag_steps, self._is_retest = 0, False
+        self._anchor = self._lowest = self._highest = self._error
+
     @property
     def is_stopped(self) -> bool:
         return self._stopped_for is not None
-
-    @property
-    def sees_change(self) -> bool:
-        return not self._lag_steps
 
     def allows(self, sees: bool) -> bool:
         """A test does not hold up a search."""
@@ -86,14 +77,14 @@ class FaultMonitor:
                 self._fail_test()
             return
         self._spent += motion
-        if self._holds and abs(self._spent) > (self._lag_steps + 0.5) * limits.holding_budget * 0.3:
-            if not self._lag_steps:
+        if self._holds and abs(self._spent) > (self.lag_steps + 0.5) * limits.holding * 0.3:
+            if not self.lag_steps:
                 self._lag_step = math.copysign(limits.progress * 2 / 3, -self.lag or motion)
-            self._lag_steps += 1
+            self.lag_steps += 1
             self.lag += self._lag_step
         if is_moving and response.obeys_now > -LIKELY:
             self._progress += _OUTRUN * abs(motion)
-        if abs(self._spent) >= (limits.holding_budget if self._holds else limits.budget):
+        if abs(self._spent) >= (limits.holding if self._holds else limits.budget):
             self._stopped_for, self._lowest, self._highest = 0.0, self._error, self._error
             response.begin_test()
 
@@ -134,6 +125,7 @@ class FaultMonitor:
         return self.is_proven and abs(self._error) < self._limits.held
 
     def _judge(self) -> None:
+        """Motion shows in the regression, or closes the error, or holds a target that moves."""
         limits, response = self._limits, self._response
         evidence = min(response.obeys, response.obeys_now)
         if self._stopped_for is None:
@@ -141,7 +133,7 @@ class FaultMonitor:
             evidence = response.obeys if is_new else evidence
             shows = evidence > (_PASSING if is_new else SURE)
         else:
-            # Once any delay has passed, a first test is decided by the sign alone.
+            # Once any delay has passed, a test is decided by the sign alone.
             is_over = self._stopped_for > LONGEST_DELAY and not response.is_suspect
             shows = response.obeys_now > (0 if is_over else _PASSING)
         # A target may come nearer by itself. But a head that is far too slow gains on it too.
@@ -165,27 +157,17 @@ class FaultMonitor:
         self._renew()
 
     def _fail_test(self) -> None:
-        was_proven, opposes, is_first = (
-            self.is_proven,
-            self._response.opposes,
-            not (self.fault or self._is_retest),
-        )
-        retries = self._retries
-        # Wiring does not change by itself, so a robot that has obeyed is not reversed.
-        self.fail(Fault.REVERSED if opposes > 0 and not was_proven else Fault.NO_EFFECT)
+        response, was_proven, retries = self._response, self.is_proven, self._retries
         # A target that halts with the robot spoils a test, but hardly two.
-        if is_first and not (was_proven or self._response.is_suspect):
-            self._retries = retries
+        is_decided = was_proven or response.is_suspect or self.fault or self._is_retest
+        # Wiring does not change by itself, so a robot that has obeyed is not reversed.
+        self.fail(Fault.REVERSED if response.opposes > 0 and not was_proven else Fault.NO_EFFECT)
+        if retries and not is_decided:
+            self.fault, self._is_retest, self._retries = None, True, retries
             self._retry()
-            self.fault, self._is_retest = None, True
 
     def _retry(self) -> None:
         if self._retries:
             limits, self._retries, self._stopped_for = self._limits, self._retries - 1, None
-            self._spent = math.copysign(limits.budget - limits.retry_budget, self._error)
+            self._spent = math.copysign(limits.budget - limits.retry, self._error)
             self._response.begin_test()
-
-    def _renew(self) -> None:
-        self.fault, self._stopped_for, self._is_retest = None, None, False
-        self._spent = self._progress = self._lag_steps = 0
-        self._anchor = self._lowest = self._highest = self._error

@@ -99,37 +99,6 @@ class RangeResponse(Response):
             self.obeys = max(self.obeys_now - _UNUSUAL / 2, 0)
 
 
-class _Innovations:
-    """A constant-acceleration Kalman filter of several signals at once."""
-
-    def __init__(self, first: np.ndarray) -> None:
-        self._states, self._covariance = (
-            np.outer([1, 0, 0], first),
-            np.diag([_NOISE**2, _CALM**2, 1]),
-        )
-        self._has_jumped = False
-
-    def add(self, t: float, signals: np.ndarray, plant_gain: float) -> np.ndarray:
-        """In standard deviations. Zeros if the first signal jumps, as no motion could make it."""
-        motion = np.array([[1, t, t * t / 2], [0, 1, t], [0, 0, 1]])
-        powers = 5 - np.add.outer(range(3), range(3))
-        drift = t**powers / powers / np.outer([2, 1, 1], [2, 1, 1])
-        self._states = motion @ self._states
-        spread = motion @ self._covariance @ motion.T + _JERK * drift
-        variance = spread[0, 0] + _NOISE**2
-        surprises = signals - self._states[0]
-        most = _JUMP * math.sqrt(variance) + plant_gain * np.abs(surprises[1:]).max()
-        # Two in a row are a motion.
-        self._has_jumped = abs(surprises[0]) > most and not self._has_jumped
-        if self._has_jumped:
-            self._states[0], self._covariance = signals, spread
-            return 0 * surprises
-        gains = spread[:, 0] / variance
-        self._states += np.outer(gains, surprises)
-        self._covariance = spread - np.outer(gains, spread[0])
-        return surprises / math.sqrt(variance)
-
-
 class BearingResponse(Response):
     """The bearing is regressed on the turning of each possible delay earlier.
 
@@ -155,9 +124,10 @@ class BearingResponse(Response):
     def add(self, elapsed: float, error: float, moved: np.ndarray, least_delay: float) -> None:
         signals = np.r_[error, _SPREADS @ moved]
         if not elapsed:
-            self._filter = _Innovations(signals)
+            self._states, self._has_jumped = np.outer([1, 0, 0], signals), False
+            self._covariance = np.diag([_NOISE**2, _CALM**2, 1])
             return
-        innovations = self._filter.add(elapsed, signals, max(self.plant_gain, 1))
+        innovations = self._filter(elapsed, signals)
         surprise, causes = innovations[0], innovations[1:]
         # Motion that only answers the noise would seem to explain it.
         causes *= np.abs(causes).max() > _CALM
@@ -167,6 +137,25 @@ class BearingResponse(Response):
         self._surprise = kept[0] * self._surprise + surprise**2
         self._count = kept[0] * self._count + 1
         self._fit(elapsed, least_delay)
+
+    def _filter(self, t: float, signals: np.ndarray) -> np.ndarray:
+        """A Kalman filter's innovations, in standard deviations. Zeros if the error jumps."""
+        motion = np.array([[1, t, t * t / 2], [0, 1, t], [0, 0, 1]])
+        powers = 5 - np.add.outer(range(3), range(3))
+        drift = t**powers / powers / np.outer([2, 1, 1], [2, 1, 1])
+        self._states = motion @ self._states
+        spread = motion @ self._covariance @ motion.T + _JERK * drift
+        variance, surprises = spread[0, 0] + _NOISE**2, signals - self._states[0]
+        most = _JUMP * math.sqrt(variance) + max(self.plant_gain, 1) * np.abs(surprises[1:]).max()
+        # Two in a row are a motion.
+        self._has_jumped = abs(surprises[0]) > most and not self._has_jumped
+        if self._has_jumped:
+            self._states[0], self._covariance = signals, spread
+            return 0 * surprises
+        gains = spread[:, 0] / variance
+        self._states += np.outer(gains, surprises)
+        self._covariance = spread - np.outer(gains, spread[0])
+        return surprises / math.sqrt(variance)
 
     def _fit(self, elapsed: float, least_delay: float) -> None:
         effects, excitations = self._effects[0], self._excitations[0]

@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from ..control.free_space import Beams
 from ..control.settings import FollowSettings
 
 STATIC_FRAMES = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
-def beams(scan: Any) -> tuple[np.ndarray, np.ndarray]:
+def beams(scan: Any) -> Beams:
     """Angles and ranges by REP 117: infinite where nothing is in range, and NaN where unknown."""
     ranges = np.array(scan.ranges, float)
     ranges[np.isneginf(ranges)] = scan.range_min
     ranges[(ranges < scan.range_min) | (ranges == 0)] = np.nan
     ranges[ranges > (scan.range_max or np.inf)] = np.inf
-    return scan.angle_min + scan.angle_increment * np.arange(len(ranges)), ranges
+    return Beams(scan.angle_min + scan.angle_increment * np.arange(len(ranges)), ranges)
 
 
 class Lidar:
@@ -33,8 +34,7 @@ class Lidar:
             parent = link.header.frame_id.lstrip("/")
             self._links[link.child_frame_id.lstrip("/")] = parent, _matrix(link.transform)
 
-    def read(self, scan: Any, settings: FollowSettings) -> tuple[np.ndarray, np.ndarray, float]:
-        """Its beams' angles and ranges, and how far it is to the left."""
+    def read(self, scan: Any, settings: FollowSettings) -> Beams:
         frames = scan.header.frame_id.lstrip("/"), settings.base_frame.lstrip("/")
         (root, lidar), (base_root, base) = map(self._from_root, frames)
         mounting, self.problem = np.linalg.inv(base) @ lidar, ""
@@ -46,13 +46,13 @@ class Lidar:
                     f"'{frames[1]}', so the lidar is taken to face forwards"
                 ),
             )
-        angles, ranges = beams(scan)
+        angles, ranges, _ = beams(scan)
         ahead = -1 if settings.reverse_travel else 1
         x, y = ahead * mounting[:2, :2] @ (np.cos(angles), np.sin(angles))
         # A lidar often sees the base's own posts.
         places = mounting[0, 3] + 1j * mounting[1, 3] + ahead * (x + 1j * y) * ranges.clip(max=1e3)
         ranges[np.abs(places) < settings.base_width / 2] = np.inf
-        return np.arctan2(y, x), ranges, ahead * float(mounting[1, 3])
+        return Beams(np.arctan2(y, x), ranges, ahead * float(mounting[1, 3]))
 
     def _from_root(self, frame: str) -> tuple[str, np.ndarray]:
         matrix = np.eye(4)

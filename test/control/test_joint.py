@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kcf_ros.control.joint import Joint, joint_limits
+from kcf_ros.control.joint import Joint
+from kcf_ros.ros.urdf import joint_limits
 
 steps = st.lists(st.tuples(st.floats(0, 0.7), st.floats(-3, 3), st.floats(0, 1)), min_size=30)
 

@@ -135,7 +135,7 @@ def test_late_odometry_does_not_age_the_commands(rig):
 
 
 def test_ranges_are_read_as_drivers_send_them():
-    _, ranges = beams(scan_of(Header(), [1, math.inf, -math.inf, math.nan, 0, 0.05, 13]))
+    _, ranges, _ = beams(scan_of(Header(), [1, math.inf, -math.inf, math.nan, 0, 0.05, 13]))
     expected = [1, math.inf, 0.1, math.nan, math.nan, math.nan, math.inf]
     assert ranges == pytest.approx(expected, nan_ok=True)
 

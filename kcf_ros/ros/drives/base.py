@@ -82,9 +82,8 @@ class BaseDrive(Drive):
 
     def _on_obstacles(self, scan: LaserScan) -> None:
         now = self._clock()
-        self.law.scan(now, "depth", *beams(scan), self._age(now, scan.header))
+        self.law.scan(now, "depth", beams(scan), self._age(now, scan.header))
 
     def _on_scan(self, scan: LaserScan) -> None:
-        now, settings = self._clock(), self.law.settings
-        angles, ranges, left = self._lidar.read(scan, settings)
-        self.law.scan(now, "scan", angles, ranges, self._age(now, scan.header), left)
+        now, seen = self._clock(), self._lidar.read(scan, self.law.settings)
+        self.law.scan(now, "scan", seen, self._age(now, scan.header))

@@ -12,9 +12,10 @@ from std_msgs.msg import Float64MultiArray, Header, String
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from ...control.follower import HELD, Follower
-from ...control.joint import HORIZON, Joint, joint_limits
+from ...control.joint import HORIZON, Joint
 from ...control.settings import FollowSettings
 from ..running import LATCHED
+from ..urdf import joint_limits
 from .drive import ECHOES, Drive
 
 
