@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>kcf_ros</name>
-  <version>0.4.0</version>
+  <version>0.5.0</version>
   <description>A fast correlation-filter tracker that says when it cannot see its target and finds it again.</description>
   <maintainer email="maintainers@kcf-ros.invalid">The kcf_ros developers</maintainer>
   <license>Apache-2.0</license>

@@ -15,7 +15,7 @@ NATIVE_FLAGS = [
 
 setup(
     name="kcf_ros",
-    version="0.4.0",
+    version="0.5.0",
     description="A fast correlation-filter tracker for ROS 2 and for video files",
     license="Apache-2.0",
     python_requires=">=3.10",

@@ -45,6 +45,6 @@ if __name__ == "__main__":
     )
     ways = np.array([abs(run(seed, True).place[-1]) for seed in range(RUNS)])
     print(
-        f"Backwards: a median of {np.median(ways):.2f} m; {(ways <= 1).sum()} of {RUNS} within 1 m, "
+        f"Backwards: median {np.median(ways):.2f} m; {(ways <= 1).sum()} of {RUNS} within 1 m, "
         f"{(ways <= 2).sum()} within 2 m, and at most {ways.max():.1f} m"
     )
