@@ -157,7 +157,7 @@ class TurningAxis(Axis):
         direction = math.copysign(1, change)
         urge = direction * gain * (6 * float(drifts.mean()) + 2 * gain * error)
         growth = max(urge, 0) * elapsed * (not self.response.is_suspect)
-        allowed = (max(-direction * self.speed, 0) + growth) * (not self.monitor.lag_steps)
+        allowed = (max(-direction * self.speed, 0) + growth) * (not self.monitor.may_be_frozen)
         self.speed += direction * min(abs(change), allowed)
 
     def _last_three(self) -> list[_Sighting]:

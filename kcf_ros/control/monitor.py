@@ -25,7 +25,7 @@ class Limits(NamedTuple):
     """In radians or metres."""
 
     # The motion that may go without a sign of working: at first, after a fault, and while a robot
-    # that has obeyed holds its error within `held`.
+    # keeps up with its target, or holds the error within `held`.
     budget: float
     retry: float
     holding: float
@@ -57,12 +57,16 @@ class FaultMonitor:
         self._stopped_for: float | None = None  # infinite once it has given up
         # What is spent has a sign, so that noise adds up to nothing.
         self._spent = self._progress = 0.0
-        self.lag_steps, self._is_retest = 0, False
+        self._lag_steps, self._is_retest = 0, False
         self._anchor = self._lowest = self._highest = self._error
 
     @property
     def is_stopped(self) -> bool:
         return self._stopped_for is not None
+
+    @property
+    def may_be_frozen(self) -> bool:
+        return bool(self._lag_steps) and self._highest - self._lowest < self._limits.live
 
     def allows(self, sees: bool) -> bool:
         """A test does not hold up a search."""
@@ -77,14 +81,16 @@ class FaultMonitor:
                 self._fail_test()
             return
         self._spent += motion
-        if self._holds and abs(self._spent) > (self.lag_steps + 0.5) * limits.holding * 0.3:
-            if not self.lag_steps:
+        keeps_up = self._holds or abs(self._error - self._anchor) < abs(self._spent) / 4
+        budget = limits.holding if self.is_proven and keeps_up else limits.budget
+        if self._holds and abs(self._spent) > (self._lag_steps + 0.5) * budget * 0.3:
+            if not self._lag_steps:
                 self._lag_step = math.copysign(limits.progress * 2 / 3, -self.lag or motion)
-            self.lag_steps += 1
+            self._lag_steps += 1
             self.lag += self._lag_step
         if is_moving and response.obeys_now > -LIKELY:
             self._progress += _OUTRUN * abs(motion)
-        if abs(self._spent) >= (limits.holding if self._holds else limits.budget):
+        if abs(self._spent) >= budget:
             self._stopped_for, self._lowest, self._highest = 0.0, self._error, self._error
             response.begin_test()
 
@@ -122,7 +128,10 @@ class FaultMonitor:
 
     @property
     def _holds(self) -> bool:
-        return self.is_proven and abs(self._error) < self._limits.held
+        if self.is_proven:
+            return abs(self._error) < self._limits.held
+        is_doubted = self.fault or self._is_retest or self._response.is_suspect
+        return abs(self._error) < min(self._limits.held, abs(self._spent) / 3) and not is_doubted
 
     def _judge(self) -> None:
         """Motion shows in the regression, or closes the error, or holds a target that moves."""
@@ -137,12 +146,14 @@ class FaultMonitor:
             is_over = self._stopped_for > LONGEST_DELAY and not response.is_suspect
             shows = response.obeys_now > (0 if is_over else _PASSING)
         # A target may come nearer by itself. But a head that is far too slow gains on it too.
-        least = max(limits.progress, 3 * response.deviation)
+        noise = 3 * response.deviation
+        least = max(limits.progress, noise)
         closes = self._progress > least and not response.is_suspect
         closes |= abs(self._error) < abs(self._anchor) - least
         closes &= (self._stopped_for or 0) < LONGEST_DELAY and not self.fault
         change = self._highest - self._lowest
-        holds = self._holds or (self.is_proven and self._is_moving and change > limits.held / 2)
+        holds = self._holds and (self.is_proven or change > max(2 * limits.live, noise))
+        holds |= self.is_proven and self._is_moving and change > limits.held / 2
         # One test may have been passed by chance.
         self.is_proven &= response.opposes < LIKELY or self._gained >= 2 * limits.budget
         if change < limits.live or not (shows or closes or holds):
@@ -160,8 +171,11 @@ class FaultMonitor:
         response, was_proven, retries = self._response, self.is_proven, self._retries
         # A target that halts with the robot spoils a test, but hardly two.
         is_decided = was_proven or response.is_suspect or self.fault or self._is_retest
+        is_decided = is_decided or self._highest - self._lowest < 2 * self._limits.live
         # Wiring does not change by itself, so a robot that has obeyed is not reversed.
-        self.fail(Fault.REVERSED if response.opposes > 0 and not was_proven else Fault.NO_EFFECT)
+        has_grown = abs(self._error) > abs(self._anchor) + self._limits.progress
+        is_reversed = response.opposes > (0 if has_grown else SURE) and not was_proven
+        self.fail(Fault.REVERSED if is_reversed else Fault.NO_EFFECT)
         if retries and not is_decided:
             self.fault, self._is_retest, self._retries = None, True, retries
             self._retry()

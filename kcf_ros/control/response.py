@@ -172,7 +172,7 @@ class BearingResponse(Response):
             """This plant gain, or another of its sign if that fits far better; and the support."""
             others = (effects + expected) / (excitations + 1)
             others = np.sign(expected) * np.clip(np.sign(expected) * others, _WEAKEST, _STRONGEST)
-            usual, other = support(expected), support(others) * (1 - _MISFIT) - _UNUSUAL
+            usual, other = support(expected), support(others) * (1 - _MISFIT) - _UNUSUAL / 2
             return np.where(other > usual, others, expected), np.maximum(usual, other) - doubt
 
         (gains, forwards), backwards = fitted(self.plant_gain), fitted(-1)[1]

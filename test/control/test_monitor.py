@@ -119,3 +119,10 @@ def test_joint_states_that_never_agreed_with_the_commands_are_ignored(reading):
     loop = Loop(0.1, lag=0.05, feedback=True, reads=lambda angle: reading * angle)
     trace, follower = run(loop, step(0.3), 6)
     assert trace.worst_error(after=4) < 1 and not follower.problems
+
+
+@pytest.mark.parametrize("delay", [0.1, 0.3])
+def test_a_target_that_starts_gently_causes_no_stop(delay):
+    """Nothing sudden shows how the head responds."""
+    trace, _ = run(Loop(delay, noise=0.001, lag=0.08), lambda time: 0.008 * time**2, 12)
+    assert trace.worst_error(after=0) < 2
