@@ -32,6 +32,7 @@ _WITHOUT_ODOMETRY = 0.5  # m/s; nothing would show that the base is held, and ab
 # m/s or rad/s: asked of a held base, which is more than any ignores, and beyond a measured speed.
 _CREEP, _LEAD = 0.35, 0.6
 _AT_REST = 0.05  # m/s or rad/s
+_BLOCKED = "It is blocked: something stands in its way"
 _TRAVEL_CAUSES = {
     Fault.REVERSED: "it drives the wrong way. If the camera faces backwards, set reverse_travel "
     "to {other}; if not, check the base's driver",
@@ -248,7 +249,7 @@ class BaseFollower:
         if not self.sees(now) and not all(map(self._space.has_seen, ways)):
             return 0.0
         if speed < 2 * _AT_REST:
-            self._hindrance = "It is blocked: something stands in its way"
+            self._hindrance = _BLOCKED
         return min(speed * (speed > _AT_REST), self._limit(now, self._travel))
 
     def _wish(self, now: float) -> _Wish:
@@ -297,12 +298,14 @@ class BaseFollower:
         search = self._search = self._search or Search(trail)
         gap = self._gap(now, pose, trail, _NEARLY)
         gap = min(gap, abs(search.likeliest(now) - pose.place) - settings.distance)
-        if self._may_pursue and not search.has_arrived and self._should_drive(gap):
+        search.has_arrived |= not (self._may_pursue and self._should_drive(gap))
+        if not search.has_arrived:
             path = trail.ahead_of(pose.place, math.pi / 2) / pose.facing
             course = cmath.phase(path[0])
             lane = Pose(pose.place, pose.facing * cmath.rect(1, course))
             if free_speed(self._space, lane, settings) > 2 * _AT_REST:
                 return _Wish(speed_along(path, gap, settings), self._gain * course, course)
+            self._hindrance = _BLOCKED
         rate = self._gain * search.turn(now, pose)
         return _Wish(None, rate * (abs(rate) > _AT_REST))
 

@@ -17,8 +17,7 @@ _DWELL, _SWEEP_SECONDS, _SWEEP = 1.5, 5.0, math.radians(55)
 class Search:
     def __init__(self, trail: Trail) -> None:
         self._trail, self._faced_at = trail, math.inf
-        # It has begun to look round, and drives no further.
-        self.has_arrived = False
+        self.has_arrived = False  # and so drives no further
 
     def likeliest(self, now: float) -> complex:
         trail = self._trail
@@ -26,7 +25,7 @@ class Search:
 
     def turn(self, now: float, pose: Pose) -> float:
         """The angle to turn by. The sweep starts to the side that the target was going to."""
-        way, self.has_arrived = self.likeliest(now) - pose.place, True
+        way = self.likeliest(now) - pose.place
         angle = cmath.phase(way / pose.facing)
         if abs(angle) < _FACING:
             self._faced_at = min(self._faced_at, now)

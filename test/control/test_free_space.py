@@ -41,6 +41,16 @@ def test_it_goes_on_when_they_step_aside():
     assert drive.says("blocked").any() and not drive.says("blocked")[-1] and drive.range[-1] < 1.7
 
 
+def test_a_pursuit_says_that_it_is_blocked_and_goes_on_when_the_way_is_free():
+    other = walk(1.5, 7.6 - 1.5j, 7.6, start=6.5)
+    leaving = walk(1.5, 7.6, 7.6 + 3j, start=12)
+    scanner = Scanner(others=[lambda time: other(time) if time < 12 else leaving(time)])
+    drive = Chase(Blinded(), scanner=scanner).run(AWAY, 17, **RECIPE)
+    waiting = drive.during(10.5, 12)
+    assert waiting.says("blocked").all() and waiting.place.real.max() < 7.6 - BODY - 0.67
+    assert drive.place[-1].real > 7.7 and not drive.says("blocked")[-1]
+
+
 @pytest.mark.parametrize("door, passes", [(0.8, True), (0.6, True), (0.4, False)])
 def test_it_passes_a_doorway_that_it_fits_through(door, passes):
     walls = [(complex(5, side * door / 2), complex(5, side * 5)) for side in (1, -1)]
