@@ -75,8 +75,9 @@ def faults() -> None:
         worst = max(trace.commanded() for target in steps for trace in runs(target, **fault))
         print(f"{name}: {worst:.0f}° commanded")
     for name, fault in ("Frozen", {"frozen_at": 5}), ("Jammed", {"obey": lambda t, r: r * (t < 5)}):
-        worst = max(trace.commanded(after=5) for trace in runs(ramp(0.3), **fault))
-        print(f"{name} while following at 0.3 rad/s: {worst:.0f}° commanded")
+        for speed in 0.1, 0.3, 0.7:
+            worst = max(trace.commanded(after=5) for trace in runs(ramp(speed), **fault))
+            print(f"{name} while following at {speed} rad/s: {worst:.0f}° commanded")
     worst = max(abs(trace.head).max() for target in steps for trace in runs(target, **times(-1)))
     print(f"Reversed: {math.degrees(worst):.0f}° turned")
     for strength in (6, 2, 0.5):

@@ -248,7 +248,7 @@
     # Takes a number from 0 to 3.2.
     # max_off_centre: 0.44
 
-    # Base: metres of width that must be free in its way, with any margin.
+    # Base: its width in metres, with any margin.
     # Takes a number from 0.01 to 20.
     # base_width: 0.5
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..core.box import clip
 from .axis import Axis, TurningAxis
-from .follower import CAUSES, REMEMBER
+from .follower import REMEMBER
 from .free_space import Beams, FreeSpace
 from .monitor import Fault
 from .reckoning import Pose, Reckoning
@@ -36,7 +36,6 @@ _BLOCKED = "It is blocked: something stands in its way"
 _TRAVEL_CAUSES = {
     Fault.REVERSED: "it drives the wrong way. If the camera faces backwards, set reverse_travel "
     "to {other}; if not, check the base's driver",
-    Fault.TOO_LATE: CAUSES[Fault.TOO_LATE],
     Fault.NO_EFFECT: "driving does not show in the range. The base is held, or drops commands "
     "whose stamps are behind its clock, or the camera repeats one picture",
 }
@@ -75,17 +74,17 @@ class BaseFollower:
 
     def problems(self, now: float) -> dict[str, str]:
         settings, found = self.settings, {}
-        if any(
-            each.is_held(now) and abs(each.command) >= _CREEP
-            for each in (self._travel.odometer, self._turn.odometer)
-        ):
+        odometers = self._travel.odometer, self._turn.odometer
+        if any(each.is_held(now) and abs(each.command) >= _CREEP for each in odometers):
             found["base"] = "The base is held: its odometry shows no motion. It asks for little"
         for axis, causes, is_set in (
             (self._travel, _TRAVEL_CAUSES, settings.reverse_travel),
-            (self._turn, CAUSES, settings.reverse_pan),
+            (self._turn, {}, settings.reverse_pan),
         ):
             if fault := axis.monitor.fault:
-                cause = causes[fault].format(axis="pan", other=str(not is_set).lower())
+                cause = causes.get(fault, fault.value).format(
+                    axis="pan", other=str(not is_set).lower()
+                )
                 found["base"] = f"The base is stopped: {cause}"
         if now - self._late_at < LONGEST_DELAY and not self.sees(now):
             found["bearing"] = (
@@ -135,21 +134,15 @@ class BaseFollower:
         self, now: float, pan: float, tilt: float, stamp: float = 0, age: float | None = None
     ) -> None:
         """The target is this far to the left, and down."""
-        unseen = now - self._bearings.seen_at
-        if self._take(self._bearings, now, (pan, tilt), stamp, age):
-            if unseen > self.settings.timeout + REMEMBER:
-                self._turn.forget()
+        if self._take(self._turn, now, (pan, tilt), stamp, age):
             self._turn.see(now, pan, age)
 
     def locate(
         self, now: float, ahead: float, left: float, stamp: float = 0, age: float | None = None
     ) -> None:
         """The target is so many metres ahead of the camera and to its left."""
-        unseen = now - self._positions.seen_at
-        if not (ahead or left) or not self._take(self._positions, now, (ahead, left), stamp, age):
+        if not (ahead or left) or not self._take(self._travel, now, (ahead, left), stamp, age):
             return
-        if unseen > self.settings.timeout + REMEMBER:
-            self._travel.forget()
         shortest, longest = self._turn.response.shortest, self._turn.response.longest
         self._travel.see(now, math.hypot(ahead, left), age, shortest)
         # Without a stamp it is placed at the likeliest time, and the stop allows for the earliest.
@@ -202,12 +195,15 @@ class BaseFollower:
         return speed * (-1) ** backwards + 0.0, heading.command * (-1) ** mirrored + 0.0
 
     def _take(
-        self, sight: Sight, now: float, values: tuple[float, float], stamp: float, age: float | None
+        self, axis: Axis, now: float, values: tuple[float, float], stamp: float, age: float | None
     ) -> bool:
         self._advance(now)
         if age is not None and age > LONGEST_DELAY:
             self._late_at = now
             return False
+        sight = self._bearings if axis is self._turn else self._positions
+        if now - sight.seen_at > self.settings.timeout + REMEMBER:
+            axis.forget()
         return sight.take(now, values, stamp, self.settings.timeout)
 
     def _advance(self, now: float) -> None:
@@ -317,7 +313,7 @@ class BaseFollower:
 
     def _is_open(self, pose: Pose, trail: Trail) -> bool:
         if self._space.scans:
-            verdict = is_open(self._space, pose.place, trail.place, self.settings)
+            verdict = is_open(self._space, pose.place, trail.place, self.settings.base_width)
             self._was_open = self._was_open if verdict is None else verdict
             return self._was_open
         return self._parted_at is not None and abs(trail.place - self._parted_at) > _OPEN_FLOOR

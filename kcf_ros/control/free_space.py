@@ -29,9 +29,7 @@ class _Scan(NamedTuple):
     arrival: float
     obstacles: np.ndarray
     seen_at: np.ndarray
-    # The unit vector of each beam, and whether it could tell.
-    beams: np.ndarray
-    known: np.ndarray
+    beams: np.ndarray  # the unit vectors of those that could tell
     step: float  # radians between two beams
 
 
@@ -46,15 +44,15 @@ class FreeSpace:
         pose = Pose(pose.place + 1j * left * pose.facing, pose.facing)
         beams, hits = pose.facing * np.exp(1j * angles), np.isfinite(ranges)
         obstacles, seen_at = pose.place + beams[hits] * ranges[hits], np.full(hits.sum(), now)
-        known = ~np.isnan(ranges)
         step = abs(cmath.phase(beams[1] / beams[0])) if len(beams) > 1 else 0.0
+        beams = beams[~np.isnan(ranges)]
         if last := self.scans.get(sensor):
             ways = last.obstacles - pose.place
             kept = (now - last.seen_at < _MEMORY) & (np.abs(ways) < _NEAR)
-            kept &= ~np.isin(_sectors(ways), _sectors(beams[known]))
+            kept &= ~np.isin(np.angle(ways) // _SECTOR, np.angle(beams) // _SECTOR)
             obstacles = np.r_[obstacles, last.obstacles[kept]]
             seen_at = np.r_[seen_at, last.seen_at[kept]]
-        self.scans[sensor] = _Scan(now, obstacles, seen_at, beams, known, step)
+        self.scans[sensor] = _Scan(now, obstacles, seen_at, beams, step)
 
     def silent(self, now: float) -> list[str]:
         return [sensor for sensor, scan in self.scans.items() if now - scan.arrival > _FRESH]
@@ -64,7 +62,7 @@ class FreeSpace:
         for scan in self.scans.values():
             angles = np.angle(scan.beams / direction)
             sides = (angles > -_CONE) & (angles <= 0), (angles >= 0) & (angles < _CONE)
-            if all(scan.known[side].sum() * scan.step > _KNOWN * _CONE for side in sides):
+            if all(side.sum() * scan.step > _KNOWN * _CONE for side in sides):
                 return True
         return False
 
@@ -74,7 +72,3 @@ class FreeSpace:
         seen = (places - pose.place) / pose.facing
         seen = seen[seen.real > 0]
         return seen.real, np.abs(seen.imag) - width / 2
-
-
-def _sectors(ways: np.ndarray) -> np.ndarray:
-    return np.angle(ways) // _SECTOR

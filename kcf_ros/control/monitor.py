@@ -16,9 +16,12 @@ _OUTRUN = 0.6
 
 
 class Fault(enum.Enum):
-    NO_EFFECT = enum.auto()
-    REVERSED = enum.auto()
-    TOO_LATE = enum.auto()
+    REVERSED = "it turns the wrong way. Set reverse_{axis} to {other}"
+    TOO_LATE = f"the bearings are more than {LONGEST_DELAY:g} s late, too late to steer by"
+    NO_EFFECT = (
+        "turning has no effect. It is stuck or far slower than max_rate, the camera "
+        f"repeats one picture, or the bearings are more than {LONGEST_DELAY:g} s late"
+    )
 
 
 class Limits(NamedTuple):
@@ -81,8 +84,8 @@ class FaultMonitor:
                 self._fail_test()
             return
         self._spent += motion
-        keeps_up = self._holds or abs(self._error - self._anchor) < abs(self._spent) / 4
-        budget = limits.holding if self.is_proven and keeps_up else limits.budget
+        keeps_up = abs(self._error - self._anchor) < abs(self._spent) / 4 and response.obeys_now > 0
+        budget = limits.holding if self.is_proven and (self._holds or keeps_up) else limits.budget
         if self._holds and abs(self._spent) > (self._lag_steps + 0.5) * budget * 0.3:
             if not self._lag_steps:
                 self._lag_step = math.copysign(limits.progress * 2 / 3, -self.lag or motion)

@@ -28,7 +28,8 @@ _MEMORIES = np.array([5.0, 1.0])  # seconds: for the model, and for whether it h
 _WEAKEST, _STRONGEST = 0.3, 8.0  # plant gains
 # A lively target: its bearing's noise in radians, and its jerk's spectral density in rad²/s⁵.
 _NOISE, _JERK = 0.002, 5.0
-_CALM, _JUMP = 0.3, 3.0  # of such a target's variance and standard deviation
+_CALM = 0.3  # of such a target's variance
+_JUMP = 3.0  # the standard deviation that is allowed for a jump, in its own sizes
 _NARROWING = 0.4, 1.0  # how fast each end of the delays may close in, in seconds a second
 # Seconds: of ranges that are fitted, of those from before a stop, and of a base's own delay.
 _WINDOW, _BEFORE_STOP, _BASE_LAG = 1.6, 0.4, 0.2
@@ -124,7 +125,7 @@ class BearingResponse(Response):
     def add(self, elapsed: float, error: float, moved: np.ndarray, least_delay: float) -> None:
         signals = np.r_[error, _SPREADS @ moved]
         if not elapsed:
-            self._states, self._has_jumped = np.outer([1, 0, 0], signals), False
+            self._states, self._jump = np.outer([1, 0, 0], signals), 0.0
             self._covariance = np.diag([_NOISE**2, _CALM**2, 1])
             return
         innovations = self._filter(elapsed, signals)
@@ -139,19 +140,19 @@ class BearingResponse(Response):
         self._fit(elapsed, least_delay)
 
     def _filter(self, t: float, signals: np.ndarray) -> np.ndarray:
-        """A Kalman filter's innovations, in standard deviations. Zeros if the error jumps."""
+        """A Kalman filter's innovations, in standard deviations."""
         motion = np.array([[1, t, t * t / 2], [0, 1, t], [0, 0, 1]])
         powers = 5 - np.add.outer(range(3), range(3))
         drift = t**powers / powers / np.outer([2, 1, 1], [2, 1, 1])
         self._states = motion @ self._states
         spread = motion @ self._covariance @ motion.T + _JERK * drift
-        variance, surprises = spread[0, 0] + _NOISE**2, signals - self._states[0]
-        most = _JUMP * math.sqrt(variance) + max(self.plant_gain, 1) * np.abs(surprises[1:]).max()
-        # Two in a row are a motion.
-        self._has_jumped = abs(surprises[0]) > most and not self._has_jumped
-        if self._has_jumped:
-            self._states[0], self._covariance = signals, spread
-            return 0 * surprises
+        surprises = signals - self._states[0]
+        explained = 2 * max(self.plant_gain, 1) * np.abs(surprises[1:]).max()
+        explained += math.sqrt(spread[0, 0] + _NOISE**2) / 2
+        # The rest is the target's own jump, and two in a row are its turn. Neither may ring on.
+        jump = _JUMP * max(abs(surprises[0]) - explained, 0)
+        spread += np.diag([jump, min(jump, self._jump) / t, 0]) ** 2
+        variance, self._jump = spread[0, 0] + _NOISE**2, jump
         gains = spread[:, 0] / variance
         self._states += np.outer(gains, surprises)
         self._covariance = spread - np.outer(gains, spread[0])
@@ -172,7 +173,9 @@ class BearingResponse(Response):
             """This plant gain, or another of its sign if that fits far better; and the support."""
             others = (effects + expected) / (excitations + 1)
             others = np.sign(expected) * np.clip(np.sign(expected) * others, _WEAKEST, _STRONGEST)
-            usual, other = support(expected), support(others) * (1 - _MISFIT) - _UNUSUAL / 2
+            # A sound head with a quick motor starts much as a strong one with a slow motor does.
+            margin = SURE if abs(expected) == 1 else _UNUSUAL / 2
+            usual, other = support(expected), support(others) * (1 - _MISFIT) - margin
             return np.where(other > usual, others, expected), np.maximum(usual, other) - doubt
 
         (gains, forwards), backwards = fitted(self.plant_gain), fitted(-1)[1]

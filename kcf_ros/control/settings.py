@@ -45,9 +45,7 @@ class FollowSettings:
     max_off_centre: float = setting(
         0.44, "Base: radians that it may look away from the target to keep to its path.", 0, 3.2
     )
-    base_width: float = setting(
-        0.5, "Base: metres of width that must be free in its way, with any margin.", 0.01, 20
-    )
+    base_width: float = setting(0.5, "Base: its width in metres, with any margin.", 0.01, 20)
     reverse_travel: bool = setting(False, "Base: the camera faces backwards.")
     stamped: bool = setting(True, "Base: cmd_vel is TwistStamped; false is Twist.")
     base_frame: str = setting("base_link", "Base: the frame of a stamped cmd_vel.")

@@ -42,13 +42,11 @@ def free_speed(space: FreeSpace, pose: Pose, settings: FollowSettings) -> float:
     return float(speeds.min(initial=math.inf))
 
 
-def is_open(
-    space: FreeSpace, start: complex, end: complex, settings: FollowSettings
-) -> bool | None:
+def is_open(space: FreeSpace, start: complex, end: complex, width: float) -> bool | None:
     """Whether the straight way to a target is free. None if too little of it is in view."""
     metres, angle = cmath.polar(end - start)
     pose = Pose(start, cmath.rect(1, angle))
-    ahead, clearance = space.ahead(pose, settings.base_width)
+    ahead, clearance = space.ahead(pose, width)
     if ((clearance < _MARGIN) & (ahead < metres - _STAND_OFF)).any():
         return False
     return space.has_seen(pose.facing) or None

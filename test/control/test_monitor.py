@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kcf_ros.control.follower import Follower, FollowSettings
-from testbed.head import Loop, ramp, step
+from testbed.head import Loop, pacing, ramp, step
 
 few = settings(max_examples=12)
 delays, errors = st.floats(0, 0.4), st.floats(0.02, 0.6) | st.floats(-0.6, -0.02)
@@ -95,10 +95,10 @@ def test_noise_about_a_still_target_adds_up_to_no_fault():
 
 
 @pytest.mark.parametrize("delay", [0, 0.15, 0.3])
-@pytest.mark.parametrize("feedback", [False, True])
-def test_a_jam_while_following_stops_it_within_45_degrees(delay, feedback):
+@pytest.mark.parametrize("speed, feedback", [(0.1, False), (0.3, False), (0.3, True)])
+def test_a_jam_while_following_stops_it_within_45_degrees(delay, speed, feedback):
     jam = {"obey": lambda time, rate: rate * (time < 5), "feedback": feedback}
-    trace, follower = run(Loop(delay, noise=0.0005, lag=0.05, **jam), ramp(0.3), 12.5)
+    trace, follower = run(Loop(delay, noise=0.0005, lag=0.05, **jam), ramp(speed), 12.5)
     assert trace.commanded(after=5) < (35 if feedback else 45)
     assert "no effect" in follower.problems["pan"]
 
@@ -126,3 +126,10 @@ def test_a_target_that_starts_gently_causes_no_stop(delay):
     """Nothing sudden shows how the head responds."""
     trace, _ = run(Loop(delay, noise=0.001, lag=0.08), lambda time: 0.008 * time**2, 12)
     assert trace.worst_error(after=0) < 2
+
+
+@pytest.mark.parametrize("delay", [0, 0.05, 0.1])
+def test_a_target_that_turns_back_in_an_instant_does_not_make_it_sluggish(delay):
+    """Its sharp turns could be taken for the answer of a head that is too strong."""
+    trace, _ = run(Loop(delay, noise=0.0005, lag=0.05), pacing(away=3), 20)
+    assert trace.worst_error(after=3) < 11
