@@ -32,6 +32,7 @@ from .timing import RateLimit, StreamClock
 TICK_SECONDS = 0.1
 # A detector whose boxes pass now and then is working.
 _FILTERED_SECONDS = 10.0
+_FIRST_IMAGES = 10  # these may come before their CameraInfo
 _OVERTAKEN = "a stop came before it was taken"
 
 
@@ -115,14 +116,14 @@ class Engine:
         return self._report(header, None, position)
 
     def obstacles(self, depth: DepthImage, now: float) -> Scan | None:
-        """None until the lens and an image are known, or if the depth is of no use."""
-        has_lens = self._geometry.calibration or self.settings.horizontal_fov
-        if not (has_lens and self._image_size and self.history.newest):
+        """None until an image has shown what the depth is aligned with, or if it is of no use."""
+        if not (self._image_size and self.history.newest):
             return None
         try:
             scan = self._geometry.obstacles(depth, self.history.newest.header, self._image_size)
         except ValueError as error:
-            self.log.problem("obstacles", f"No obstacles: {error}", now)
+            if self.counts["answered"] > _FIRST_IMAGES:
+                self.log.problem("obstacles", f"No obstacles: {error}", now)
             return None
         self.log.solved("obstacles")
         return scan

@@ -133,3 +133,12 @@ def test_the_wall_between_two_legs_is_not_their_range():
     depth[:, 120:200] = 1.5
     depth[60:200, 148:172] = 11
     assert Range().choose(0, DepthImage(depth, 1).surfaces(box, (320, 240)), 1).metres == 1.5
+
+
+def test_obstacles_name_a_missing_calibration_once_it_is_overdue():
+    replay, depth, problems = Replay(), LOW.see([wall(2)]), []
+    for _ in range(30):
+        replay.show(FRAME)
+        assert replay.engine.obstacles(depth, replay.now) is None
+        problems.append(replay.engine.log.problems.get("obstacles"))
+    assert problems[0] is None and problems[-1] == "No obstacles: there is no CameraInfo"

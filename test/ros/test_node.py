@@ -282,13 +282,14 @@ def test_each_depth_image_gives_obstacles_with_no_target(rig):
     millimetres = DepthCamera(0.4, pitch=15).see([wall(2, (0.1, 9))]).values.tobytes()
     image = Image(height=240, width=320, step=640, encoding="16UC1", data=millimetres)
     image.header = header_at(0)
-    node.step(FRAMES[0])
+    for _ in range(11):
+        node.step(FRAMES[0])
     depth.publish(image)
     node.process.expect("No obstacles: there is no CameraInfo")
     node.set(horizontal_fov=70.0)
     # After its image, and with no image yet.
     node.step(FRAMES[1])
-    for index in 1, 2:
+    for index in 11, 12:
         image.header = header_at(index)
         depth.publish(image)
         wait(lambda: scans and scans[-1].header.stamp == image.header.stamp)
