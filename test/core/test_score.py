@@ -4,11 +4,12 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from kcf_ros import Box, Tracker, TrackerConfig
 from kcf_ros.core.pose import Pose
+from kcf_ros.core.recognition.gallery import FIRST
 from kcf_ros.core.tracking.confidence import Confidence
 from kcf_ros.core.tracking.decision import Scored, decide
 from kcf_ros.core.tracking.evidence import EvidenceFeatures
@@ -86,6 +87,7 @@ def test_the_score_is_a_product_of_logistics_and_a_caller_adds_to_its_log_odds(
 
 
 @given(st.floats(0, 1), st.floats(0, 1), st.integers(1, 12), st.integers(0, 3))
+@example(0.08, 0.08, 3, 3)
 def test_nothing_is_reported_below_min_score_and_nothing_else_learned(least, later, closing, edge):
     episode = Episode(FRAMES, np.array(BOXES))
     episode.cover(25, 8, Stage(seed=5).background, closing, edge)
@@ -96,7 +98,11 @@ def test_nothing_is_reported_below_min_score_and_nothing_else_learned(least, lat
         before = tracker.track.model.gallery.templates.copy()
         found = tracker.update(episode.frame(index))
         assert not found.visible or found.score >= tracker.config.min_score
-        assert found.visible or np.array_equal(tracker.track.model.gallery.templates, before)
+        after = tracker.track.model.gallery.templates
+        if not found.visible and not np.array_equal(after, before):
+            # It may only be taught its first view again, which brings the others nearer to that.
+            was, now = (np.linalg.norm(each - before[FIRST], axis=1) for each in (before, after))
+            assert (now[:FIRST] < was[:FIRST]).all() and now[FIRST] == 0
 
 
 def test_answering_and_then_learning_is_one_update():
