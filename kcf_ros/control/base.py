@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..core.box import clip
 from .axis import Axis, TurningAxis
-from .follower import REMEMBER
+from .follower import CAUSES, REMEMBER
 from .free_space import Beams, FreeSpace
 from .monitor import Fault
 from .reckoning import Pose, Reckoning
@@ -36,6 +36,7 @@ _BLOCKED = "It is blocked: something stands in its way"
 _TRAVEL_CAUSES = {
     Fault.REVERSED: "it drives the wrong way. If the camera faces backwards, set reverse_travel "
     "to {other}; if not, check the base's driver",
+    Fault.TOO_LATE: CAUSES[Fault.TOO_LATE],
     Fault.NO_EFFECT: "driving does not show in the range. The base is held, or drops commands "
     "whose stamps are behind its clock, or the camera repeats one picture",
 }
@@ -79,12 +80,10 @@ class BaseFollower:
             found["base"] = "The base is held: its odometry shows no motion. It asks for little"
         for axis, causes, is_set in (
             (self._travel, _TRAVEL_CAUSES, settings.reverse_travel),
-            (self._turn, {}, settings.reverse_pan),
+            (self._turn, CAUSES, settings.reverse_pan),
         ):
             if fault := axis.monitor.fault:
-                cause = causes.get(fault, fault.value).format(
-                    axis="pan", other=str(not is_set).lower()
-                )
+                cause = causes[fault].format(axis="pan", other=str(not is_set).lower())
                 found["base"] = f"The base is stopped: {cause}"
         if now - self._late_at < LONGEST_DELAY and not self.sees(now):
             found["bearing"] = (

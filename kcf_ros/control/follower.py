@@ -15,6 +15,12 @@ from .sight import Sight
 # Bounds on the rate of an axis.
 FREE, HELD = (-math.inf, math.inf), (0.0, 0.0)
 REMEMBER = 0.5  # seconds beyond the time-out for which the target's speed is kept
+CAUSES = {
+    Fault.REVERSED: "it turns the wrong way. Set reverse_{axis} to {other}",
+    Fault.TOO_LATE: f"the bearings are more than {LONGEST_DELAY:g} s late, too late to steer by",
+    Fault.NO_EFFECT: "turning has no effect. It is stuck or far slower than max_rate, the camera "
+    f"repeats one picture, or the bearings are more than {LONGEST_DELAY:g} s late",
+}
 _SWAY = 2.0  # seconds over which a sway is told from a walk
 _LOOKING, _LOOK = 2.0, math.radians(45)  # the most seconds and turning after a loss
 _HOME_RATE, _HOMING, _AT_HOME = 0.5, 15.0, 0.005  # rad/s, the most seconds, and radians
@@ -87,7 +93,7 @@ class Follower:
         """Why an axis has given up, by its name."""
         return {
             name: f"The {name} is stopped: "
-            + fault.value.format(axis=name, other=str(self._sign(name) > 0).lower())
+            + CAUSES[fault].format(axis=name, other=str(self._sign(name) > 0).lower())
             for name, each in self._axes.items()
             if (fault := each.axis.monitor.fault)
         }

@@ -16,12 +16,9 @@ _OUTRUN = 0.6
 
 
 class Fault(enum.Enum):
-    REVERSED = "it turns the wrong way. Set reverse_{axis} to {other}"
-    TOO_LATE = f"the bearings are more than {LONGEST_DELAY:g} s late, too late to steer by"
-    NO_EFFECT = (
-        "turning has no effect. It is stuck or far slower than max_rate, the camera "
-        f"repeats one picture, or the bearings are more than {LONGEST_DELAY:g} s late"
-    )
+    NO_EFFECT = enum.auto()
+    REVERSED = enum.auto()
+    TOO_LATE = enum.auto()
 
 
 class Limits(NamedTuple):
