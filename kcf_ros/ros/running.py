@@ -7,6 +7,7 @@ import os
 import re
 import signal
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -36,6 +37,14 @@ def every(node: Node, seconds: float, callback: Callable[[], None], group: Any =
     return node.create_timer(
         seconds, callback, group, clock=Clock(clock_type=ClockType.STEADY_TIME)
     )
+
+
+def let_last_messages_arrive() -> None:
+    """Call it before a publisher goes: a reader that learns of that first drops what is under way.
+
+    Waiting for acknowledgements would not do, since best-effort readers send none.
+    """
+    time.sleep(0.2)
 
 
 def run(make_node: Callable[[], Node]) -> None:

@@ -13,6 +13,7 @@ from std_msgs.msg import Header
 from ...control.clock import RobotClock
 from ...control.settings import FollowSettings
 from ..messages import nanoseconds
+from ..running import let_last_messages_arrive
 
 # Where kcf_brake hears a copy of each velocity. On the command's own topic others speak too.
 ECHOES = {
@@ -66,6 +67,7 @@ class Drive:
         return self.law.problems
 
     def close(self) -> None:
+        let_last_messages_arrive()
         for publisher in self._publishers:
             self._node.destroy_publisher(publisher)
         for subscription in self._subscriptions:

@@ -17,7 +17,7 @@ from rclpy.time import Time
 
 from ..drives.drive import ECHOES
 from ..messages import nanoseconds
-from ..running import every, run
+from ..running import every, let_last_messages_arrive, run
 
 _SILENCE, _BRAKING = 0.25, 2.0  # seconds
 
@@ -39,6 +39,7 @@ class BrakeNode(Node):
     def destroy_node(self) -> None:
         if self._motion:
             self._send_zero()
+            let_last_messages_arrive()
         super().destroy_node()
 
     def _on_command(self, output: tuple[type, str], command: Any) -> None:

@@ -101,6 +101,7 @@ class FollowNode(Node):
 
     def destroy_node(self) -> None:
         self._stop()
+        self._drive.close()
         super().destroy_node()
 
     def _configure(self, settings: FollowSettings) -> None:
