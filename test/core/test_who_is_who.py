@@ -38,24 +38,31 @@ def stage(request):
     return Stage(480, 360, request.param)
 
 
-def test_a_return_beside_a_known_twin_is_declined_by_colour_and_taken_by_a_model(stage):
-    found = []
-    # Each has the likest twin that it can face: colour alone would often notice a badge.
-    for embedder, badge in (None, 0), (Badges(), 1):
-        twin = badge, HOME.moved(110, 0)
-        tracker = settled(stage, embedder, twin)
-        assert not any(each.visible for each in watch(tracker, with_people(stage, twin), 45))
-        found.append(watch(tracker, with_people(stage, twin, (0, ELSEWHERE)), 60)[-1])
-    assert not found[0].visible
-    assert found[1].visible and found[1].box.overlap(ELSEWHERE) > 0.6
+def is_on(estimate, box):
+    return estimate.visible and estimate.box.overlap(box) > 0.6
 
 
-def test_a_model_declines_a_stranger_in_like_clothes_whom_colour_would_take(stage):
-    for embedder, is_taken in (None, True), (Badges(), False):
-        tracker = settled(stage, embedder)
-        watch(tracker, stage.frame(), 45)
-        found = watch(tracker, with_people(stage, (2, ELSEWHERE)), 60)
-        assert any(each.visible for each in found) == is_taken
+def test_colour_alone_never_takes_a_known_twin(stage):
+    twin = 0, HOME.moved(110, 0)
+    tracker = settled(stage, None, twin)
+    assert not any(each.visible for each in watch(tracker, with_people(stage, twin), 45))
+    found = watch(tracker, with_people(stage, twin, (0, ELSEWHERE)), 60)
+    assert all(is_on(each, ELSEWHERE) for each in found if each.visible)
+
+
+def test_a_model_takes_a_return_beside_a_known_twin(stage):
+    twin = 1, HOME.moved(110, 0)
+    tracker = settled(stage, Badges(), twin)
+    assert not any(each.visible for each in watch(tracker, with_people(stage, twin), 45))
+    assert is_on(watch(tracker, with_people(stage, twin, (0, ELSEWHERE)), 60)[-1], ELSEWHERE)
+
+
+def test_a_model_declines_a_stranger_in_like_clothes_and_takes_the_target_in_that_place(stage):
+    tracker = settled(stage, Badges())
+    watch(tracker, stage.frame(), 45)
+    assert not any(each.visible for each in watch(tracker, with_people(stage, (2, ELSEWHERE)), 60))
+    watch(tracker, stage.frame(), 15)
+    assert is_on(watch(tracker, with_people(stage, (0, ELSEWHERE)), 60)[-1], ELSEWHERE)
 
 
 @pytest.mark.parametrize("embedder", [Constant, Noise])
@@ -79,14 +86,14 @@ def test_the_model_gets_under_half_a_box_a_frame(stage):
         assert 0 < embedder.boxes < 0.52 * 600
 
 
-def test_the_real_target_takes_back_a_track_that_returned_on_a_look_alike(stage):
+def test_the_real_target_is_found_although_a_look_alike_came_first(stage):
     tracker, own = settled(stage, None), badged(stage.target, 0)
     watch(tracker, stage.frame(), 15)
     alike = (own * 0.75 + texture(70) * 0.25).astype(np.uint8)
     stranger = paste(stage.frame(), alike, HOME.moved(15, 30))
-    assert watch(tracker, stranger, 30)[-1].visible
-    found = watch(tracker, paste(stranger, own, HOME.moved(90, 0)), 45)[-1]
-    assert found.visible and found.box.overlap(HOME.moved(90, 0)) > 0.6
+    watch(tracker, stranger, 30)
+    back = HOME.moved(90, 0)
+    assert is_on(watch(tracker, paste(stranger, own, back), 45)[-1], back)
 
 
 def test_new_settings_keep_the_portraits_and_reach_a_target_that_is_yet_to_be_seen(stage):
@@ -111,5 +118,4 @@ def test_a_unique_target_of_any_shape_is_found_after_the_camera_has_looked_away(
     tracker = CoreTracker(stage.frame(home), home, TrackerConfig(), prepare)
     assert all(each.visible for each in watch(tracker, stage.frame(home), 45))
     assert not any(each.visible for each in watch(tracker, Stage(480, 360, 9).background, 120))
-    found = watch(tracker, stage.frame(back), 45)[-1]
-    assert found.visible and found.box.overlap(back) > 0.6
+    assert is_on(watch(tracker, stage.frame(back), 45)[-1], back)

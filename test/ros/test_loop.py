@@ -1,5 +1,6 @@
 """The follower: alone, and in a closed loop with the camera and the tracker."""
 
+import array
 import collections
 import itertools
 import math
@@ -353,7 +354,8 @@ def chase_with_nodes(rig, camera, path, seconds, obey=Chase.obey, depth=True, **
             if depth:
                 message = image_message(header, picture)
                 metres = (metres * random.normal(1, 0.01)).astype(np.float32)
-                message.encoding, message.step, message.data = "32FC1", 4 * 640, metres.tobytes()
+                message.encoding, message.step = "32FC1", 4 * 640
+                message.data = array.array("B", metres.tobytes())  # Bytes are checked one by one.
                 depths.publish(message)
             seen = tracker.step(picture, header)
             if depth and index > 10:
