@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import pickle
-
 import numpy as np
 from scipy.special import expit
 
+from evaluation.videos import FOLDS
 from fitting.confidence import COSTS, PARTS, Rows, fit_without, rows_of
 from fitting.regression import logits
-from fitting.videos import FOLDS, WORK
+from fitting.store import WORK, Store
 from kcf_ros.core.tracking.confidence import FACTORS
 from kcf_ros.core.tracking.features import Situation
 
@@ -29,10 +28,7 @@ def log_losses(rows: dict[Situation, Rows], names: list[str]) -> np.ndarray:
 
 
 def main() -> None:
-    rows, names = (
-        rows_of(pickle.loads((WORK / "robust.pickle").read_bytes()), COSTS),
-        PARTS["robust"],
-    )
+    rows, names = rows_of(Store(WORK).records("robust"), COSTS), PARTS["robust"]
     print("| Left out |", *(f"{situation.name.capitalize()} |" for situation in rows))
     whole = log_losses(rows, names)
     print("| Nothing |", *(f"{loss:.4f} |" for loss in whole))

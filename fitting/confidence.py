@@ -1,4 +1,4 @@
-"""The confidence's weights. What the tracker meets depends on them, so the fit goes in rounds."""
+"""The confidence's weights. They are trained on records, each weighed by what is at stake."""
 
 from __future__ import annotations
 
@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kcf_ros import TrackerConfig
+from evaluation.videos import FOLDS, in_parallel
 from kcf_ros.core.tracking.confidence import FACTORS, Weights
 from kcf_ros.core.tracking.evidence import EvidenceFeatures
 from kcf_ros.core.tracking.features import Features, Situation
 from kcf_ros.core.tracking.signs import signs_of
 
+from .records import Record
 from .regression import fit
-from .trials import Trial, trials
-from .videos import FOLDS, Video, in_parallel, sceneries
 
 NAMES = (*Features._fields, *EvidenceFeatures._fields)
 # The features of each part. A network's are fitted on top of the others, which it cannot change.
@@ -42,7 +41,7 @@ FIRST_GUESS: Weights = {
     "returning": {"sharpness": 0.7, "usual_similarity": 7, "rival": -6, "bias": -5},
 }
 _ROWS = 100_000  # of each situation
-# A trial counts as so many frames at most, so that no one failure outweighs the rest; and one of
+# A record counts as so many frames at most, so that no one failure outweighs the rest; and one of
 # real video as so many at least.
 _LONGEST, _SHORTEST = 150, 100
 # Weights of real video, against staged episodes.
@@ -75,7 +74,7 @@ class Costs(NamedTuple):
 
 COSTS = Costs(dropped=4.5, passed_by=3.5, cover=8, passer_by=2.2, stranger=1.6)
 # The rounds are played more boldly, to make the mistakes that the fit must learn from.
-_BOLD = Costs(dropped=4, passed_by=2, cover=8, passer_by=1.2, stranger=0.5)
+BOLD = Costs(dropped=4, passed_by=2, cover=8, passer_by=1.2, stranger=0.5)
 
 
 class Rows(NamedTuple):
@@ -91,26 +90,11 @@ class Rows(NamedTuple):
         return Rows(*(part[which] for part in self))
 
 
-def play_round(
-    videos: list[Video],
-    config: TrackerConfig,
-    by_fold: list[Weights],
-    episodes: int,
-    seed: tuple[int, ...],
-) -> list[Trial]:
-    """Each video with the weights that were fitted without it."""
-    pictures, jobs = sceneries(videos), []
-    for video in videos:
-        others = [picture for number, picture in pictures.items() if number != video.number]
-        jobs.append((video, others, config, by_fold[video.fold], episodes, seed))
-    return [trial for some in in_parallel(trials, jobs) for trial in some]
-
-
 def fit_folds(
-    done: list[Trial], names: Collection[str], bases: list[Weights] | None, costs: Costs
+    records: list[Record], names: Collection[str], bases: list[Weights] | None, costs: Costs
 ) -> list[Weights]:
     """Without each fold in turn, and then to all."""
-    rows = rows_of(done, costs)
+    rows = rows_of(records, costs)
     jobs = [(rows, fold, names, bases and bases[fold]) for fold in range(FOLDS + 1)]
     return in_parallel(fit_without, jobs)
 
@@ -129,13 +113,15 @@ def fit_without(
     return weights
 
 
-def rows_of(done: list[Trial], costs: Costs) -> dict[Situation, Rows]:
+def rows_of(records: list[Record], costs: Costs) -> dict[Situation, Rows]:
     """Drawn by their weights."""
-    labels = [_labels(trial) for trial in done]
-    weights = np.concatenate([_weights(*pair, costs) for pair in zip(done, labels, strict=True)])
-    situations = np.concatenate([trial.situations for trial in done])
-    folds = np.repeat([trial.fold for trial in done], [len(trial.best) for trial in done])
-    every = Rows(np.concatenate([trial.features for trial in done]), np.concatenate(labels), folds)
+    labels = [_labels(record) for record in records]
+    weights = np.concatenate([_weights(*pair, costs) for pair in zip(records, labels, strict=True)])
+    situations = np.concatenate([record.situations for record in records])
+    folds = np.repeat([record.fold for record in records], [len(record.best) for record in records])
+    every = Rows(
+        np.concatenate([record.features for record in records]), np.concatenate(labels), folds
+    )
     drawn = {}
     for situation in Situation:
         # Evenly spaced draws add no noise of their own.
@@ -145,50 +131,30 @@ def rows_of(done: list[Trial], costs: Costs) -> dict[Situation, Rows]:
     return drawn
 
 
-def _labels(trial: Trial) -> np.ndarray:
+def _labels(record: Record) -> np.ndarray:
     """That each candidate is on the target, and that the target shows."""
-    showing = np.minimum((1 - trial.covered) / 0.3, 1)[trial.frames]
-    return np.clip(trial.overlaps / 0.2 - 0.4, 0, 1) * showing
+    showing = np.minimum(record.showing / 0.3, 1)[record.frames]
+    return np.clip(record.overlaps / 0.2 - 0.4, 0, 1) * showing
 
 
-def _weights(trial: Trial, labels: np.ndarray, costs: Costs) -> np.ndarray:
-    count, (_, overlap, learned) = len(trial.answers), trial.answers.T
-    decisive = np.convolve(trial.covered > 0.999, np.ones(30))[:count] > 0
-    spoiled = np.cumsum(learned * (overlap <= 0.1)) > 4
+def _weights(record: Record, labels: np.ndarray, costs: Costs) -> np.ndarray:
+    count, kind = len(record.showing), record.kind
+    decisive = np.convolve(record.showing < 0.001, np.ones(30))[:count] > 0
+    spoiled = np.cumsum(record.learned * (record.answer_overlaps <= 0.1)) > 4
     by_frame = np.where(decisive, _DECISIVE, 1) * np.where(spoiled, _SPOILED, 1)
-    by_trial = min(_LONGEST / count, 1)
-    if (kind := trial.kind.removesuffix(", detector")) in _REAL:
-        by_trial *= _REAL[kind] * max(_SHORTEST / count, 1)
+    by_record = min(_LONGEST / count, 1)
+    if kind in _REAL:
+        by_record *= _REAL[kind] * max(_SHORTEST / count, 1)
 
-    is_return = trial.situations == Situation.RETURNING
-    is_held = ~is_return & (trial.features[:, NAMES.index("last_score")] > 0.5)
+    is_return = record.situations == Situation.RETURNING
+    is_held = ~is_return & (record.features[:, NAMES.index("last_score")] > 0.5)
     if_missed = costs.dropped * is_held + costs.passed_by * ~is_return * kind.startswith("crowd")
     taken_over = {"cover": costs.cover, "crowd": costs.passer_by}.get(kind, 0)
     if_taken = taken_over * is_held + costs.stranger * is_return
     cost = 1 + labels * if_missed + (1 - labels) * if_taken
     by_row = np.where(
         is_return,
-        np.where(np.isin(trial.frames, trial.declining), 1, _CLOSED),
-        by_frame[trial.frames],
+        np.where(np.isin(record.frames, record.declining), 1, _CLOSED),
+        by_frame[record.frames],
     )
-    return by_trial * by_row * np.where(trial.best, 1, _NOT_BEST) * cost
-
-
-def fit_part(
-    videos: list[Video],
-    part: str,
-    config: TrackerConfig,
-    bases: list[Weights] | None,
-    rounds: int,
-    episodes: int,
-    seed: int,
-) -> tuple[list[Weights], list[Trial]]:
-    """The weights as `fit_folds` gives them, and the trials that they were fitted to."""
-    by_fold, history = bases or [FIRST_GUESS] * FOLDS, []
-    for number in range(rounds):
-        history.append(play_round(videos, config, by_fold, episodes, (seed, number)))
-        print(f"{part}: round {number + 1} of {rounds}", flush=True)
-        # A first guess goes where no fitted confidence would.
-        done = [trial for some in history[not bases and number > 0 :] for trial in some]
-        by_fold = fit_folds(done, PARTS[part], bases, _BOLD if number + 1 < rounds else COSTS)
-    return by_fold, done
+    return by_record * by_row * np.where(record.best, 1, _NOT_BEST) * cost

@@ -31,8 +31,8 @@ def fit(
     factors: Mapping[str, Signs],
     base: Mapping[str, Mapping[str, float]] | None = None,
 ) -> dict[str, dict[str, float]]:
-    """For each factor, the weights of its features and its `bias`. Those of a `base` are kept, and
-    so the new ones change nothing where their features are 0.
+    """For each factor, the weights of its features and its `bias`. A `base`'s other weights are
+    kept, and so the new ones change nothing where their features are 0.
     """
     tables = [np.array([columns[name] for name in signs], float).T for signs in factors.values()]
     is_new = base is None
@@ -41,7 +41,10 @@ def fit(
         np.column_stack(((table - mean) / spread, np.full(len(table), is_new)))
         for table, (mean, spread) in zip(tables, scales, strict=True)
     ]
-    offsets = [logits(columns, base[name]) if base else 0 for name in factors]
+    offsets = [
+        logits(columns, {**base[name], **dict.fromkeys(inputs, 0)}) if base else 0
+        for name, inputs in factors.items()
+    ]
     cuts = np.cumsum([table.shape[1] for table in tables])
     ridge = np.full(cuts[-1], _RIDGE)
     ridge[cuts - 1] = 0
@@ -64,7 +67,8 @@ def fit(
     ):
         slopes = weights[:-1] / spread
         fitted[name] = rounded((*inputs, "bias"), (*slopes, weights[-1] - slopes @ mean))
-        fitted[name] |= base[name] if base else {}
+        if base:
+            fitted[name] = {**base[name], **{each: fitted[name][each] for each in inputs}}
     return fitted
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
+from evaluation.clips import Clip
 from kcf_ros import Box
 from testbed import damage
 from testbed.episodes import Damage, Episode, Light
@@ -28,20 +29,14 @@ _KINDS = {
     "roll": (0.04, 60),
     "near": (0.04, 70),
 }
-# Wider pictures are halved, to save time.
-_WIDEST = 720
 
 
 def staged(
-    pictures: Sequence[np.ndarray],
-    truth: np.ndarray,
-    sceneries: list[np.ndarray],
-    count: int,
-    random: Random,
-) -> Iterator[tuple[str, Episode, Box]]:
-    """The kind, the episode and a first box that is a little off."""
-    if pictures[0].shape[1] > _WIDEST:
-        pictures, truth = _Halved(pictures), truth / 2
+    sequence: Clip, sceneries: list[np.ndarray], count: int, random: Random
+) -> Iterator[tuple[str, Clip, Box]]:
+    """The kind, the episode at 30 Hz, and a first box that is a little off."""
+    sequence = sequence.small()
+    pictures, truth = sequence.frames, sequence.truth
     for kind in random.choice(list(_KINDS), count, p=[share for share, _ in _KINDS.values()]):
         length = _KINDS[kind][1]
         # Targets in data sets nearly always move, and a robot's often stand still.
@@ -59,7 +54,7 @@ def staged(
         if first and first.intersection(view).side > 0.8 * first.side:
             dx, dy, across, down = random.normal(0, 0.04, 4)
             first = first.moved(dx * first.width, dy * first.height).scaled(1 + across, 1 + down)
-            yield kind, episode, first
+            yield kind, Clip.filmed(episode), first
 
 
 def _stage(
@@ -130,14 +125,6 @@ def _cover(picture: np.ndarray, scenery: np.ndarray, box: Box | None, random: Ra
     blank = random.integers(8, size=scenery.shape, dtype=np.uint8) + int(random.integers(248))
     stuff = (scenery, scenery, picture, blank)[kind]
     return np.roll(stuff[::-1], random.integers(400, size=2), (0, 1))
-
-
-class _Halved:
-    def __init__(self, pictures: Sequence[np.ndarray]) -> None:
-        self._pictures = pictures
-
-    def __getitem__(self, index: int) -> np.ndarray:
-        return cv2.resize(self._pictures[index], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def _damage(random: Random) -> Damage:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,34 @@ OVERLAPS = np.linspace(0, 1, 21)
 DISTANCES = np.arange(51)
 _PRECISE_PIXELS = 20
 _ON_TARGET = 0.1
+
+
+class Outcome(NamedTuple):
+    """For each frame: whether it shows the target, whether a box is reported, and the overlap."""
+
+    present: np.ndarray
+    reported: np.ndarray
+    overlaps: np.ndarray
+
+    @property
+    def success(self) -> np.ndarray:
+        """For each frame with the target, and each of the OVERLAPS."""
+        return self.overlaps[self.present, None] > OVERLAPS
+
+    @property
+    def on_target(self) -> np.ndarray:
+        return self.overlaps > _ON_TARGET
+
+    @property
+    def wrong(self) -> np.ndarray:
+        return self.reported & ~self.on_target
+
+    def held(self, least_overlap: float = _ON_TARGET) -> np.ndarray:
+        """For each frame with the target."""
+        return (self.reported & (self.overlaps > least_overlap))[self.present]
+
+    def during(self, frames: slice) -> Outcome:
+        return Outcome(*(column[frames] for column in self))
 
 
 @dataclasses.dataclass
@@ -35,18 +64,19 @@ class Run:
 
 def measure(run: Run, truth: np.ndarray) -> dict[str, np.ndarray]:
     """Numbers, and the `success_curve` and `precision_curve` that two of them come from."""
-    present, reported, overlaps = truth[:, 2] > 0, run.reported, run.overlaps(truth)
+    present, reported = truth[:, 2] > 0, run.reported
+    outcome = Outcome(present, reported, run.overlaps(truth))
     centres = np.array([estimate.box.centre for estimate in run.estimates])
     misses = np.linalg.norm(centres - truth[:, :2] - truth[:, 2:] / 2, axis=1)
-    success = (overlaps[present, None] > OVERLAPS).mean(axis=0)
+    success = outcome.success.mean(axis=0)
     precision = (misses[present, None] <= DISTANCES).mean(axis=0)
     ms = np.array(run.seconds or [math.nan] * max(len(reported) - 1, 1)) * 1e3
     working = ms[reported[1:]] if reported[1:].any() else math.nan
     return {
         "auc": success.mean(),
         "precision": precision[_PRECISE_PIXELS],
-        "held": (reported & (overlaps > _ON_TARGET))[present].mean(),
-        "wrong": (reported & (overlaps <= _ON_TARGET)).mean(),
+        "held": outcome.held().mean(),
+        "wrong": outcome.wrong.mean(),
         "ms": np.median(working),
         "mean_ms": ms.mean(),
         "p99_ms": np.percentile(ms, 99),

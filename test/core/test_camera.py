@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kcf_ros import Box, Tracker, TrackerConfig
+from evaluation.drawn import follow
+from kcf_ros import Box, Tracker
 from kcf_ros.core.pose import Pose
 from kcf_ros.core.tracking.camera_motion import CameraMotion, Thumbnail
 from kcf_ros.scene import Scene
 from testbed.episodes import Episode, Light
-from testbed.ordeals import follow
 from testbed.stage import Stage, noisy, walk
 
 BOXES = walk(50, Box(150, 130, 48, 40), 1, 0.5)
@@ -70,14 +70,14 @@ def test_a_blank_picture_shows_no_motion():
 @pytest.mark.parametrize("over", [1, 12])
 def test_a_change_of_light_loses_no_frame(episode, light, over):
     episode.relight(15, LIGHTS[light], over)
-    reported, overlaps, _ = follow(episode, TrackerConfig())
+    _, reported, overlaps = follow(episode)
     assert reported.all() and overlaps.min() > 0.7
 
 
 def test_a_change_of_light_does_not_excuse_a_cover(episode):
     episode.relight(15, LIGHTS["dark"])
     episode.cover(15, 20, Stage(seed=77).background, closing=1)
-    reported, overlaps, _ = follow(episode, TrackerConfig())
+    _, reported, overlaps = follow(episode)
     assert not reported[17:35].any() and reported[-5:].all() and overlaps[-1] > 0.7
 
 
@@ -86,7 +86,7 @@ def test_a_change_of_light_does_not_excuse_a_cover(episode):
 )
 def test_the_box_moves_with_the_camera(episode, event):
     event(episode)
-    reported, overlaps, _ = follow(episode, TrackerConfig())
+    _, reported, overlaps = follow(episode)
     assert reported[20:].all() and overlaps[20:].min() > 0.6 and (overlaps[reported] > 0.1).all()
 
 
@@ -94,7 +94,7 @@ def test_a_twin_moves_with_the_camera_too(episode):
     """The jolt puts it just where the target was."""
     episode.twin(-3, 0)
     episode.jolt(25, 3 * 48 / BOXES[0].side, over=1)
-    reported, overlaps, _ = follow(episode, TrackerConfig())
+    _, reported, overlaps = follow(episode)
     assert reported[-15:].all() and (overlaps[reported] > 0.5).all()
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from kcf_ros import Box, Tracker, TrackerConfig
+from evaluation.drawn import follow
+from kcf_ros import Box, Tracker
 from testbed import damage
 from testbed.episodes import Episode
-from testbed.ordeals import follow
 from testbed.stage import Stage, noisy, walk
 
 BOXES = walk(70, Box(150, 130, 48, 40), 1, 0.5)
@@ -35,7 +35,7 @@ def episode(frames):
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_damage_that_comes_and_goes_costs_a_few_frames_at_most(episode, kind):
     episode.damage(15, DAMAGE[kind], 30)
-    reported, overlaps, _ = follow(episode, TrackerConfig())
+    _, reported, overlaps = follow(episode)
     assert (~reported).sum() <= 4 and reported[-10:].all() and overlaps.min() > 0.6
 
 
@@ -43,7 +43,7 @@ def test_damage_that_comes_and_goes_costs_a_few_frames_at_most(episode, kind):
 def test_damage_does_not_excuse_a_cover(episode, kind):
     episode.damage(15, DAMAGE[kind])
     episode.cover(15, 20, Stage(seed=77).background, closing=1)
-    reported, overlaps, _ = follow(episode, TrackerConfig())
+    _, reported, overlaps = follow(episode)
     assert not reported[17:35].any() and (overlaps[reported] > 0.5).all()
 
 
@@ -54,7 +54,7 @@ def test_a_small_target_leaves_the_crosshair_that_it_was_held_under(seed):
     away = 2 * np.maximum(np.arange(90) - 40, 0)
     episode.film((640, 360), np.column_stack((320 - away, np.full(90, 180))))
     episode.damage(0, damage.crosshair)
-    reported, overlaps, _ = follow(episode, TrackerConfig())
+    _, reported, overlaps = follow(episode)
     assert reported[-20:].all() and overlaps[-20:].min() > 0.5
 
 
@@ -63,7 +63,7 @@ def test_a_target_that_the_camera_holds_exactly_is_no_overlay(seed):
     boxes = walk(90, Box(300, 200, 48, 40), 3, 0)
     episode = Episode(Stage(1000, 500, seed).frames(boxes), np.array(boxes))
     episode.film((480, 360), np.tile((240, 180), (90, 1)))
-    reported, overlaps, _ = follow(episode, TrackerConfig())
+    _, reported, overlaps = follow(episode)
     assert reported.all() and overlaps.min() > 0.8
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from evaluation.drawn import follow
 from kcf_ros import Box, Tracker, TrackerConfig
 from kcf_ros.core.pose import Pose
 from kcf_ros.core.tracking.redetection import best_in_tile
 from testbed.episodes import Episode
-from testbed.ordeals import follow
 from testbed.stage import PLAIN_PRESETS, Stage, noisy, paste, texture, walk
 
 HOME = Box(80, 90, 48, 40)
@@ -144,7 +144,7 @@ def test_a_target_that_is_partly_out_of_the_picture_is_held(stage, edge):
         [noisy(stage.frame(HOME), 2, seed) for seed in range(70)], np.array([HOME] * 70)
     )
     episode.push_out(10, 0.4, edge, over=40)
-    reported, overlaps, _ = follow(episode, TrackerConfig())
+    _, reported, overlaps = follow(episode)
     assert reported.all() and overlaps.min() > 0.7
 
 

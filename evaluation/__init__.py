@@ -1,0 +1,1 @@
+"""Accuracy on annotated video, as paired differences with intervals: see docs/development.md."""
