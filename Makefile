@@ -1,7 +1,10 @@
 # For machines without ROS. On a robot, use colcon.
 DISTRO ?= jazzy
 VENV ?= .venv
+# ROS tests spend much of their time waiting, so there is one more worker than cores.
+WORKERS ?= $(shell echo $$(($$(nproc) + 1)))
 BIN := $(VENV)/bin
+RELEASED := evaluation/released
 
 # A sourced ROS installation must not mix with the wheels.
 unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH
@@ -14,7 +17,7 @@ override REID_MODEL := $(value REID_MODEL)
 export ORT_DISABLE_TELEMETRY := 1
 export VIDEO ROI SEQUENCES DATA REID_MODEL PYTHON
 
-.PHONY: setup demo test lint bench bench-node soak fit reference lock
+.PHONY: setup demo test lint bench bench-node soak fit gate reference lock
 
 setup: $(VENV)/.package
 
@@ -36,7 +39,7 @@ lint: setup
 	$(BIN)/mypy
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal $(TESTS)
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed "$$SEQUENCES"
@@ -49,7 +52,15 @@ soak: setup
 	$(BIN)/python -m benchmarks.soak
 
 fit: setup
-	$(BIN)/python -m fitting "$$DATA" --reid-model="$$REID_MODEL"
+	$(BIN)/python -m fitting collect "$$DATA" --reid-model="$$REID_MODEL"
+	$(BIN)/python -m fitting train
+	$(BIN)/python -m evaluation "$$DATA" $(RELEASED)/robust.jsonl robust --held-out out/fit/folds.json
+
+gate: setup
+	$(BIN)/python -m evaluation "$$DATA" $(RELEASED)/robust.jsonl robust --gate
+	$(BIN)/python -m evaluation "$$DATA" $(RELEASED)/kcf.jsonl kcf --gate --quick --only plain
+	test -z "$$KCF_MODEL_DIR" || \
+	  $(BIN)/python -m evaluation "$$DATA" $(RELEASED)/assisted.jsonl assisted --gate
 
 reference: setup
 	$(BIN)/python tools/reference.py

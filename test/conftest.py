@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, Phase, settings
 
 # Some tests import ONNX Runtime themselves, and it would report that to its maker.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# The tests run side by side, and more threads would only wait for each other.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
 # Humble always checks the type of each field of a message. The nodes that tests start inherit this.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 

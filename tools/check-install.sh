@@ -37,4 +37,7 @@ fi
 install "kcf_ros[bags,opencv,plot,test] @ $package"
 "$uv" pip freeze --quiet --python venv/bin/python | grep -iE '^(av|mcap|numpy|onnx|opencv|pillow|rosbags)' | xargs
 track
-venv/bin/pytest -q source/test/core source/test/offline source/test/studio
+# The forms differ only in how the package is built, so `git` tests just the compiled part.
+tests=(source/test/{core,offline,studio})
+[ "$form" != git ] || tests=(source/test/core/test_native.py)
+venv/bin/pytest -q "${tests[@]}"

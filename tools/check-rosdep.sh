@@ -7,7 +7,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
-unset KCF_SEQUENCES KCF_CROWDS KCF_MODEL_DIR
+unset KCF_DATA KCF_MODEL_DIR
 
 git clone --quiet "$root" src/kcf_ros
 # These rosdep keys are the names of Debian's packages too.

@@ -374,7 +374,7 @@ def chase_with_nodes(rig, camera, path, seconds, obey=Chase.obey, depth=True, **
 def test_a_held_base_goes_on_and_stops_short_of_a_walker_who_halts(rig):
     path = walk(1.4, 2.5, until=7, sway=0.03)
     places, walker, speeds, _ = chase_with_nodes(
-        rig, Camera(hall(), drawn_gait()), path, 14, held(2.5, 5)
+        rig, Camera(hall(), drawn_gait()), path, 16, held(2.5, 5)
     )
     assert speeds[round(4.8 / PERIOD)] <= 0.35 and speeds.max() > 1.4
     assert 1.2 < abs(walker - places).min() < 1.8
