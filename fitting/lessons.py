@@ -67,7 +67,9 @@ def lessons_in(
             yield Lesson(f"{kind}, photo", varied(trial), range(round(_DECLINING * clip.rate)))
     for kind, clip, box in staged(sequence, sceneries, episodes, random) if sequence else ():
         every, missed = random.choice((6, 12)), random.choice((0.1, 0.6))
-        detector = Detector.simulated(clip, random, every, missed)
+        # A cover may be of the target's class, and is then detected in its place.
+        detectable = clip._replace(showing=np.ones(clip.length)) if coin() else clip
+        detector = Detector.simulated(detectable, random, every, missed)
         yield Lesson(kind, Trial(clip, detector if coin(0.12) and kind != "twin" else None, box))
 
 
