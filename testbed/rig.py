@@ -24,7 +24,8 @@ from rclpy.signals import SignalHandlerOptions
 from kcf_ros.ros.demo import parameter_arguments
 from kcf_ros.ros.transport import large_frame_environment, loopback_environment
 
-PATIENCE = 30.0
+# Discovery may miss a node's first look at the topics, and its second comes after 33 s.
+PATIENCE = 40.0
 
 
 def wait(condition: Callable[[], Any], seconds: float = PATIENCE) -> Any:
