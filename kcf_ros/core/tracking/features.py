@@ -91,7 +91,7 @@ class Features(NamedTuple):
     # On a return, the higher of that similarity and the runner-up's to the views. At hand, a twin
     # beside the target is no cause to doubt it.
     rival: Annotated[IsNot, ON_RETURN]
-    # By how much its colours are more like the target's than like theirs.
+    # By how much its colours are more like the target's than like theirs, as far as it is in doubt.
     band_margin: Annotated[Is, ON_RETURN]
 
 
@@ -199,7 +199,7 @@ def measure(
         distractor_edges=compared.distractors[EDGES],
         distractor_similarity=_exceeds(compared.distractors[SIMILARITY], now.similarity - 0.05),
         rival=is_return and max(compared.distractors[SIMILARITY], runner_up),
-        band_margin=clip(now.view_bands - compared.distractors[BANDS], -0.3, 0.3),
+        band_margin=doubt * clip(now.view_bands - compared.distractors[BANDS], -0.3, 0.3),
     )
     shortfall = max(usual.views, runner_up + 0.1) - similarity
     return Candidate(
