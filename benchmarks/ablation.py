@@ -28,7 +28,7 @@ def log_losses(rows: dict[Situation, Rows], names: list[str]) -> np.ndarray:
 
 
 def main() -> None:
-    rows, names = rows_of(Store(WORK).records("robust"), COSTS), PARTS["robust"]
+    rows, names = rows_of(Store(WORK).records("robust"), "robust", COSTS), PARTS["robust"]
     print("| Left out |", *(f"{situation.name.capitalize()} |" for situation in rows))
     whole = log_losses(rows, names)
     print("| Nothing |", *(f"{loss:.4f} |" for loss in whole))

@@ -14,19 +14,20 @@ from kcf_ros.core.tracking.features import Features, Situation
 from kcf_ros.core.tracking.signs import signs_of
 
 from .records import Record
-from .regression import fit
+from .regression import Factors, fit
 
 NAMES = (*Features._fields, *EvidenceFeatures._fields)
-# The features of each part. A network's are fitted on top of the others, which it cannot change.
-_OF_NETWORK = [name for name in NAMES if name.startswith("verif")]
+# The features of each part. Each preset is fitted whole. A re-identification model that tells
+# nothing must change nothing, so its weights are fitted on top of `robust`'s.
 _OF_EMBEDDER = [name for name in NAMES if "embed" in name]
+_OF_ASSISTED = [name for name in NAMES if name not in _OF_EMBEDDER]
 PARTS = {
-    "robust": [name for name in NAMES if name not in (*_OF_NETWORK, *_OF_EMBEDDER)],
-    "assisted": _OF_NETWORK,
+    "robust": [name for name in _OF_ASSISTED if not name.startswith("network")],
+    "assisted": _OF_ASSISTED,
     "reid": _OF_EMBEDDER,
 }
 # Good enough to gather the first rows with.
-FIRST_GUESS: Weights = {
+_GUESSED = {
     "appearance": {
         "peak_change": 2,
         "sharpness": 0.6,
@@ -40,6 +41,7 @@ FIRST_GUESS: Weights = {
     "identity": {"off_course": -2, "distractor_similarity": -3, "last_score": 2, "bias": 3},
     "returning": {"sharpness": 0.7, "usual_similarity": 7, "rival": -6, "bias": -5},
 }
+FIRST_GUESS: Weights = {"robust": _GUESSED}
 _ROWS = 100_000  # of each situation
 # A record counts as so many frames at most, so that no one failure outweighs the rest; and one of
 # real video as so many at least.
@@ -91,17 +93,21 @@ class Rows(NamedTuple):
 
 
 def fit_folds(
-    records: list[Record], names: Collection[str], bases: list[Weights] | None, costs: Costs
+    records: list[Record], part: str, others: list[Weights] | None, costs: Costs
 ) -> list[Weights]:
-    """Without each fold in turn, and then to all."""
-    rows = rows_of(records, costs)
-    jobs = [(rows, fold, names, bases and bases[fold]) for fold in range(FOLDS + 1)]
-    return in_parallel(fit_without, jobs)
+    """The `others` with this part added: fitted without each fold in turn, and then to all."""
+    rows, others = rows_of(records, part, costs), others or [{}] * (FOLDS + 1)
+    jobs = [
+        (rows, fold, PARTS[part], weights["robust"] if part == "reid" else None)
+        for fold, weights in enumerate(others)
+    ]
+    pairs = zip(others, in_parallel(fit_without, jobs), strict=True)
+    return [{**weights, part: fitted} for weights, fitted in pairs]
 
 
 def fit_without(
-    rows: dict[Situation, Rows], fold: int, names: Collection[str], base: Weights | None
-) -> Weights:
+    rows: dict[Situation, Rows], fold: int, names: Collection[str], base: Factors | None
+) -> Factors:
     signs, weights = signs_of(Features, EvidenceFeatures), {}
     for situation, every in rows.items():
         factors = {
@@ -113,10 +119,12 @@ def fit_without(
     return weights
 
 
-def rows_of(records: list[Record], costs: Costs) -> dict[Situation, Rows]:
+def rows_of(records: list[Record], part: str, costs: Costs) -> dict[Situation, Rows]:
     """Drawn by their weights."""
     labels = [_labels(record) for record in records]
     weights = np.concatenate([_weights(*pair, costs) for pair in zip(records, labels, strict=True)])
+    if part == "assisted":
+        weights *= np.concatenate([record.verified for record in records])
     situations = np.concatenate([record.situations for record in records])
     folds = np.repeat([record.fold for record in records], [len(record.best) for record in records])
     every = Rows(

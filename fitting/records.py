@@ -10,7 +10,7 @@ import numpy as np
 from evaluation.node import Node
 from evaluation.videos import Video
 from kcf_ros.core.tracking.confidence import Weights
-from kcf_ros.core.tracking.evidence import evidence_features
+from kcf_ros.core.tracking.evidence import evidence_features, is_verified
 
 from .lessons import Lesson, lessons_in
 
@@ -21,10 +21,11 @@ class Record(NamedTuple):
     fold: int
     kind: str
     declining: range
-    # For each candidate: its features, its situation, its frame, its overlap with the target, and
-    # whether it was the best.
+    # For each candidate: its features, its situation, whether the network has looked at it, its
+    # frame, its overlap with the target, and whether it was the best.
     features: np.ndarray
     situations: np.ndarray
+    verified: np.ndarray
     frames: np.ndarray
     overlaps: np.ndarray
     best: np.ndarray
@@ -58,7 +59,8 @@ def _record(lesson: Lesson, fold: int, node: Node) -> Record:
             hypothesis, pose = candidate.hypothesis, candidate.location.pose
             features = *candidate.features, *evidence_features(hypothesis, track.state.seconds)
             box = hypothesis._replace(pose=pose).reported_pose.box
-            row = features, candidate.situation, number, clip.overlap_in_view(box, number)
+            verified = is_verified(hypothesis, track.state.seconds)
+            row = features, candidate.situation, verified, number, clip.overlap_in_view(box, number)
             candidates.append((*row, candidate is track.decision.best))
         answers.append((clip.overlap_in_view(estimate.box, number), min(track.decision.weight, 1)))
         if declining and number + 1 == max(declining.start, 1):

@@ -14,6 +14,8 @@ from scipy.special import expit
 _RIDGE = 1.5e-3
 
 Signs = Mapping[str, int]
+# By regression, and then by feature or `bias`.
+Factors = Mapping[str, Mapping[str, float]]
 
 
 def solve(
@@ -29,10 +31,10 @@ def fit(
     columns: Mapping[str, np.ndarray],
     labels: np.ndarray,
     factors: Mapping[str, Signs],
-    base: Mapping[str, Mapping[str, float]] | None = None,
+    base: Factors | None = None,
 ) -> dict[str, dict[str, float]]:
-    """For each factor, the weights of its features and its `bias`. A `base`'s other weights are
-    kept, and so the new ones change nothing where their features are 0.
+    """For each factor, the weights of its features and its `bias`. On top of a `base` there is
+    no bias, so that the new weights change nothing where their features are 0.
     """
     tables = [np.array([columns[name] for name in signs], float).T for signs in factors.values()]
     is_new = base is None
@@ -41,10 +43,7 @@ def fit(
         np.column_stack(((table - mean) / spread, np.full(len(table), is_new)))
         for table, (mean, spread) in zip(tables, scales, strict=True)
     ]
-    offsets = [
-        logits(columns, {**base[name], **dict.fromkeys(inputs, 0)}) if base else 0
-        for name, inputs in factors.items()
-    ]
+    offsets = [logits(columns, base[name]) if base else 0 for name in factors]
     cuts = np.cumsum([table.shape[1] for table in tables])
     ridge = np.full(cuts[-1], _RIDGE)
     ridge[cuts - 1] = 0
@@ -68,7 +67,7 @@ def fit(
         slopes = weights[:-1] / spread
         fitted[name] = rounded((*inputs, "bias"), (*slopes, weights[-1] - slopes @ mean))
         if base:
-            fitted[name] = {**base[name], **{each: fitted[name][each] for each in inputs}}
+            del fitted[name]["bias"]
     return fitted
 
 

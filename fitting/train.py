@@ -19,7 +19,7 @@ def train(store: Store, out: Path) -> None:
         raise ValueError("the shipped weights need the networks too: collect them, or give --out")
     by_fold = None
     for part in provenance["trained_on"]:
-        by_fold = fit_folds(store.records(part), PARTS[part], by_fold, COSTS)
+        by_fold = fit_folds(store.records(part), part, by_fold, COSTS)
     *held_out, confidence = by_fold
     examples = [example for some in store.read("click") for example in some]
     weights = {

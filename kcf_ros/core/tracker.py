@@ -19,7 +19,7 @@ from .pose import Pose
 from .recognition.portrait import Portrait, are_portraits, checked_portraits
 from .tracking.camera_motion import LazyThumbnail
 from .tracking.track import Parts, Track
-from .tracking.types import REMEMBERED, Observation, Scan, Source
+from .tracking.types import REMEMBERED, Observation, Scan, Source, Status
 from .tracking.untrusted import UntrustedTrack
 
 # Seconds between frames that come with no time.
@@ -75,6 +75,30 @@ class CoreTracker:
     def portraits(self) -> list[Portrait]:
         """Pictures of the target, the first view first, from which another tracker can find it."""
         return list(self.track.portraits)
+
+    @property
+    def running_config(self) -> TrackerConfig:
+        """The model's own, which new settings replace once the target is visible."""
+        return self.track.config
+
+    @property
+    def status(self) -> Status:
+        return self.track.status
+
+    @property
+    def can_recognise(self) -> bool:
+        """Whether it has a re-identification model, which alone can find a lost target."""
+        return self.track.can_recognise
+
+    @property
+    def detected_class(self) -> str | None:
+        """What the detector has called the target most often."""
+        labels = self.track.detector.labels
+        return max(labels, key=labels.__getitem__, default=None)
+
+    def give_up(self) -> None:
+        self.learn()
+        self.track.give_up()
 
     def update(self, frame: Frame, time: float | None = None) -> Estimate:
         """`time` is the frame's, in seconds. Without it, frames are taken to come at 30 Hz."""

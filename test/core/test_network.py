@@ -1,4 +1,4 @@
-"""The second opinion, without NanoTrack's weights: on a tiny ONNX graph, and on a known answer."""
+"""The network's lead, without NanoTrack's weights: on a tiny ONNX graph, and on a known answer."""
 
 import math
 
@@ -116,7 +116,7 @@ def test_the_box_takes_a_new_shape_without_a_jump(seed):
     assert found.box.overlap(network.box) > 0.8
 
 
-def test_a_move_drops_the_networks_correction():
+def test_a_move_overrules_the_network():
     stage, box = Stage(480, 360), Box(200, 150, 48, 40)
     network = Informed(box)
     tracker = assisted(stage.frame(box), box, network)

@@ -16,7 +16,15 @@ from kcf_ros.core.tracking.evidence import EvidenceFeatures
 from kcf_ros.core.tracking.features import Features, Situation
 from kcf_ros.core.tracking.motion import Motion
 from kcf_ros.core.tracking.signs import signs_of
-from kcf_ros.core.tracking.types import Detected, Evidence, Hypothesis, Status, TrackState, Vouched
+from kcf_ros.core.tracking.types import (
+    Detected,
+    Evidence,
+    Hypothesis,
+    Status,
+    TrackState,
+    Verified,
+    Vouched,
+)
 from kcf_ros.weights import fitted
 from testbed.episodes import Episode
 from testbed.stage import Stage, walk
@@ -73,6 +81,7 @@ def test_the_score_is_a_product_of_logistics_and_a_caller_adds_to_its_log_odds(
         "identity": {"haste": -2, "bias": 1},
         "returning": {"peak_change": 0.4, "bias": -1},
     }
+    weights = {"robust": weights}
     evidence = Evidence(detected=Detected(0.0, is_hit=True), vouched=Vouched(0.0, vouched))
     scored = candidate(START.best._replace(evidence=evidence, continuity=0.0))
     scored = scored._replace(features=scored.features._replace(peak_change=peak, haste=haste))
@@ -113,11 +122,25 @@ def test_answering_and_then_learning_is_one_update():
         split.assess(frame, (10, 10, 40, 40))
 
 
+@pytest.mark.parametrize("seconds, expected", [(0.1, 1 + 0.5 * 6), (2.0, -1)])
+def test_assisted_weights_score_a_box_while_the_networks_look_is_fresh(seconds, expected):
+    def only(**returning):
+        return {"appearance": {"bias": 0}, "identity": {"bias": 0}, "returning": returning}
+
+    confidence = Confidence({"robust": only(bias=-1), "assisted": only(bias=1, network_logit=0.5)})
+    looked_at = START.best._replace(evidence=Evidence(verified=Verified(0.0, 6, 0, 1)))
+    score, _ = confidence(candidate(looked_at)._replace(situation=Situation.RETURNING), seconds)
+    assert score == pytest.approx(1 / (1 + np.exp(-expected)))
+
+
 def test_the_stored_weights_are_of_just_the_declared_features_and_keep_their_signs():
+    parts = fitted()["confidence"]
     for factor, declared in signs_of(Features, EvidenceFeatures).items():
-        weights, signs = fitted()["confidence"][factor], declared | {"bias": 0}
-        assert weights.keys() == signs.keys()
-        assert all(weight * signs[name] >= 0 for name, weight in weights.items())
+        signs = declared | {"bias": 0}
+        assert parts["assisted"][factor].keys() | parts["reid"][factor].keys() == signs.keys()
+        assert parts["robust"][factor].keys() < parts["assisted"][factor].keys()
+        for weights in parts.values():
+            assert all(weight * signs[name] >= 0 for name, weight in weights[factor].items())
 
 
 def test_a_caller_can_refute_a_place_for_a_while():

@@ -74,13 +74,12 @@ def test_the_fit_finds_known_weights_within_their_signs():
     assert found["one"]["c"] == 0
 
 
-@pytest.mark.parametrize("old", [{}, {"b": 3.0}])
-def test_new_weights_on_top_of_a_base_replace_only_their_own(old):
+def test_new_weights_on_top_of_a_base_explain_only_what_it_leaves():
     from fitting.regression import fit
 
     random = np.random.default_rng(0)
     a, b = random.normal(0, 2, 40_000), random.normal(1, 2, 40_000) * (random.random(40_000) < 0.5)
     labels = random.random(len(a)) < 1 / (1 + np.exp(-(a + 0.7 * b - 0.4)))
-    base = {"one": {"a": 1.0, "bias": -0.4, **old}}
+    base = {"one": {"a": 1.0, "bias": -0.4}}
     found = fit({"a": a, "b": b}, labels, {"one": {"b": 1}}, base)
-    assert found["one"] == {"a": 1.0, "bias": -0.4, "b": pytest.approx(0.7, abs=0.05)}
+    assert found["one"] == {"b": pytest.approx(0.7, abs=0.05)}

@@ -142,8 +142,8 @@ class Model:
         if shares.usual:
             self._take_view(frame, state)
 
-    def teach(self, frame: Frame, pose: Pose) -> None:
-        taught = rates(self.config.update_rate, TAUGHT)
+    def teach(self, frame: Frame, pose: Pose, weight: float = TAUGHT) -> None:
+        taught = rates(self.config.update_rate, weight)
         self._learn(self.locator.locate(frame, pose), pose, frame_size(frame), taught)
 
     def settled(self, frame: Frame, pose: Pose) -> tuple[Pose, np.ndarray]:

@@ -8,6 +8,7 @@ from ..recognition.embeddings import Recognition
 from ..recognition.gallery import Gallery
 from .detector import DetectorRecord
 from .types import (
+    LIKELY_LOGIT,
     SAME_PLACE,
     Detected,
     Evidence,
@@ -24,13 +25,15 @@ from .types import (
 _NOISE = 0.75
 # The share of the way that a reported box goes to an observed one, and the longest way.
 _CORRECTION_RATE, _LARGEST_CORRECTION = 0.55, 0.5
+# The share of the way that the filter's own box goes to the network's.
+_NETWORK_LEAD = 0.45
 # The overlaps with somebody else between which a crossing takes all continuity.
 _TOUCHING, _CROSSING = 0.1, 0.4
 # From this overlap on, two detections are of one object, such as a car that is also a truck.
 _SAME_OBJECT = 0.8
 # What a miss leaves of the earlier ones.
 _MISSES_KEPT = 0.7
-_TREND_RATE, _RECOGNITION_RATE = 0.3, 0.5
+_RECOGNITION_RATE = 0.5
 
 
 def match(
@@ -99,11 +102,14 @@ class Testimony:
         return _corrected(hypothesis, then, found.pose) if is_off else hypothesis
 
     def _verified(self, hypothesis: Hypothesis, then: Pose, found: Observation) -> Hypothesis:
-        before = hypothesis.evidence.verified
-        trend = before.trend + _TREND_RATE * (found.logit - before.trend) if before else found.logit
-        verified = Verified(self._scan.seconds, found.logit, trend)
-        hypothesis = hypothesis._replace(evidence=hypothesis.evidence._replace(verified=verified))
-        return _corrected(hypothesis, then, found.pose)
+        overlap = then.overlap(found.pose)
+        verified = Verified(self._scan.seconds, found.logit, found.logit_change, overlap)
+        pose = hypothesis.pose
+        if found.logit > LIKELY_LOGIT and found.pose != then:
+            pose = Offset().plus(Offset.between(then, found.pose), _NETWORK_LEAD).apply(pose)
+        return hypothesis._replace(
+            pose=pose, evidence=hypothesis.evidence._replace(verified=verified)
+        )
 
     def _recognised(self, before: Recognised | None, found: Observation) -> Recognised:
         assert found.embedding is not None
@@ -117,8 +123,6 @@ class Testimony:
 
 def _corrected(hypothesis: Hypothesis, then: Pose, goal: Pose) -> Hypothesis:
     """Only the reported box moves. The filter would return to its own."""
-    if then == goal:
-        return hypothesis
     correction = (hypothesis.correction or Offset()).plus(
         Offset.between(then, goal), _CORRECTION_RATE
     )

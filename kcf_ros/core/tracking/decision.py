@@ -21,7 +21,7 @@ _AMPLE, _SAY_OF_VIEWS = 0.95, 20.0
 # A runner-up needs this score, and has so many frames to take a seen target's place.
 _PROMISING, _PATIENCE = 0.2, 8
 # A reported frame is learned with this power of its score as its weight.
-_CAUTION = 8.0
+_CAUTION = 5.0
 # While its score stays above this, an unseen hypothesis is taken to be on the target's course.
 _UNBROKEN = 0.3
 # Scores between which continuity is lost; and the seconds in which it returns to a box that is as

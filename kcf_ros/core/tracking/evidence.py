@@ -13,19 +13,17 @@ from ..box import clip
 from .signs import ON_RETURN, Against, Either, For, Looks
 from .types import Hypothesis, Vouched
 
-# Seconds after which a source's word counts for a third.
-_DETECTOR_FADES, _VERIFIER_FADES, _EMBEDDER_FADES, _CALLER_FADES = 0.8, 0.6, 1.5, 1.65
+# Seconds after which a source's word counts for a third, and for which the verifier's holds.
+_DETECTOR_FADES, _EMBEDDER_FADES, _CALLER_FADES, _VERIFIER_HOLDS = 0.8, 1.5, 1.65, 0.6
 # The log-odds of a class that the target has seldom had. Annotated video has one class only.
 _OTHER_CLASS = -1.5
-# The verifier's logit that says nothing either way.
-_NEUTRAL = 4.5
 # The similarity and the margin from which an embedder is taken to know the target.
 _KNOWN_SIMILARITY, _KNOWN_MARGIN = 0.45, 0.15
 
 
 class EvidenceFeatures(NamedTuple):
-    """The names are the keys of weights.json. What the detector and the verifier hold against a
-    hypothesis counts only as far as it was in doubt already, so they cannot break a sure track.
+    """The names are the keys of weights.json. What the detector holds against a hypothesis counts
+    only as far as that was in doubt already, so it cannot break a sure track.
     """
 
     # It has a detection; that is more like the target than the others are, which says nothing of
@@ -34,10 +32,11 @@ class EvidenceFeatures(NamedTuple):
     detection_lead: Annotated[Looks, ON_RETURN] = 0.0
     misses: Annotated[Against, ON_RETURN] = 0.0
 
-    # The latest logit above and below the neutral one, and its running mean above that.
-    verifier_for: Annotated[For, ON_RETURN] = 0.0
-    verifier_against: Annotated[Against, ON_RETURN] = 0.0
-    verifier_trend: For = 0.0
+    # The network's logit; how far that has fallen under the target's usual one, which on a cover
+    # says more; and the overlap of its box with the filter's.
+    network_logit: Annotated[Looks, ON_RETURN] = 0.0
+    network_change: Annotated[For, ON_RETURN] = 0.0
+    network_overlap: Annotated[Looks, ON_RETURN] = 0.0
 
     # All in step with the embedder's reliability: see `Recognition`.
     embedded: Annotated[Either, ON_RETURN] = 0.0
@@ -61,11 +60,10 @@ def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeature
             "misses": weight * min(detected.misses, 4),
         }
     if verified := evidence.verified:
-        weight = exp((verified.seconds - seconds) / _VERIFIER_FADES)
         values |= {
-            "verifier_for": weight * clip(verified.logit - _NEUTRAL, 0, 7),
-            "verifier_against": weight * doubt * clip(_NEUTRAL - verified.logit, 0, 7),
-            "verifier_trend": weight * clip(verified.trend - _NEUTRAL, 0, 7) * hypothesis.lowest,
+            "network_logit": clip(verified.logit, 0, 12),
+            "network_change": clip(verified.change, -8, 0),
+            "network_overlap": verified.overlap,
         }
     if recognised := evidence.recognised:
         recognition = recognised.recognition
@@ -82,6 +80,12 @@ def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeature
     elif evidence.awaits_embedder:
         values["unembedded"] = evidence.awaits_embedder * doubt
     return EvidenceFeatures(**values)
+
+
+def is_verified(hypothesis: Hypothesis, seconds: float) -> bool:
+    """Whether the network has looked at it lately."""
+    verified = hypothesis.evidence.verified
+    return verified is not None and seconds - verified.seconds < _VERIFIER_HOLDS
 
 
 def given_logit(hypothesis: Hypothesis, seconds: float) -> float:

@@ -47,6 +47,8 @@ from .verifier import Verifier
 
 # The taper hides part of a target that has moved this many sides of the window.
 _FAR_MOVE = 0.27
+# The weight, in frames, with which the filter learns a box that the network has moved wholly off.
+_LED_WEIGHT = 30
 # A filter with such a peak on a thing so unlike the views has learned that thing, and is taught the
 # first portrait again.
 _LEARNED_PEAK, _NOTHING_ALIKE = 0.7, 0.15
@@ -155,7 +157,7 @@ class Track:
         return self.model.gallery.portraits
 
     def propose(self, frame: Frame, seconds: float, thumbnail: Callable[[], Thumbnail]) -> Proposal:
-        self._collect(())
+        self._collect_embeddings(())
         self._pending.append((seconds, thumbnail))
         if self._calm and self._calm.lasts_until(seconds):
             searches = [(self.model.locator, self._calm.expected(seconds, self._size))]
@@ -206,13 +208,16 @@ class Track:
             self.observe(Scan(Source.REDETECTION, state.seconds, [Observation(found)]), [frame])
         if self._verifier:
             self._verifier.renew(seen, self.state, model.change, self.portraits[0])
-            self._verifier.ask(seen, self.state, best)
+            # A worker's answer comes by a later frame, and an inline one at once.
+            self._follow_network(self._verifier.collect(), frame)
+            self._verifier.ask(seen, self.state)
+            self._follow_network(self._verifier.collect(), frame)
         if self._recogniser and state.seconds >= self._recogniser.retry_at:
             decoys = likest_near(seen, self.pose, model) or [self.pose]
             self._recogniser.enrol(_views(self.portraits), seen, decoys)
         elif self._recogniser:
             self._recogniser.look(seen, state, self.scored)
-        self._collect([frame])
+        self._collect_embeddings([frame])
 
     def observe(self, scan: Scan, frames: Sequence[Frame]) -> Observation | None:
         """`frames` run from the scan's to the latest, or are none. Returns the observation that is
@@ -231,7 +236,7 @@ class Track:
             self._calm = None
         if self._recogniser and seen and others and scan.source is not Source.EMBEDDER:
             self._recogniser.offer(seen[0], scan, state, [each.pose for each in others])
-            self._collect(frames)
+            self._collect_embeddings(frames)
         return target
 
     def assess(self, frame: Frame, pose: Pose) -> float:
@@ -283,10 +288,20 @@ class Track:
                 candidate = measure(hypothesis, location, model, state, self._size)
                 self.scored.append(Scored(candidate, *self._confidence(candidate, state.seconds)))
 
-    def _collect(self, frames: Sequence[Frame]) -> None:
-        """What the networks have finished. Inline, that is all that they were asked."""
-        if self._verifier and (scan := self._verifier.collect()):
-            self.observe(scan, frames)
+    def _follow_network(self, scan: Scan | None, frame: Frame) -> None:
+        """With the latest frame. The filter learns where it is put, or it would go back."""
+        if not scan:
+            return
+        before = self.state.best.pose
+        self.observe(scan, [frame])
+        best = self.state.best
+        if self.status is Status.TRACKING and best.pose != before:
+            weight = _LED_WEIGHT * best.score**4 * (1 - best.pose.overlap(before))
+            self.model.teach(self._restorer.restored(frame), best.pose, weight)
+            self._calm = self._calm and self._calm._replace(pose=best.pose)
+
+    def _collect_embeddings(self, frames: Sequence[Frame]) -> None:
+        """What the model has finished. Inline, that is all that it was asked."""
         if self._recogniser:
             for scan in self._recogniser.collect(self.state.seconds):
                 self.observe(scan, frames)

@@ -17,6 +17,8 @@ from .motion import Motion
 SAME_PLACE, SAME_BOX = 0.3, 0.5
 # From this continuity on, a box elsewhere is somebody else.
 SURE = 0.9
+# From this logit on, the network's box is worth following.
+LIKELY_LOGIT = 2.0
 # A hypothesis is reported from its second passing score in a row.
 CONFIRMED = 2
 # Seconds unseen after which the target may have changed its place and size.
@@ -41,8 +43,10 @@ class Observation(NamedTuple):
     """A box that something other than the filter has found."""
 
     pose: Pose
-    # The verifier's or the caller's log-odds, and whether the caller wants the box learned.
+    # The verifier's or the caller's log-odds, and how far the first lie above the target's usual.
     logit: float = 0.0
+    logit_change: float = 0.0
+    # Whether the caller wants the box learned.
     teach: bool = False
     # A detection's class, and its place in its message.
     label: str = ""
@@ -80,8 +84,9 @@ class Detected(NamedTuple):
 class Verified(NamedTuple):
     seconds: float
     logit: float
-    # A running mean of it.
-    trend: float
+    change: float
+    # Of the network's box with the filter's.
+    overlap: float
 
 
 class Recognised(NamedTuple):
@@ -129,7 +134,7 @@ class Hypothesis(NamedTuple):
     # Running means of its peak's sharpness, and of its similarity to the gallery.
     sharpness: float = 0.0
     similarity: float = 0.0
-    # From the filter's box to the reported one, which observations have drawn towards theirs.
+    # From the filter's box to the reported one, which a detector has drawn towards its own.
     correction: Offset | None = None
     evidence: Evidence = NO_EVIDENCE
 

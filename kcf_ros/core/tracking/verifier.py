@@ -1,4 +1,4 @@
-"""A Siamese network's second opinion: on whether a box is on the target, and on its extent."""
+"""A Siamese network that leads the box, and says whether it is on the target."""
 
 from __future__ import annotations
 
@@ -9,25 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ..box import SMALLEST_SIDE, clip
-from ..filter.descriptor import EDGES, FIRST
+from ..filter.alignment import resized
 from ..frame import Frame, frame_size
 from ..network import Network
 from ..pose import Offset, Pose
 from ..recognition.portrait import Portrait
-from .features import Candidate
 from .jobs import RETRY_AFTER, Job, Jobs
 from .redetection import Tiles
-from .types import SAME_PLACE, Observation, Scan, Source, Status, TrackState
+from .types import LIKELY_LOGIT, SAME_PLACE, Observation, Scan, Source, Status, TrackState
 
-# A logit that plain background does not reach.
-_SURE = 5.0
+# The share of the usual logit that each look at the reported box replaces.
+_USUAL_RATE = 0.1
 # Past this change of the picture, the template is taken anew.
 _OUTDATED = 0.5
 # What a guess loses in logit for each side of distance, and each factor of e in size or shape.
 _DISTANCE_COST, _CHANGE_COST = 4.0, 2.0
-# While the target is as it first was, the filter's box is the finer. Between these similarities
-# the network's takes over.
-_UNCHANGED, _CHANGED = 0.65, 0.1
 # Seconds between questions: from this score on, and under it.
 _CONFIDENT, _RARELY, _OFTEN = 0.95, 0.25, 0.06
 # After so many seconds unseen it scans the frame too, in tiles that lie so many sides apart.
@@ -39,8 +35,7 @@ class _Question(NamedTuple):
     # The filter's box, or a tile's middle.
     pose: Pose
     is_hypothesis: bool
-    # From 0 to 1: the network's say in its extent.
-    say: float
+    is_reported: bool = False
 
 
 class _Answer(NamedTuple):
@@ -54,6 +49,7 @@ class Verifier:
     def __init__(self, network: Network, jobs: Jobs, frame: Frame, pose: Pose) -> None:
         self._network, self._jobs = network, jobs
         self._asked_at, self._scans = -math.inf, 0
+        self._usual_logit: float | None = None
         self._pending: tuple[_Question, Job[_Answer]] | None = None
         self._view: _View | None = None
         self._is_outdated, self._retry_at = False, -math.inf
@@ -86,7 +82,7 @@ class Verifier:
             else:
                 self._retry_at = seconds + RETRY_AFTER
 
-    def ask(self, frame: Frame, state: TrackState, best: Candidate) -> None:
+    def ask(self, frame: Frame, state: TrackState) -> None:
         """If a question is due."""
         self._collect_template(state.seconds)
         wait = _RARELY if state.best.score >= _CONFIDENT else _OFTEN
@@ -98,16 +94,15 @@ class Verifier:
         self._scans = self._scans + 1 if state.time_unseen > _SCAN_AFTER else 0
         unasked = [each for each in state.hypotheses[1:] if each.age and not each.evidence.verified]
         if unasked:
-            question = _Question(state.seconds, unasked[0].pose, True, 1.0)
+            question = _Question(state.seconds, unasked[0].pose, True)
         elif self._scans % 8 == 0 or state.best.score > 0.3:
-            unchanged = best.compared.templates[FIRST][EDGES]
-            say = clip((_UNCHANGED - unchanged) / (_UNCHANGED - _CHANGED), 0, 1)
-            question = _Question(state.seconds, state.best.pose, True, say)
+            is_reported = state.status is Status.TRACKING
+            question = _Question(state.seconds, state.best.reported_pose, True, is_reported)
         else:
             last = state.last_seen.pose
             tiles = Tiles(last, frame_size(frame), _SCAN_STEP * last.side * (1 + 1j))
             tile = tiles.at(self._scans - self._scans // 8)
-            question = _Question(state.seconds, tile, False, 1.0)
+            question = _Question(state.seconds, tile, False)
         look = partial(self._view.look, frame, question.pose, question.is_hypothesis)
         self._pending = question, self._jobs.start(look, frame)
 
@@ -118,14 +113,15 @@ class Verifier:
         if not (answer := self._jobs.result(job, "an answer")):
             return None
         (logit, guess, guess_logit), pose = answer, question.pose
+        usual = logit if self._usual_logit is None else self._usual_logit
+        if question.is_reported:
+            self._usual_logit = usual + _USUAL_RATE * (logit - usual)
         is_there = question.is_hypothesis and guess.overlap(pose) > SAME_PLACE
         found = []
         if question.is_hypothesis:
-            say = question.say * (is_there and guess_logit > _SURE)
-            drawn = Offset().plus(Offset.between(pose, guess), say).apply(pose)
-            found.append(Observation(drawn, logit))
-        if guess_logit > _SURE and not is_there:
-            found.append(Observation(guess, guess_logit))
+            found.append(Observation(guess if is_there else pose, logit, logit - usual))
+        if guess_logit > LIKELY_LOGIT and not is_there:
+            found.append(Observation(guess, guess_logit, guess_logit - usual))
         return Scan(Source.VERIFIER, question.seconds, found)
 
 
@@ -150,6 +146,9 @@ class _View:
             (logits - _CHANGE_COST * changes - _DISTANCE_COST * distances * is_hypothesis).argmax()
         )
         width, height = sizes[best].tolist()
-        guess = self._framing.apply(Pose(centres.item(best), width, height, pose.angle))
+        # The filter takes this box, so it must be of a size that can be tracked.
+        there = pose._replace(centre=centres.item(best))
+        guess = resized(there, width / pose.width, height / pose.height, frame_size(frame))
+        guess = self._framing.apply(guess)
         here = float(logits.max(where=distances < 0.4, initial=-12))
         return _Answer(here, guess.kept_in(*frame_size(frame)), logits.item(best))
