@@ -25,8 +25,10 @@ from .types import (
 _NOISE = 0.75
 # The share of the way that a reported box goes to an observed one, and the longest way.
 _CORRECTION_RATE, _LARGEST_CORRECTION = 0.55, 0.5
-# The share of the way that the filter's own box goes to the network's.
-_NETWORK_LEAD = 0.45
+# The shares of the way that the filter's own box goes to the network's place and size. They fall to
+# nothing between these overlaps, so that the network's noise does not shake a box that is right.
+_PLACE_LEAD, _SIZE_LEAD = 0.8, 0.6
+_DISAGREED, _AGREED = 0.77, 0.92
 # The overlaps with somebody else between which a crossing takes all continuity.
 _TOUCHING, _CROSSING = 0.1, 0.4
 # From this overlap on, two detections are of one object, such as a car that is also a truck.
@@ -39,17 +41,20 @@ _RECOGNITION_RATE = 0.5
 def match(
     hypotheses: tuple[Hypothesis, ...], observations: list[Observation]
 ) -> dict[int, Observation]:
-    """By a hypothesis's id, the observation that it overlaps most, if enough."""
+    """By a hypothesis's id, the observation that is about it, or else that it overlaps most."""
     matches, free = {}, [each for each in observations if not each.taken]
     for hypothesis in hypotheses:
         pose = hypothesis.reported_pose
-        overlaps = [pose.overlap(each.pose) for each in free]
+        overlaps = [
+            pose.overlap(each.pose) if each.about is None else each.about == hypothesis.id
+            for each in free
+        ]
         if overlaps and (most := max(overlaps)) > SAME_PLACE:
             matches[hypothesis.id] = free[overlaps.index(most)]
     return matches
 
 
-class Testimony:
+class ScanEvidence:
     """One scan's. In each method, `then` is the hypothesis's reported pose on the scan's frame."""
 
     def __init__(self, scan: Scan, gallery: Gallery, detector: DetectorRecord) -> None:
@@ -89,7 +94,7 @@ class Testimony:
         detected = Detected(
             seconds=self._scan.seconds,
             is_hit=True,
-            lead=found.similarity - max([each.similarity for each in others], default=0.0),
+            margin=found.similarity - max([each.similarity for each in others], default=0.0),
             other_class=self._detector.is_other_class(found.label),
         )
         crowding = max([found.pose.overlap(each.pose) for each in others], default=0.0)
@@ -102,11 +107,13 @@ class Testimony:
         return _corrected(hypothesis, then, found.pose) if is_off else hypothesis
 
     def _verified(self, hypothesis: Hypothesis, then: Pose, found: Observation) -> Hypothesis:
-        overlap = then.overlap(found.pose)
-        verified = Verified(self._scan.seconds, found.logit, found.logit_change, overlap)
-        pose = hypothesis.pose
-        if found.logit > LIKELY_LOGIT and found.pose != then:
-            pose = Offset().plus(Offset.between(then, found.pose), _NETWORK_LEAD).apply(pose)
+        assert found.verdict
+        pose, overlap = hypothesis.pose, then.overlap(found.pose)
+        verified = Verified(self._scan.seconds, found.verdict, overlap)
+        if found.verdict.logit > LIKELY_LOGIT:
+            lead = clip((_AGREED - overlap) / (_AGREED - _DISAGREED), 0, 1)
+            shift, stretch = Offset.between(then, found.pose)
+            pose = Offset(lead * _PLACE_LEAD * shift, lead * _SIZE_LEAD * stretch).apply(pose)
         return hypothesis._replace(
             pose=pose, evidence=hypothesis.evidence._replace(verified=verified)
         )
@@ -126,5 +133,4 @@ def _corrected(hypothesis: Hypothesis, then: Pose, goal: Pose) -> Hypothesis:
     correction = (hypothesis.correction or Offset()).plus(
         Offset.between(then, goal), _CORRECTION_RATE
     )
-    limited = (part / max(abs(part) / _LARGEST_CORRECTION, 1) for part in correction)
-    return hypothesis._replace(correction=Offset(*limited))
+    return hypothesis._replace(correction=correction.within(_LARGEST_CORRECTION))

@@ -1,16 +1,15 @@
 """What the other sources have said of a hypothesis, as features. Each is 0 where one is silent.
 
 To add a kind of evidence: keep it in a field of `Evidence`, from `association.py`; turn it into
-features here; and run `make fit`.
+features here; name them in `fitting/features.py`; and run `make fit`.
 """
 
 from __future__ import annotations
 
 from math import exp
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 from ..box import clip
-from .signs import ON_RETURN, Against, Either, For, Looks
 from .types import Hypothesis, Vouched
 
 # Seconds after which a source's word counts for a third, and for which the verifier's holds.
@@ -22,47 +21,42 @@ _KNOWN_SIMILARITY, _KNOWN_MARGIN = 0.45, 0.15
 
 
 class EvidenceFeatures(NamedTuple):
-    """The names are the keys of weights.json. What the detector holds against a hypothesis counts
-    only as far as that was in doubt already, so it cannot break a sure track.
-    """
+    """The names are the keys of weights.json."""
 
-    # It has a detection; that is more like the target than the others are, which says nothing of
-    # identity, since some stranger leads while the target is hidden; and it has had none.
-    detected: For = 0.0
-    detection_lead: Annotated[Looks, ON_RETURN] = 0.0
-    misses: Annotated[Against, ON_RETURN] = 0.0
+    # It has a detection; that is more like the target than the others are; and it has had none.
+    detected: float = 0.0
+    detection_margin: float = 0.0
+    misses: float = 0.0
 
-    # The network's logit; how far that has fallen under the target's usual one, which on a cover
-    # says more; and the overlap of its box with the filter's.
-    network_logit: Annotated[Looks, ON_RETURN] = 0.0
-    network_change: Annotated[For, ON_RETURN] = 0.0
-    network_overlap: Annotated[Looks, ON_RETURN] = 0.0
+    # See `Verdict`; and the overlap of the network's box with the filter's.
+    network_logit: float = 0.0
+    network_change: float = 0.0
+    network_similarity: float = 0.0
+    network_overlap: float = 0.0
 
     # All in step with the embedder's reliability: see `Recognition`.
-    embedded: Annotated[Either, ON_RETURN] = 0.0
-    embedded_in_doubt: Either = 0.0
-    embedding_similarity: Annotated[For, ON_RETURN] = 0.0
-    embedding_high: Annotated[For, ON_RETURN] = 0.0
-    embedding_low: Annotated[Against, ON_RETURN] = 0.0
-    embedding_margin: Annotated[For, ON_RETURN] = 0.0
-    embedding_shortfall: Annotated[Against, ON_RETURN] = 0.0
-    unembedded: Annotated[Against, ON_RETURN] = 0.0
+    embedded: float = 0.0
+    embedding_similarity: float = 0.0
+    embedding_margin: float = 0.0
+    embedding_shortfall: float = 0.0
+    unembedded: float = 0.0
 
 
 def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeatures:
-    evidence, doubt = hypothesis.evidence, 1 - hypothesis.continuity
+    evidence = hypothesis.evidence
     values: dict[str, float] = {}
     if detected := evidence.detected:
-        weight = doubt * exp((detected.seconds - seconds) / _DETECTOR_FADES)
+        weight = exp((detected.seconds - seconds) / _DETECTOR_FADES)
         values |= {
             "detected": weight * detected.is_hit,
-            "detection_lead": weight * clip(detected.lead, 0, 0.3),
+            "detection_margin": weight * clip(detected.margin, 0, 0.3),
             "misses": weight * min(detected.misses, 4),
         }
     if verified := evidence.verified:
         values |= {
-            "network_logit": clip(verified.logit, 0, 12),
-            "network_change": clip(verified.change, -8, 0),
+            "network_logit": clip(verified.verdict.logit, -2, 12),
+            "network_change": clip(verified.verdict.change, -8, 0),
+            "network_similarity": verified.verdict.similarity,
             "network_overlap": verified.overlap,
         }
     if recognised := evidence.recognised:
@@ -70,15 +64,12 @@ def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeature
         weight = recognition.reliability * exp((recognised.seconds - seconds) / _EMBEDDER_FADES)
         values |= {
             "embedded": weight,
-            "embedded_in_doubt": weight * doubt,
-            "embedding_similarity": weight * doubt * recognition.similarity,
-            "embedding_high": weight * clip(recognition.similarity - 0.35, 0, 0.3),
-            "embedding_low": weight * clip(0.3 - recognition.similarity, 0, 1),
+            "embedding_similarity": weight * clip(recognition.similarity, 0, 0.65),
             "embedding_margin": weight * clip(recognition.margin, -0.4, 0.5),
             "embedding_shortfall": weight * max(recognition.shortfall, 0),
         }
-    elif evidence.awaits_embedder:
-        values["unembedded"] = evidence.awaits_embedder * doubt
+    else:
+        values["unembedded"] = evidence.awaits_embedder
     return EvidenceFeatures(**values)
 
 

@@ -9,7 +9,7 @@ from ..frame import Size
 from ..pose import Pose
 from .camera_motion import CameraMotion
 from .motion import Motion
-from .types import SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
+from .types import A_WHILE, SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
 
 # The overlap at which the filter finds from one box what it would from the other.
 _WITHIN_REACH = 0.55
@@ -19,6 +19,8 @@ _PROPOSED = 0.45
 _HOPELESS = 0.05
 # Seconds for which a hidden target is looked for on its course.
 _COASTING = 1.5
+# An unseen hypothesis is also tried at this many times its size, larger and smaller in turn.
+_SIZE_STEP = 1.2
 
 
 def carried(pose: Pose, camera: CameraMotion, size: Size) -> Pose:
@@ -39,28 +41,18 @@ def predict(state: TrackState, camera: CameraMotion, seconds: float, size: Size)
         )
         for each in state.hypotheses
     ]
-    last_seen = last_sure = _predicted(state.last_seen, camera, dt, size)
-    if state.last_sure is not state.last_seen:
-        last_sure = _predicted(state.last_sure, camera, dt, size)
-    return TrackState(
-        seconds,
-        state.status,
-        tuple(hypotheses),
-        last_seen,
-        last_sure,
-        camera,
-        dt,
-        state.elsewhere,
-        state.runner_up,
+    last_seen = _predicted(state.last_seen, camera, dt, size)
+    return state._replace(
+        seconds=seconds, hypotheses=tuple(hypotheses), last_seen=last_seen, camera=camera, dt=dt
     )
 
 
 def _predicted(last: LastSeen, camera: CameraMotion, dt: float, size: Size) -> LastSeen:
-    if last.astray or not camera.match:
+    if last.scene_lost or not camera.match:
         # Whatever moves now may be other scenery, so the place in the frame is the best guess.
         pose = carried(last.pose, camera, size) if camera.is_jump else last.pose
         pose = pose._replace(centre=last.in_frame.centre)
-        return LastSeen(last.seconds, pose, last.in_frame, Motion(pose.centre), astray=True)
+        return LastSeen(last.seconds, pose, last.in_frame, Motion(pose.centre), scene_lost=True)
     pose, motion = carried(last.pose, camera, size), last.motion.predicted(camera, dt)
     return LastSeen(last.seconds, pose, last.in_frame, motion)
 
@@ -83,6 +75,9 @@ def propose(
         proposals.append((best, in_frame.kept_in(*size)))
         if is_jump or in_scene.overlap(in_frame) < _WITHIN_REACH:
             proposals.append((best, in_scene))
+        elif state.time_unseen > A_WHILE and best.score >= _HOPELESS:
+            zoom = _SIZE_STEP ** (1 if best.age % 2 else -1)
+            proposals.append((best, resized(proposals[0][1], zoom, zoom, size)))
     others = [(each, each.motion.advance(each.pose, dt)) for each in state.hypotheses[1:]]
     if state.status is not Status.TRACKING:
         # The last place and its course take turns.

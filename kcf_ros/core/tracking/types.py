@@ -25,8 +25,6 @@ CONFIRMED = 2
 A_WHILE = 0.3
 # The camera that the rates are for, and the most of its frames from keyframe to keyframe.
 FRAMES_A_SECOND, MOST_FRAMES_APART = 30, 3
-# For so many frames, an observation may come late.
-REMEMBERED = 256
 
 
 class Source(enum.Enum):
@@ -39,13 +37,25 @@ class Source(enum.Enum):
     MOVE = enum.auto()
 
 
+class Verdict(NamedTuple):
+    """What the verifier makes of a box."""
+
+    logit: float
+    # From the target's usual logit.
+    change: float
+    # The cosine of its features with the target's usual ones.
+    similarity: float
+
+
 class Observation(NamedTuple):
     """A box that something other than the filter has found."""
 
     pose: Pose
-    # The verifier's or the caller's log-odds, and how far the first lie above the target's usual.
+    # The id of the hypothesis that it is about, where its source was asked about one.
+    about: int | None = None
+    # The caller's log-odds, and what the verifier makes of it.
     logit: float = 0.0
-    logit_change: float = 0.0
+    verdict: Verdict | None = None
     # Whether the caller wants the box learned.
     teach: bool = False
     # A detection's class, and its place in its message.
@@ -77,14 +87,13 @@ class Detected(NamedTuple):
     # The log-odds of its misses in a row, by this detector's record on this target.
     misses: float = 0.0
     # How much closer its detection's colours are to the target's views than any other's are.
-    lead: float = 0.0
+    margin: float = 0.0
     other_class: bool = False
 
 
 class Verified(NamedTuple):
     seconds: float
-    logit: float
-    change: float
+    verdict: Verdict
     # Of the network's box with the filter's.
     overlap: float
 
@@ -158,7 +167,7 @@ class LastSeen(NamedTuple):
     in_frame: Pose
     motion: Motion
     # Whether the scene has been lost since, so that these places say little.
-    astray: bool = False
+    scene_lost: bool = False
 
     def distance(self, centre: complex) -> float:
         """To the nearest of its three places, in its sides."""
@@ -172,8 +181,6 @@ class TrackState(NamedTuple):
     # The best comes first, reported or not.
     hypotheses: tuple[Hypothesis, ...]
     last_seen: LastSeen
-    # Since then it may have been following something else.
-    last_sure: LastSeen
     # Since the frame before.
     camera: CameraMotion = CameraMotion()
     dt: float = 0.0
@@ -188,12 +195,12 @@ class TrackState(NamedTuple):
         best = Hypothesis(
             0, pose, last.motion, age=1, hits=CONFIRMED, score=1.0, lowest=1.0, continuity=1.0
         )
-        return cls(seconds, Status.TRACKING, (best,), last, last)
+        return cls(seconds, Status.TRACKING, (best,), last)
 
     @classmethod
     def never_seen(cls, guess: Pose, seconds: float) -> TrackState:
-        last = LastSeen(-math.inf, guess, guess, Motion(guess.centre), astray=True)
-        return cls(seconds, Status.OCCLUDED, (Hypothesis(0, guess, last.motion),), last, last)
+        last = LastSeen(-math.inf, guess, guess, Motion(guess.centre), scene_lost=True)
+        return cls(seconds, Status.OCCLUDED, (Hypothesis(0, guess, last.motion),), last)
 
     @property
     def best(self) -> Hypothesis:
