@@ -7,11 +7,11 @@ SIGNS = {
     name: sign
     for sign, names in {
         1: """peak peak_change sharpness first_similarity view_colours colour_contrast
-            usual_contrast contrast young speed shift colour_margin continuity detected
+            usual_contrast contrast young speed shift colour_margin detected
             detection_margin network_logit network_change network_similarity network_overlap
             embedding_similarity embedding_margin""",
         -1: """mismatch colour_loss drift texture_change distance left_the_picture outside shrunk
-            distractor_similarity distractor_edges runner_up scene_lost shrinking misses
+            distractor_similarity distractor_edges runner_up shrinking misses
             embedding_shortfall unembedded""",
         0: "illumination_change degradation embedded",
     }.items()
@@ -19,19 +19,19 @@ SIGNS = {
 }
 _ROBUST = {
     "followed clutter": """mismatch peak_change sharpness shift young degradation texture_change
-        colour_loss drift contrast speed colour_margin continuity usual_contrast shrinking""",
+        colour_loss drift contrast speed colour_margin usual_contrast shrinking detected""",
     "followed distractor": """distractor_similarity first_similarity view_colours speed runner_up
-        shift colour_margin outside peak_change distractor_edges continuity""",
+        shift colour_margin outside peak_change distractor_edges detected detection_margin""",
     "nearby clutter": """mismatch peak peak_change sharpness contrast speed distance texture_change
         colour_contrast colour_loss shift outside illumination_change runner_up detected
-        colour_margin shrunk usual_contrast scene_lost""",
+        colour_margin shrunk usual_contrast""",
     "nearby distractor": """distractor_similarity first_similarity view_colours runner_up
         colour_contrast left_the_picture distance outside degradation misses usual_contrast
         distractor_edges shrunk sharpness colour_margin""",
     "returning clutter": """sharpness contrast first_similarity texture_change distance mismatch
-        outside colour_loss detected shift""",
+        outside colour_loss detected shift colour_contrast colour_margin""",
     "returning distractor": """sharpness peak view_colours colour_margin runner_up shrunk misses
-        detection_margin""",
+        detection_margin colour_contrast""",
 }
 _OF_NETWORK = [name for name in SIGNS if name.startswith("network")]
 _OF_EMBEDDER = [name for name in SIGNS if "embed" in name]

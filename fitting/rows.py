@@ -38,12 +38,14 @@ _DECISIVE, _SPOILED = 3.0, 0.5
 _CLOSED = 0.15
 # Of a followed box on a cover. It is reported for a few frames only, in which all is decided.
 _COVERED = 6
-# Lessons are staged to be hard, so these mistakes are less common in use than in them.
+# Lessons are staged to be hard, so most mistakes weigh less in use. A stranger who is taken for a
+# returning target stays, and weighs more.
 _PREVALENCE = {
     "followed clutter": 0.4,
-    "followed distractor": 0.6,
-    "nearby clutter": 0.5,
+    "followed distractor": 0.8,
+    "nearby clutter": 0.8,
     "nearby distractor": 0.7,
+    "returning distractor": 2,
 }
 
 

@@ -253,7 +253,7 @@ def test_describe(random, pose):
     raw, weights = np.dstack((plain_hog(pixels), plain_colours(pixels, 4))), in_view[..., None]
     total = in_view[1:-1, 1:-1].sum() + 1e-6
     centred = weights * (raw - (weights * raw)[1:-1, 1:-1].sum((0, 1)) / total)
-    for (group, floor), norm in zip(GROUPS, norms, strict=True):
+    for (group, floor), norm in zip(GROUPS, norms[:3], strict=True):
         squares = (centred[1:-1, 1:-1, group] ** 2).sum()
         assert_allclose(grid[..., group], centred[..., group] / np.sqrt(squares + floor), atol=1e-3)
         assert norm == pytest.approx(np.sqrt(squares * 36 / total), abs=1e-3)

@@ -37,9 +37,9 @@ MEASURED = Tracker(FRAMES[0], BOXES[0]).track.decision.best
 
 
 def candidate(hypothesis):
-    return MEASURED._replace(
-        hypothesis=hypothesis, location=MEASURED.location._replace(pose=hypothesis.pose)
-    )
+    location = MEASURED.location._replace(pose=hypothesis.pose)
+    similarity = 0.9 if hypothesis.pose == THERE else 0.6
+    return MEASURED._replace(hypothesis=hypothesis, location=location, similarity=similarity)
 
 
 def step(state, least, *pairs):

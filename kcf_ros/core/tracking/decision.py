@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,13 +12,11 @@ from .features import Candidate, Situation
 from .motion import Motion
 from .types import CONFIRMED, SAME_PLACE, SURE, Hypothesis, LastSeen, Status, TrackState
 
-# The best of many places is luckier than the followed one, so it must lead by these odds.
-_LEAD = 3
+# The best of many places is luckier than the followed one, so it must lead it: by these odds, or
+# by this similarity to the views.
+_LEAD, _SIMILARITY_LEAD = 3, 0.1
 # A wrong return lasts, so it needs so many times the odds that keep a track.
 _ACQUIRE_ODDS = 1.7
-# The followed box has been learned, right or wrong, and scores the better for it. So in the ranking
-# no score counts as more than this.
-_AMPLE = 0.95
 # A runner-up needs this score, and has so many frames to take a seen target's place.
 _PROMISING, _PATIENCE = 0.2, 8
 # A reported frame is learned with this power of its score as its weight.
@@ -70,8 +67,11 @@ def decide(
         return hypothesis.hits + 1 if each.score >= least and may_return else 0
 
     def rank(each: Scored) -> tuple[bool, float]:
-        lead = math.log(_LEAD) * (each.candidate.hypothesis.id == followed)
-        return hits(each) >= CONFIRMED, _logit(min(each.score, _AMPLE)) + lead
+        is_followed = each.candidate.hypothesis.id == followed
+        if hits(each) >= CONFIRMED:
+            # The followed box has been learned, right or wrong, but the views have not.
+            return True, each.candidate.similarity + _SIMILARITY_LEAD * is_followed
+        return False, each.score / (1.0001 - each.score) * _LEAD**is_followed
 
     first, *others = sorted(scored, key=rank, reverse=True) if scored[1:] else scored
     seen, score = hits(first) >= CONFIRMED, first.score
@@ -108,10 +108,6 @@ def acquire_threshold(min_score: float) -> float:
 def _is_mislearned(scored: Scored) -> bool:
     candidate = scored.candidate
     return candidate.baselines.peak > _LEARNED_PEAK and candidate.similarity < _NOTHING_ALIKE
-
-
-def _logit(score: float) -> float:
-    return math.log((score + 1e-9) / (1.0001 - score))
 
 
 def _is_promising(other: Scored, best: Hypothesis) -> bool:

@@ -67,7 +67,8 @@ class Features(NamedTuple):
     degradation: float
     # How little the model has learned.
     young: float
-    # Its motion through the scene, and in the filter's window.
+    # Its motion through the scene, and in the filter's window. A box on nothing leaps about too, so
+    # these count only as far as the peak is the usual one.
     speed: float
     shift: float
     # From where the target was last seen, and how far out of the picture that was.
@@ -85,12 +86,8 @@ class Features(NamedTuple):
     distractor_edges: float
     # How like the target the best other candidate is.
     runner_up: float
-    # Whether the camera has lost the scene since the target was seen.
-    scene_lost: float
     # How fast it shrinks, as the box on a target does that something covers.
     shrinking: float
-    # See `Hypothesis`.
-    continuity: float
 
 
 class Candidate(NamedTuple):
@@ -116,7 +113,7 @@ _MOMENT, _LONG = 0.11, 3.0
 _TWIN, _AWAY = 0.8, 0.7
 # This similarity makes a twin even of one that was noted on a noisier frame than the present.
 _PLAIN_TWIN = 0.75
-# More than this says nothing more. A box on nothing leaps about too, and a cover can be learned.
+# More than this says nothing more. A cover can be learned.
 _FAST, _FAR_SHIFT, _GOOD_PEAK, _GOOD_MATCH = 1.0, 0.07, 0.8, 0.65
 _SHARPNESS_SECONDS, _SIMILARITY_SECONDS = 0.08, 0.15
 # The shares of the target's usual match, in shape and in light and dark, that other things reach.
@@ -147,9 +144,12 @@ def measure(
     side, unseen, templates = last.pose.side, state.time_unseen, compared.templates
     runner_up = state.runner_up if hypothesis.id == state.best.id else state.best.similarity
     has_left = unseen > _MOMENT and not last.scene_lost
+    peak_ratio = (peak + 0.05) / (usual.peak + 0.05)
+    speed = min(log1p(0.7 * abs(hypothesis.motion.velocity) / side), _FAST)
+    shift = min(abs(pose.centre - location.window.centre) / location.window.side, _FAR_SHIFT)
     features = Features(
         peak=min(peak, _GOOD_PEAK),
-        peak_change=log((peak + 0.05) / (usual.peak + 0.05)),
+        peak_change=log(peak_ratio),
         sharpness=sharpness,
         mismatch=max(_GOOD_MATCH - now.similarity, 0),
         first_similarity=now.first,
@@ -162,8 +162,8 @@ def measure(
         illumination_change=model.illumination_change,
         degradation=model.degradation,
         young=exp(-model.learned / 12),
-        speed=min(log1p(0.7 * abs(hypothesis.motion.velocity) / side), _FAST),
-        shift=min(abs(pose.centre - location.window.centre) / location.window.side, _FAR_SHIFT),
+        speed=speed * min(peak_ratio, 1),
+        shift=shift * min(peak_ratio, 1),
         distance=min(log1p(last.distance(pose.centre) / (0.5 + 2 * min(unseen, 1))), 2),
         left_the_picture=has_left and 1 - last.in_frame.box.share_in(view),
         outside=1 - in_view,
@@ -171,9 +171,7 @@ def measure(
         distractor_similarity=_exceeds(compared.distractors[SIMILARITY], now.similarity - 0.05),
         colour_margin=clip(now.view_colours - compared.distractors[BANDS], -0.3, 0.3),
         runner_up=runner_up,
-        scene_lost=last.scene_lost,
         usual_contrast=usual.colour_contrast,
-        continuity=hypothesis.continuity,
         distractor_edges=compared.distractors[EDGES],
         shrinking=max(-hypothesis.motion.growth, 0),
     )
