@@ -29,7 +29,7 @@ _ROBUST = {
         colour_contrast left_the_picture distance outside degradation misses usual_contrast
         distractor_edges shrunk sharpness colour_margin""",
     "returning clutter": """sharpness contrast first_similarity texture_change distance mismatch
-        outside colour_loss detected shift colour_contrast colour_margin""",
+        outside colour_loss detected shift colour_contrast colour_margin shrunk""",
     "returning distractor": """sharpness peak view_colours colour_margin runner_up shrunk misses
         detection_margin colour_contrast""",
 }

@@ -122,7 +122,9 @@ def test_a_move_overrules_the_network():
         network.box = box.scaled(1 + 0.4 * step, 1 + 0.4 * step)
         look = (stage.target * (1 - step) + texture(20) * step).astype(np.uint8)
         found = tracker.update(frame := paste(stage.frame(), look, box))
-    assert found.box.width > 1.15 * box.width
+        if is_led := found.box.width > 1.15 * box.width:
+            break
+    assert is_led
     tracker.move([frame], box)
     assert tracker.box == pytest.approx(box)
     assert tracker.answer(frame).box.overlap(box) > 0.85

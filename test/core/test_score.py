@@ -88,7 +88,7 @@ def test_the_score_is_a_softmax_over_the_target_and_each_mistake_and_a_caller_ad
         returning_clutter={"peak_change": 0.4, "bias": -1},
     )
     confidence = Confidence({"robust": weights})
-    evidence = Evidence(detected=Detected(0.0, is_hit=True), vouched=Vouched(0.0, vouched))
+    evidence = Evidence(detected=Detected(0.0, similarity=1.0), vouched=Vouched(0.0, vouched))
     scored = candidate(START.best._replace(evidence=evidence))
     scored = scored._replace(features=scored.features._replace(peak_change=peak, speed=speed))
     shares = np.exp([vouched, -1.5 * peak - 0.7 - 0.2, 2 * speed - 1])

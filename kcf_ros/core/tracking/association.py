@@ -93,7 +93,7 @@ class ScanEvidence:
         ]
         detected = Detected(
             seconds=self._scan.seconds,
-            is_hit=True,
+            similarity=found.similarity,
             margin=found.similarity - max([each.similarity for each in others], default=0.0),
             other_class=self._detector.is_other_class(found.label),
         )

@@ -16,7 +16,7 @@ from .types import CONFIRMED, SAME_PLACE, SURE, Hypothesis, LastSeen, Status, Tr
 # by this similarity to the views.
 _LEAD, _SIMILARITY_LEAD = 3, 0.1
 # A wrong return lasts, so it needs so many times the odds that keep a track.
-_ACQUIRE_ODDS = 1.7
+_ACQUIRE_ODDS = 2.5
 # A runner-up needs this score, and has so many frames to take a seen target's place.
 _PROMISING, _PATIENCE = 0.2, 8
 # A reported frame is learned with this power of its score as its weight.

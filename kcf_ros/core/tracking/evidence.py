@@ -23,7 +23,8 @@ _KNOWN_SIMILARITY, _KNOWN_MARGIN = 0.45, 0.15
 class EvidenceFeatures(NamedTuple):
     """The names are the keys of weights.json."""
 
-    # It has a detection; that is more like the target than the others are; and it has had none.
+    # How like the target its detection is, since a stranger is detected too; how much more than the
+    # others are; and how often it has had none.
     detected: float = 0.0
     detection_margin: float = 0.0
     misses: float = 0.0
@@ -48,7 +49,7 @@ def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeature
     if detected := evidence.detected:
         weight = exp((detected.seconds - seconds) / _DETECTOR_FADES)
         values |= {
-            "detected": weight * detected.is_hit,
+            "detected": weight * max(detected.similarity, 0),
             "detection_margin": weight * clip(detected.margin, 0, 0.3),
             "misses": weight * min(detected.misses, 4),
         }

@@ -25,7 +25,7 @@ from ..frame import Size
 from ..recognition.gallery import Comparison
 from .appearance import Baselines, Model
 from .motion import share
-from .types import A_WHILE, CONFIRMED, Hypothesis, TrackState
+from .types import CONFIRMED, Hypothesis, TrackState
 
 
 class Situation(enum.IntEnum):
@@ -71,7 +71,7 @@ class Features(NamedTuple):
     # these count only as far as the peak is the usual one.
     speed: float
     shift: float
-    # From where the target was last seen, and how far out of the picture that was.
+    # From where the target was last seen, and how far out of the picture that place is.
     distance: float
     left_the_picture: float
     # The share of the box that is out of the picture.
@@ -107,8 +107,8 @@ class Candidate(NamedTuple):
     is_ambiguous: bool
 
 
-# Seconds unseen that are no loss yet, and those that make a return even in a known scene.
-_MOMENT, _LONG = 0.11, 3.0
+# Seconds unseen that are no loss yet.
+_MOMENT = 0.11
 # A twin was this share as like the target as the target is; it counts from so many sides away.
 _TWIN, _AWAY = 0.8, 0.7
 # This similarity makes a twin even of one that was noted on a noisier frame than the present.
@@ -165,7 +165,7 @@ def measure(
         speed=speed * min(peak_ratio, 1),
         shift=shift * min(peak_ratio, 1),
         distance=min(log1p(last.distance(pose.centre) / (0.5 + 2 * min(unseen, 1))), 2),
-        left_the_picture=has_left and 1 - last.in_frame.box.share_in(view),
+        left_the_picture=has_left and 1 - last.pose.box.share_in(view),
         outside=1 - in_view,
         shrunk=unseen and max(log(side / pose.side), 0),
         distractor_similarity=_exceeds(compared.distractors[SIMILARITY], now.similarity - 0.05),
@@ -192,8 +192,7 @@ def measure(
 def _situation(hypothesis: Hypothesis, state: TrackState) -> Situation:
     if hypothesis.hits >= CONFIRMED:
         return Situation.FOLLOWED
-    is_long = state.time_unseen > (A_WHILE if state.last_seen.scene_lost else _LONG)
-    return Situation.RETURNING if is_long else Situation.NEARBY
+    return Situation.RETURNING if state.awaits_return else Situation.NEARBY
 
 
 def _has_twin(centre: complex, similarity: float, model: Model, state: TrackState) -> bool:

@@ -9,7 +9,7 @@ from ..frame import Size
 from ..pose import Pose
 from .camera_motion import CameraMotion
 from .motion import Motion
-from .types import A_WHILE, SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
+from .types import SAME_PLACE, Hypothesis, LastSeen, Status, TrackState
 
 # The overlap at which the filter finds from one box what it would from the other.
 _WITHIN_REACH = 0.55
@@ -19,7 +19,8 @@ _PROPOSED = 0.45
 _HOPELESS = 0.05
 # Seconds for which a hidden target is looked for on its course.
 _COASTING = 1.5
-# An unseen hypothesis is also tried at this many times its size, larger and smaller in turn.
+# A returning hypothesis is also tried at this many times its size, larger and smaller in turn. Any
+# other would shrink to the part of a target that first comes out from a cover.
 _SIZE_STEP = 1.2
 
 
@@ -75,7 +76,7 @@ def propose(
         proposals.append((best, in_frame.kept_in(*size)))
         if is_jump or in_scene.overlap(in_frame) < _WITHIN_REACH:
             proposals.append((best, in_scene))
-        elif state.time_unseen > A_WHILE and best.score >= _HOPELESS:
+        elif state.awaits_return and best.score >= _HOPELESS:
             zoom = _SIZE_STEP ** (1 if best.age % 2 else -1)
             proposals.append((best, resized(proposals[0][1], zoom, zoom, size)))
     others = [(each, each.motion.advance(each.pose, dt)) for each in state.hypotheses[1:]]

@@ -23,6 +23,8 @@ LIKELY_LOGIT = 2.0
 CONFIRMED = 2
 # Seconds unseen after which the target may have changed its place and size.
 A_WHILE = 0.3
+# Seconds unseen that make a return, even in a known scene.
+_LONG = 3.0
 # The camera that the rates are for, and the most of its frames from keyframe to keyframe.
 FRAMES_A_SECOND, MOST_FRAMES_APART = 30, 3
 
@@ -83,7 +85,8 @@ class Detected(NamedTuple):
     """What the detector last made of a hypothesis."""
 
     seconds: float
-    is_hit: bool = False
+    # Of its detection's colours to the target's views, or 0 without a detection.
+    similarity: float = 0.0
     # The log-odds of its misses in a row, by this detector's record on this target.
     misses: float = 0.0
     # How much closer its detection's colours are to the target's views than any other's are.
@@ -214,3 +217,8 @@ class TrackState(NamedTuple):
     def time_unseen(self) -> float:
         """Up to the last frame that was decided."""
         return 0.0 if self.status is Status.TRACKING else self.seconds - self.last_seen.seconds
+
+    @property
+    def awaits_return(self) -> bool:
+        """Whether the target may by now be anywhere, at any size."""
+        return self.time_unseen > (A_WHILE if self.last_seen.scene_lost else _LONG)
