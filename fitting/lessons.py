@@ -62,8 +62,6 @@ def lessons_in(
             clip, back = away
             declining = range(back, back + round(_DECLINING * clip.rate))
             yield Lesson(f"{kind}, return", varied(Trial(clip)), declining)
-            if sequence and (resized := clip.zoomed(back, 3 ** random.uniform(-1, 1))):
-                yield Lesson("resized return", Trial(resized), declining)
     for clip in clips(10):
         if coin(0.4) and (trial := from_photo(clip, random)):
             yield Lesson(f"{kind}, photo", varied(trial), range(round(_DECLINING * clip.rate)))

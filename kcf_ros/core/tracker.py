@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import numbers
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -18,7 +19,7 @@ from .pose import Pose
 from .recognition.portrait import Portrait, are_portraits, checked_portraits
 from .tracking.camera_motion import LazyThumbnail
 from .tracking.track import Parts, Track
-from .tracking.types import Observation, Scan, Source, Status
+from .tracking.types import REMEMBERED, Observation, Scan, Source
 from .tracking.untrusted import UntrustedTrack
 
 # Seconds between frames that come with no time.
@@ -42,6 +43,7 @@ class CoreTracker:
         self._size, self._parts_for, self._label = frame_size(frame), parts_for, label
         # The track's own clock, and the caller's time when that was last given.
         self._seconds, self._time = 0.0, None if time is None else _checked_time(time)
+        self._frame_times = deque([0.0], maxlen=REMEMBERED)
         self._config, self._parts = _checked_config(config), parts_for(config)
         if are_portraits(target):
             if not config.trust:
@@ -74,30 +76,6 @@ class CoreTracker:
         """Pictures of the target, the first view first, from which another tracker can find it."""
         return list(self.track.portraits)
 
-    @property
-    def running_config(self) -> TrackerConfig:
-        """The model's own, which new settings replace once the target is visible."""
-        return self.track.config
-
-    @property
-    def status(self) -> Status:
-        return self.track.status
-
-    @property
-    def can_recognise(self) -> bool:
-        """Whether it has a re-identification model, which alone can find a lost target."""
-        return self.track.can_recognise
-
-    @property
-    def detected_class(self) -> str | None:
-        """What the detector has called the target most often."""
-        labels = self.track.detector.labels
-        return max(labels, key=labels.__getitem__, default=None)
-
-    def give_up(self) -> None:
-        self.learn()
-        self.track.give_up()
-
     def update(self, frame: Frame, time: float | None = None) -> Estimate:
         """`time` is the frame's, in seconds. Without it, frames are taken to come at 30 Hz."""
         estimate = self.answer(frame, time)
@@ -121,7 +99,6 @@ class CoreTracker:
             )
         else:
             self.track.learn(frame)
-            self.track.search(frame)
 
     def assess(self, frame: Frame, box: Iterable[float]) -> float:
         """The score that the target would get at or near this box. It changes nothing."""
@@ -161,9 +138,9 @@ class CoreTracker:
         if not (isinstance(frames_ago, numbers.Integral) and frames_ago >= 0):
             raise ValueError(f"frames_ago must be a whole number from 0 on, not {frames_ago!r}")
         self.learn()
-        then = self.track.history.earlier(frames_ago)
-        vouched = Observation(then.best.reported_pose, about=then.best.id, logit=log_odds)
-        self.track.observe(Scan(Source.VOUCH, then.seconds, [vouched], elsewhere), ())
+        then = self._frame_times[max(len(self._frame_times) - 1 - frames_ago, 0)]
+        vouched = Observation(self.track.pose_at(then), logit=log_odds)
+        self.track.observe(Scan(Source.VOUCH, then, [vouched], elsewhere), ())
 
     def take_detections(
         self, frames: Sequence[Frame], time: float, found: list[Observation]
@@ -217,6 +194,7 @@ class CoreTracker:
     def _advance(self, step: float, time: float | None) -> None:
         self.learn()
         self._seconds += step
+        self._frame_times.append(self._seconds)
         self._time = time if time is not None or self._time is None else self._time + step
 
     def _step_to(self, time: float | None) -> float:

@@ -49,7 +49,7 @@ class BufferedTrack:
         self.first_number = held.number
         # Lost for a cause that recognising it would not mend.
         self.is_abandoned = False
-        is_seen = self.tracker.status is Status.TRACKING
+        is_seen = self.tracker.track.status is Status.TRACKING
         self.estimate = Estimate(self.tracker.box, float(is_seen), is_seen)
         # When it was last seen, if ever.
         self.seen_box, self.seen_at = self.tracker.box, held.arrival if is_seen else None
@@ -60,15 +60,16 @@ class BufferedTrack:
 
     @property
     def is_lost(self) -> bool:
-        return self.tracker.status is Status.LOST
+        return self.tracker.track.status is Status.LOST
 
     @property
     def is_running(self) -> bool:
         """Only a re-identification model can end `lost`, so without one there is nothing to do."""
-        return not self.is_lost or (self.tracker.can_recognise and not self.is_abandoned)
+        return not self.is_lost or (self.tracker.track.can_recognise and not self.is_abandoned)
 
     def give_up(self) -> None:
-        self.tracker.give_up()
+        self.tracker.learn()
+        self.tracker.track.give_up()
         self.estimate = Estimate(self.estimate.box, 0.0, False)
 
     def learn(self, oldest_number: int) -> None:
@@ -145,7 +146,7 @@ class BufferedTrack:
     def _restart(self, held: HeldFrame, target: Pose | list[Portrait]) -> None:
         old, frame = self.tracker, held.read()
         # New settings wait for the target to be seen, and so they do here.
-        config = old.config if isinstance(target, Pose) else old.running_config
+        config = old.config if isinstance(target, Pose) else old.track.config
         earlier = old.portraits if isinstance(target, Pose) else ()
         self.tracker = CoreTracker(
             frame, target, config, self._parts_for, held.seconds, self._label, earlier

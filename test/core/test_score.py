@@ -7,24 +7,16 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from fitting.features import PARTS, SIGNS
 from kcf_ros import Box, Tracker, TrackerConfig
 from kcf_ros.core.pose import Pose
 from kcf_ros.core.recognition.gallery import FIRST
-from kcf_ros.core.tracking.confidence import MISTAKES, Confidence, regression_name
+from kcf_ros.core.tracking.confidence import Confidence
 from kcf_ros.core.tracking.decision import Scored, decide
-from kcf_ros.core.tracking.features import Situation
+from kcf_ros.core.tracking.evidence import EvidenceFeatures
+from kcf_ros.core.tracking.features import Features, Situation
 from kcf_ros.core.tracking.motion import Motion
-from kcf_ros.core.tracking.types import (
-    Detected,
-    Evidence,
-    Hypothesis,
-    Status,
-    TrackState,
-    Verdict,
-    Verified,
-    Vouched,
-)
+from kcf_ros.core.tracking.signs import signs_of
+from kcf_ros.core.tracking.types import Detected, Evidence, Hypothesis, Status, TrackState, Vouched
 from kcf_ros.weights import fitted
 from testbed.episodes import Episode
 from testbed.stage import Stage, walk
@@ -37,13 +29,13 @@ MEASURED = Tracker(FRAMES[0], BOXES[0]).track.decision.best
 
 
 def candidate(hypothesis):
-    location = MEASURED.location._replace(pose=hypothesis.pose)
-    similarity = 0.9 if hypothesis.pose == THERE else 0.6
-    return MEASURED._replace(hypothesis=hypothesis, location=location, similarity=similarity)
+    return MEASURED._replace(
+        hypothesis=hypothesis, location=MEASURED.location._replace(pose=hypothesis.pose)
+    )
 
 
 def step(state, least, *pairs):
-    scored = [Scored(candidate(hypothesis), score) for hypothesis, score in pairs]
+    scored = [Scored(candidate(hypothesis), score, score) for hypothesis, score in pairs]
     return decide(state, scored, least, lambda best, _: best.hypothesis.pose)
 
 
@@ -51,7 +43,7 @@ def step(state, least, *pairs):
 def test_a_box_is_reported_and_learned_from_its_second_passing_score_in_a_row(scores, least):
     state = START
     for before, score in itertools.pairwise([1.0, *scores]):
-        state, _, weight, _ = step(state, least, (state.best, score))
+        state, _, weight = step(state, least, (state.best, score))
         assert (state.status is Status.TRACKING) == (min(before, score) >= least)
         assert state.status is Status.TRACKING or not weight
 
@@ -72,41 +64,26 @@ def test_no_score_by_colour_ends_lost(scores):
         assert state.status is Status.LOST
 
 
-def regressions(**changed):
-    """Each rules its mistake out, but for these."""
-    names = [regression_name(situation, mistake) for situation in Situation for mistake in MISTAKES]
-    return {name: changed.get(name.replace(" ", "_"), {"bias": 100}) for name in names}
-
-
 @given(st.floats(-2, 2), st.floats(-2, 2), st.floats(-5, 5))
-def test_the_score_is_a_softmax_over_the_target_and_each_mistake_and_a_caller_adds_to_it(
-    peak, speed, vouched
+def test_the_score_is_a_product_of_logistics_and_a_caller_adds_to_its_log_odds(
+    peak, haste, vouched
 ):
-    weights = regressions(
-        followed_clutter={"peak_change": 1.5, "detected": 0.7, "bias": 0.2},
-        followed_distractor={"speed": -2, "bias": 1},
-        returning_clutter={"peak_change": 0.4, "bias": -1},
+    weights = {
+        "appearance": {"peak_change": 1.5, "detected": 0.7, "bias": 0.2},
+        "identity": {"haste": -2, "bias": 1},
+        "returning": {"peak_change": 0.4, "bias": -1},
+    }
+    evidence = Evidence(detected=Detected(0.0, is_hit=True), vouched=Vouched(0.0, vouched))
+    scored = candidate(START.best._replace(evidence=evidence, continuity=0.0))
+    scored = scored._replace(features=scored.features._replace(peak_change=peak, haste=haste))
+    sums = np.array([1.5 * peak + 0.2, 1 - 2 * haste])
+    unaided, aided = (
+        np.prod(1 / (1 + np.exp(-logits))) for logits in (sums, sums + np.array((0.7, 0)))
     )
-    confidence = Confidence({"robust": weights})
-    evidence = Evidence(detected=Detected(0.0, similarity=1.0), vouched=Vouched(0.0, vouched))
-    scored = candidate(START.best._replace(evidence=evidence))
-    scored = scored._replace(features=scored.features._replace(peak_change=peak, speed=speed))
-    shares = np.exp([vouched, -1.5 * peak - 0.7 - 0.2, 2 * speed - 1])
-    assert confidence(scored, 0.0) == pytest.approx(shares[0] / shares.sum())
+    expected = 1 / (1 + (1 / aided - 1) * np.exp(-vouched))
+    assert Confidence(weights)(scored, 0.0) == pytest.approx((expected, unaided))
     returning = scored._replace(situation=Situation.RETURNING)
-    assert confidence(returning, 0.0) == pytest.approx(1 / (1 + np.exp(1 - 0.4 * peak - vouched)))
-
-
-@given(st.floats(0.05, 0.95))
-def test_a_return_needs_more_than_keeps_a_track(least):
-    def status(situation, score):
-        state = START._replace(status=Status.OCCLUDED, hypotheses=(START.best._replace(hits=1),))
-        scored = Scored(candidate(state.best)._replace(situation=situation), score)
-        return decide(state, [scored], least, lambda best, _: HERE).state.status
-
-    assert status(Situation.NEARBY, least) is Status.TRACKING
-    assert status(Situation.RETURNING, least) is Status.OCCLUDED
-    assert status(Situation.RETURNING, (least + 3) / 4) is Status.TRACKING
+    assert Confidence(weights)(returning, 0.0)[1] == pytest.approx(1 / (1 + np.exp(1 - 0.4 * peak)))
 
 
 @given(st.floats(0, 1), st.floats(0, 1), st.integers(1, 12), st.integers(0, 3))
@@ -136,23 +113,11 @@ def test_answering_and_then_learning_is_one_update():
         split.assess(frame, (10, 10, 40, 40))
 
 
-@pytest.mark.parametrize("seconds, expected", [(0.1, 1 + 0.5 * 6), (2.0, -1)])
-def test_assisted_weights_score_a_box_while_the_networks_look_is_fresh(seconds, expected):
-    weights = {
-        "robust": regressions(returning_clutter={"bias": -1}),
-        "assisted": regressions(returning_clutter={"bias": 1, "network_logit": 0.5}),
-    }
-    looked_at = START.best._replace(evidence=Evidence(verified=Verified(0.0, Verdict(6, 0, 0), 1)))
-    scored = candidate(looked_at)._replace(situation=Situation.RETURNING)
-    assert Confidence(weights)(scored, seconds) == pytest.approx(1 / (1 + np.exp(-expected)))
-
-
 def test_the_stored_weights_are_of_just_the_declared_features_and_keep_their_signs():
-    for part, declared in PARTS.items():
-        for name, features in declared.items():
-            weights = fitted()["confidence"][part][name]
-            assert weights.keys() - {"bias"} == set(features)
-            assert all(weights[each] * SIGNS[each] >= 0 for each in features)
+    for factor, declared in signs_of(Features, EvidenceFeatures).items():
+        weights, signs = fitted()["confidence"][factor], declared | {"bias": 0}
+        assert weights.keys() == signs.keys()
+        assert all(weight * signs[name] >= 0 for name, weight in weights.items())
 
 
 def test_a_caller_can_refute_a_place_for_a_while():

@@ -112,7 +112,7 @@ def test_a_track_that_has_slid_onto_a_known_bystander_is_taken_back():
         tracker.move([frame_with("ab")], PLACES["b"], teach=True)
     # A caller's move is certain, and a slide is not.
     state = tracker.track.state
-    tracker.track.history.amend(state._replace(hypotheses=(state.best._replace(continuity=0.0),)))
+    tracker.track._past.amend(state._replace(hypotheses=(state.best._replace(continuity=0.0),)))
     for _ in range(4):
         detect(replay, "ab", "ab")
     assert who_is_seen(replay) == {"a": "a"}

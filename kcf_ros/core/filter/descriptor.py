@@ -21,7 +21,7 @@ GRID = CELLS + 2
 _GRID_END = GRID * GRID * (HOG_CHANNELS + 3)
 BAND_COLOURS = slice(_GRID_END, _GRID_END + 600)
 NORMS = slice(BAND_COLOURS.stop + GRID * GRID, BAND_COLOURS.stop + GRID * GRID + 3)
-LENGTH = NORMS.start + 8
+LIGHTNESS, LENGTH = NORMS.stop, NORMS.start + 8
 _COLOUR_PLACES = (
     np.arange(_GRID_END).reshape(GRID, GRID, -1)[1:-1, 1:-1, HOG_CHANNELS:].copy(),
     NORMS.start + np.tile((1, 2, 2), (CELLS, CELLS, 1)),

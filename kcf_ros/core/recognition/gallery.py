@@ -11,6 +11,7 @@ from ..filter.descriptor import (
     BAND_COLOURS,
     FIRST,
     LENGTH,
+    LIGHTNESS,
     RECENT,
     SIMILARITY,
     USUAL,
@@ -71,14 +72,21 @@ class Gallery:
             [*map(max, _NOTHING, _NOTHING, *rows[end:])],
         )
 
+    def lightness_change(self, descriptor: np.ndarray) -> float:
+        """The least from any view, as a share of the light that the two have."""
+        now = descriptor.item(LIGHTNESS)
+        known = self._rows[USUAL : self._views_end, LIGHTNESS].tolist()
+        return min([abs(now - then) / (now + then + 0.1) for then in known])
+
     def learn(self, descriptor: np.ndarray, recent: float, usual: float) -> None:
         _native.absorb(self.templates[RECENT], descriptor, recent)
         _native.absorb(self.templates[USUAL], descriptor, usual)
 
     def relight(self, descriptor: np.ndarray, rate: float) -> None:
         """Views stay as they were, but for the light that they are seen in."""
-        colours = self.own[:, BAND_COLOURS]
-        colours += rate * (descriptor[BAND_COLOURS] - colours)
+        own = self.own
+        for part in BAND_COLOURS, LIGHTNESS:
+            own[:, part] += rate * (descriptor[part] - own[:, part])
 
     def add_view(self, descriptor: np.ndarray, portrait: Portrait) -> None:
         end, rows = self._views_end, self._rows

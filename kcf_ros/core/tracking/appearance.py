@@ -22,16 +22,14 @@ from .types import FRAMES_A_SECOND, MOST_FRAMES_APART, TrackState
 
 # The share of the model that each frame replaces after the largest change of the picture.
 _RELEARNED = 0.3
-# A model that has learned so many frames takes confident ones in updates so many seconds apart.
-_SETTLED, _CONFIDENT, _UPDATE_EVERY = 8, 0.95, 0.15
+# A model that has learned so many frames takes confident ones in lessons, so many seconds apart.
+_SETTLED, _CONFIDENT, _LESSON_EVERY = 8, 0.95, 0.15
 _VIEW_EVERY = 0.7
 # The share of its similarity to itself that a picture has to the target at another moment.
 _ANOTHER_MOMENT = 0.7
 # What is this much more like the first view than the reported box is, may be the target itself.
 _OVER_REPORTED = 0.15
 _LIKELY_PEAK = 0.4
-# How a box that the network has led far off is learned, in multiples of `update_rate`.
-_LED = Rates(filter=15, colours=6, recent=15, usual=3, baselines=0)
 
 
 class Baselines(NamedTuple):
@@ -46,9 +44,10 @@ class Baselines(NamedTuple):
     edge_strength: float
     # These depend on the light.
     colour_contrast: float
-    first_colours: float
+    first_chroma: float
+    first_bands: float
     usual_colours: float
-    view_colours: float
+    view_bands: float
 
 
 class Model:
@@ -59,12 +58,12 @@ class Model:
         self.gallery = Gallery(descriptor[0], Portrait.take(frame, pose))
         # None until the first view has been measured.
         self.usual: Baselines | None = None
-        # The sum of the learned frames' weights, and of those that wait for the next update.
+        # The sum of the learned frames' weights, and of those that wait for the next lesson.
         self.learned = self._unlearned = 0.0
         self._learned_at = -math.inf
         # How far the light and the grain have moved since they were learned, and those from 0 to 1.
         self._light, self._grain = np.zeros(5), 0j
-        self.illumination_change = self.degradation = 0.0
+        self.relit = self.degraded = 0.0
         # A view waits here, with its time, until the track has stayed sure for a while after it.
         self._next_view: tuple[float, np.ndarray, Portrait] | None = None
         # The latest reported box's similarity to the first template.
@@ -79,11 +78,11 @@ class Model:
     @property
     def change(self) -> float:
         """From 0 to 1: how far the picture is from the one that was learned."""
-        return max(self.illumination_change, self.degradation)
+        return max(self.relit, self.degraded)
 
     @property
     def is_settled(self) -> bool:
-        return self.learned > _SETTLED and not (self.illumination_change or self.degradation)
+        return self.learned > _SETTLED and not (self.relit or self.degraded)
 
     def recall(self, portraits: Sequence[Portrait]) -> None:
         for picture, box in portraits:
@@ -96,11 +95,11 @@ class Model:
             later = Baselines._make(_ANOTHER_MOMENT * value for value in own)
             self.usual, self.learned = later._replace(edge_strength=own.edge_strength), math.inf
 
-    def follow(self, camera: CameraMotion, is_scene_lost: bool) -> None:
+    def follow(self, camera: CameraMotion, is_astray: bool) -> None:
         """What changes in other scenery says nothing of how the target looks now."""
         gallery, carry = self.gallery, camera.carry
         gallery.distractors = [Distractor(carry(at), alike) for at, alike in gallery.distractors]
-        if is_scene_lost:
+        if is_astray:
             self._note_change(np.zeros(5), 0j)
         elif camera.light is not None or camera.grain:
             light = self._light if camera.light is None else self._light + camera.light
@@ -124,11 +123,11 @@ class Model:
         if (
             self.is_settled
             and best.score > _CONFIDENT
-            and seconds - self._learned_at < _UPDATE_EVERY
+            and seconds - self._learned_at < _LESSON_EVERY
         ):
             return
         shares = rates(self.config.update_rate, self._unlearned, self.learned)
-        rate = max(shares.baselines, _RELEARNED * self.degradation / 2) if shares.baselines else 0
+        rate = max(shares.baselines, _RELEARNED * self.degraded / 2) if shares.baselines else 0
         self._learn(location, best.pose, frame_size(frame), shares)
         if self.usual and not state.is_sure:
             # What may be somebody else must not become what is usual against the views.
@@ -143,14 +142,9 @@ class Model:
         if shares.usual:
             self._take_view(frame, state)
 
-    def teach(self, frame: Frame, pose: Pose, weight: float = TAUGHT) -> None:
-        taught = rates(self.config.update_rate, weight)
+    def teach(self, frame: Frame, pose: Pose) -> None:
+        taught = rates(self.config.update_rate, TAUGHT)
         self._learn(self.locator.locate(frame, pose), pose, frame_size(frame), taught)
-
-    def lead(self, frame: Frame, pose: Pose, weight: float) -> None:
-        """The filter learns where the network has put it, or it would go back."""
-        shares = Rates._make(min(weight * self.config.update_rate * each, 1) for each in _LED)
-        self._learn(self.locator.locate(frame, pose), pose, frame_size(frame), shares)
 
     def settled(self, frame: Frame, pose: Pose) -> tuple[Pose, np.ndarray]:
         """Where the filter comes to rest from a rough pose, and the descriptor there."""
@@ -168,7 +162,7 @@ class Model:
     def _learn(self, location: Location, pose: Pose, size: Size, shares: Rates) -> np.ndarray:
         """A picture that has changed is learned the faster. Returns the pose's descriptor."""
         speed = _RELEARNED if shares.filter else 0.0
-        degraded, changed = speed * self.degradation, speed * self.change
+        degraded, changed = speed * self.degraded, speed * self.change
         self.locator.learn(
             location, pose, max(shares.filter, degraded / 2), max(shares.colours, changed)
         )
@@ -189,6 +183,6 @@ class Model:
             self._next_view = state.seconds, self.gallery.templates[RECENT].copy(), portrait
 
     def _note_change(self, light: np.ndarray, grain: complex) -> None:
-        self._light, self.illumination_change = light, clip(3 * math.hypot(*light) - 0.1, 0.0, 1.0)
-        self._grain, self.degradation = grain, clip(2 * abs(grain) - 0.3, 0.0, 1.0)
-        self.locator.colour_say = 1 - self.illumination_change
+        self._light, self.relit = light, clip(3 * math.hypot(*light) - 0.1, 0.0, 1.0)
+        self._grain, self.degraded = grain, clip(2 * abs(grain) - 0.3, 0.0, 1.0)
+        self.locator.colour_say = 1 - self.relit

@@ -8,7 +8,6 @@ from ..recognition.embeddings import Recognition
 from ..recognition.gallery import Gallery
 from .detector import DetectorRecord
 from .types import (
-    LIKELY_LOGIT,
     SAME_PLACE,
     Detected,
     Evidence,
@@ -25,36 +24,29 @@ from .types import (
 _NOISE = 0.75
 # The share of the way that a reported box goes to an observed one, and the longest way.
 _CORRECTION_RATE, _LARGEST_CORRECTION = 0.55, 0.5
-# The shares of the way that the filter's own box goes to the network's place and size. They fall to
-# nothing between these overlaps, so that the network's noise does not shake a box that is right.
-_PLACE_LEAD, _SIZE_LEAD = 0.8, 0.6
-_DISAGREED, _AGREED = 0.77, 0.92
 # The overlaps with somebody else between which a crossing takes all continuity.
 _TOUCHING, _CROSSING = 0.1, 0.4
 # From this overlap on, two detections are of one object, such as a car that is also a truck.
 _SAME_OBJECT = 0.8
 # What a miss leaves of the earlier ones.
 _MISSES_KEPT = 0.7
-_RECOGNITION_RATE = 0.5
+_TREND_RATE, _RECOGNITION_RATE = 0.3, 0.5
 
 
 def match(
     hypotheses: tuple[Hypothesis, ...], observations: list[Observation]
 ) -> dict[int, Observation]:
-    """By a hypothesis's id, the observation that is about it, or else that it overlaps most."""
+    """By a hypothesis's id, the observation that it overlaps most, if enough."""
     matches, free = {}, [each for each in observations if not each.taken]
     for hypothesis in hypotheses:
         pose = hypothesis.reported_pose
-        overlaps = [
-            pose.overlap(each.pose) if each.about is None else each.about == hypothesis.id
-            for each in free
-        ]
+        overlaps = [pose.overlap(each.pose) for each in free]
         if overlaps and (most := max(overlaps)) > SAME_PLACE:
             matches[hypothesis.id] = free[overlaps.index(most)]
     return matches
 
 
-class ScanEvidence:
+class Testimony:
     """One scan's. In each method, `then` is the hypothesis's reported pose on the scan's frame."""
 
     def __init__(self, scan: Scan, gallery: Gallery, detector: DetectorRecord) -> None:
@@ -93,8 +85,8 @@ class ScanEvidence:
         ]
         detected = Detected(
             seconds=self._scan.seconds,
-            similarity=found.similarity,
-            margin=found.similarity - max([each.similarity for each in others], default=0.0),
+            is_hit=True,
+            lead=found.similarity - max([each.similarity for each in others], default=0.0),
             other_class=self._detector.is_other_class(found.label),
         )
         crowding = max([found.pose.overlap(each.pose) for each in others], default=0.0)
@@ -107,16 +99,11 @@ class ScanEvidence:
         return _corrected(hypothesis, then, found.pose) if is_off else hypothesis
 
     def _verified(self, hypothesis: Hypothesis, then: Pose, found: Observation) -> Hypothesis:
-        assert found.verdict
-        pose, overlap = hypothesis.pose, then.overlap(found.pose)
-        verified = Verified(self._scan.seconds, found.verdict, overlap)
-        if found.verdict.logit > LIKELY_LOGIT:
-            lead = clip((_AGREED - overlap) / (_AGREED - _DISAGREED), 0, 1)
-            shift, stretch = Offset.between(then, found.pose)
-            pose = Offset(lead * _PLACE_LEAD * shift, lead * _SIZE_LEAD * stretch).apply(pose)
-        return hypothesis._replace(
-            pose=pose, evidence=hypothesis.evidence._replace(verified=verified)
-        )
+        before = hypothesis.evidence.verified
+        trend = before.trend + _TREND_RATE * (found.logit - before.trend) if before else found.logit
+        verified = Verified(self._scan.seconds, found.logit, trend)
+        hypothesis = hypothesis._replace(evidence=hypothesis.evidence._replace(verified=verified))
+        return _corrected(hypothesis, then, found.pose)
 
     def _recognised(self, before: Recognised | None, found: Observation) -> Recognised:
         assert found.embedding is not None
@@ -130,7 +117,10 @@ class ScanEvidence:
 
 def _corrected(hypothesis: Hypothesis, then: Pose, goal: Pose) -> Hypothesis:
     """Only the reported box moves. The filter would return to its own."""
+    if then == goal:
+        return hypothesis
     correction = (hypothesis.correction or Offset()).plus(
         Offset.between(then, goal), _CORRECTION_RATE
     )
-    return hypothesis._replace(correction=correction.within(_LARGEST_CORRECTION))
+    limited = (part / max(abs(part) / _LARGEST_CORRECTION, 1) for part in correction)
+    return hypothesis._replace(correction=Offset(*limited))

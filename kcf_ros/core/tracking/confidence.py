@@ -3,73 +3,60 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from math import exp
+from math import exp, tanh
 from operator import mul
-from typing import NamedTuple
 
-from .evidence import (
-    EvidenceFeatures,
-    evidence_features,
-    given_logit,
-    is_recognised,
-    is_refuted,
-    is_verified,
-)
+from .evidence import EvidenceFeatures, evidence_features, given_logit, is_recognised, is_refuted
 from .features import Candidate, Features, Situation
-from .types import NO_EVIDENCE
+from .types import CONFIRMED, NO_EVIDENCE
 
-# By part, by regression, and by feature or `bias`. A feature that is left out has no weight. The
-# part `assisted` scores a box that the network has just looked at, `robust` any other, and `reid`
-# is added to either.
-Weights = Mapping[str, Mapping[str, Mapping[str, float]]]
-# The ways in which a box can be wrong: it is on a cover or the background, or on a look-alike. In
-# each situation, one logistic regression tells the target from each.
-MISTAKES = "clutter", "distractor"
-_LARGEST_EXPONENT = 50
-
-
-def regression_name(situation: Situation, mistake: str) -> str:
-    return f"{situation.name.lower()} {mistake}"
-
-
-class _Regression(NamedTuple):
-    bias: float
-    # Of `Features`, and then of `EvidenceFeatures`.
-    weights: list[float]
-
-    def odds_against(self, features: tuple[float, ...]) -> float:
-        return exp(min(-sum(map(mul, self.weights, features), self.bias), _LARGEST_EXPONENT))
+# By regression, and then by feature or `bias`. A feature that is left out has no weight.
+Weights = Mapping[str, Mapping[str, float]]
+# The regressions whose product is the score. A box at hand must look like the target, and
+# be that one rather than another like it. Neither can make up for the other.
+FACTORS = {
+    Situation.AT_HAND: ("appearance", "identity"),
+    Situation.RETURNING: ("returning",),
+}
 
 
 class Confidence:
     def __init__(self, weights: Weights) -> None:
-        self._robust = _regressions(weights, "robust")
-        self._assisted = _regressions(weights, "assisted" if "assisted" in weights else "robust")
+        self._factors = {
+            situation: [
+                (
+                    weights[factor]["bias"],
+                    [weights[factor].get(name, 0.0) for name in Features._fields],
+                    [weights[factor].get(name, 0.0) for name in EvidenceFeatures._fields],
+                )
+                for factor in factors
+            ]
+            for situation, factors in FACTORS.items()
+        }
 
-    def __call__(self, candidate: Candidate, seconds: float) -> float:
-        """The probability that it is on the target. The odds of all mistakes add up."""
-        hypothesis, situation = candidate.hypothesis, candidate.situation
-        features: tuple[float, ...] = candidate.features
-        if hypothesis.evidence is not NO_EVIDENCE:
-            features += evidence_features(hypothesis, seconds)
-        regressions = self._assisted if is_verified(hypothesis, seconds) else self._robust
-        against = sum([each.odds_against(features) for each in regressions[situation]])
-        # Where nothing tells the target from a known other, that one is as likely.
-        is_doubted = situation is not Situation.FOLLOWED and is_refuted(hypothesis)
-        if (candidate.is_ambiguous or is_doubted) and not is_recognised(hypothesis):
-            against += 1
-        return 1 / (1 + against * exp(-given_logit(hypothesis, seconds)))
+    def __call__(self, candidate: Candidate, seconds: float) -> tuple[float, float]:
+        """That it is on the target: by all that is known, and by the frame alone."""
+        hypothesis, features = candidate.hypothesis, candidate.features
+        factors = self._factors[candidate.situation]
+        logits = [sum(map(mul, weights, features), bias) for bias, weights, _ in factors]
+        # Nothing in the frame tells the target from a known twin: the odds are even at best.
+        most = 0.5 if candidate.is_ambiguous else 1.0
+        unaided = _product(logits, most)
+        if hypothesis.evidence is NO_EVIDENCE:
+            return unaided, unaided
+        evidence = evidence_features(hypothesis, seconds)
+        pairs = zip(logits, factors, strict=True)
+        logits = [sum(map(mul, weights, evidence), logit) for logit, (_, _, weights) in pairs]
+        if is_recognised(hypothesis):
+            most = 1.0
+        elif hypothesis.hits < CONFIRMED and is_refuted(hypothesis):
+            most = 0.5
+        score = _product(logits, most)
+        raised = score * exp(given_logit(hypothesis, seconds))
+        return raised / (raised + 1 - score + 1e-12), unaided
 
 
-def _regressions(weights: Weights, part: str) -> list[list[_Regression]]:
-    """By situation."""
-
-    def regression(name: str) -> _Regression:
-        terms = {**weights[part][name], **weights.get("reid", {}).get(name, {})}
-        names = *Features._fields, *EvidenceFeatures._fields
-        return _Regression(terms["bias"], [terms.get(each, 0.0) for each in names])
-
-    return [
-        [regression(regression_name(situation, mistake)) for mistake in MISTAKES]
-        for situation in Situation
-    ]
+def _product(logits: list[float], most: float) -> float:
+    for logit in logits:
+        most *= 0.5 + 0.5 * tanh(logit / 2)
+    return most

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ..box import clip
+from ..filter.learning import TAUGHT
 from ..pose import Pose
 from .evidence import is_recognised
-from .features import Candidate, Situation
+from .features import Candidate
 from .motion import Motion
 from .types import CONFIRMED, SAME_PLACE, SURE, Hypothesis, LastSeen, Status, TrackState
 
-# The best of many places is luckier than the followed one, so it must lead it: by these odds, or
-# by this similarity to the views.
-_LEAD, _SIMILARITY_LEAD = 3, 0.1
-# A wrong return lasts, so it needs so many times the odds that keep a track.
-_ACQUIRE_ODDS = 2.5
+# The best of many places is luckier than the followed one, so it must lead by these odds.
+_LEAD = 1.3
+# Between two that pass, no score counts as more than the first; similarity has this weight.
+_AMPLE, _SAY_OF_VIEWS = 0.95, 20.0
 # A runner-up needs this score, and has so many frames to take a seen target's place.
 _PROMISING, _PATIENCE = 0.2, 8
 # A reported frame is learned with this power of its score as its weight.
-_CAUTION = 4.0
+_CAUTION = 8.0
 # While its score stays above this, an unseen hypothesis is taken to be on the target's course.
 _UNBROKEN = 0.3
 # Scores between which continuity is lost; and the seconds in which it returns to a box that is as
@@ -32,13 +33,13 @@ _SOON, _LATE = 1.0, 10.0
 _UNFAMILIAR, _MISSED = 0.15, 0.7
 # What the runner-up's similarity loses in a second.
 _FORGETTING = 0.15
-# A filter with such a peak on a thing so unlike the views has learned that thing.
-_LEARNED_PEAK, _NOTHING_ALIKE = 0.7, 0.15
 
 
 class Scored(NamedTuple):
     candidate: Candidate
     score: float
+    # By the frame alone.
+    unaided: float
 
 
 class Decision(NamedTuple):
@@ -46,8 +47,6 @@ class Decision(NamedTuple):
     best: Candidate
     # With which the frame is learned.
     weight: float
-    # Whether the filter has learned something else, and must be taught the first view again.
-    is_mislearned: bool = False
 
 
 def decide(
@@ -62,16 +61,17 @@ def decide(
     def hits(each: Scored) -> int:
         hypothesis = each.candidate.hypothesis
         may_return = state.status is not Status.LOST or is_recognised(hypothesis)
-        is_return = each.candidate.situation is Situation.RETURNING
-        least = acquire_threshold(min_score) if is_return else min_score
-        return hypothesis.hits + 1 if each.score >= least and may_return else 0
+        return hypothesis.hits + 1 if each.score >= min_score and may_return else 0
 
     def rank(each: Scored) -> tuple[bool, float]:
         is_followed = each.candidate.hypothesis.id == followed
-        if hits(each) >= CONFIRMED:
-            # The followed box has been learned, right or wrong, but the views have not.
-            return True, each.candidate.similarity + _SIMILARITY_LEAD * is_followed
-        return False, each.score / (1.0001 - each.score) * _LEAD**is_followed
+        lead = math.log(_LEAD) * is_followed
+        if hits(each) < CONFIRMED:
+            return False, _logit(each.score) + lead
+        # The followed box has been learned, right or wrong, and scores the better for it. So among
+        # those that pass, the views have the most say.
+        by_views = _SAY_OF_VIEWS * each.candidate.similarity
+        return True, _logit(min(each.score, _AMPLE)) + lead + by_views
 
     first, *others = sorted(scored, key=rank, reverse=True) if scored[1:] else scored
     seen, score = hits(first) >= CONFIRMED, first.score
@@ -85,29 +85,25 @@ def decide(
     status = (
         Status.TRACKING if seen else Status.LOST if state.status is Status.LOST else Status.OCCLUDED
     )
-    is_sure = seen and best.continuity >= SURE
+    last_seen = last_sure = _last_seen(state, best)
+    likest_other = 0.0
+    if not (seen and best.continuity >= SURE):
+        last_sure = state.last_sure._replace(motion=state.last_sure.motion.coasting(state.dt))
+        likest_other = _likest_other(state, best, others)
     after = state._replace(
         status=status,
         hypotheses=hypotheses,
-        last_seen=_last_seen(state, best),
-        runner_up=0.0 if is_sure else _runner_up_similarity(state, best, others),
+        last_seen=last_seen,
+        last_sure=last_sure,
+        runner_up=likest_other,
     )
-    if seen:
-        return Decision(after, first.candidate, learning_weight(score))
-    return Decision(after, first.candidate, 0.0, any(map(_is_mislearned, scored)))
+    # A view that had to be pointed out from outside is new, and is learned the faster.
+    weight = score**_CAUTION * (1 + TAUGHT * max(score - first.unaided, 0)) if seen else 0.0
+    return Decision(after, first.candidate, weight)
 
 
-def learning_weight(score: float) -> float:
-    return score**_CAUTION
-
-
-def acquire_threshold(min_score: float) -> float:
-    return min_score * _ACQUIRE_ODDS / (min_score * _ACQUIRE_ODDS + 1 - min_score)
-
-
-def _is_mislearned(scored: Scored) -> bool:
-    candidate = scored.candidate
-    return candidate.baselines.peak > _LEARNED_PEAK and candidate.similarity < _NOTHING_ALIKE
+def _logit(score: float) -> float:
+    return math.log((score + 1e-9) / (1.0001 - score))
 
 
 def _is_promising(other: Scored, best: Hypothesis) -> bool:
@@ -126,7 +122,7 @@ def _last_seen(state: TrackState, best: Hypothesis) -> LastSeen:
     return state.last_seen._replace(motion=course)
 
 
-def _runner_up_similarity(state: TrackState, best: Hypothesis, others: list[Scored]) -> float:
+def _likest_other(state: TrackState, best: Hypothesis, others: list[Scored]) -> float:
     # The earlier one may be the very thing that is now the best.
     earlier = state.runner_up - _FORGETTING * state.dt if best.id == state.best.id else 0.0
     apart = (
@@ -136,13 +132,13 @@ def _runner_up_similarity(state: TrackState, best: Hypothesis, others: list[Scor
 
 
 def _updated(scored: Scored, pose: Pose, hits: int, state: TrackState) -> Hypothesis:
-    (candidate, score), dt = scored, state.dt
+    (candidate, score, _), dt = scored, state.dt
     was = candidate.hypothesis
     motion = Motion(pose.centre)
     if was.age and score > _UNBROKEN:
         motion = was.motion.updated(pose, was.pose, state.camera, dt, was.age)
     familiar, detected = clip(1 - candidate.shortfall / _UNFAMILIAR, 0, 1), was.evidence.detected
-    if detected and (detected.misses > _MISSED or detected.margin < 0):
+    if detected and (detected.misses > _MISSED or detected.lead < 0):
         familiar = 0
     regained = dt * (1 / _LATE + familiar / _SOON) if hits >= CONFIRMED else 0
     return Hypothesis(

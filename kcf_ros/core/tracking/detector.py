@@ -72,7 +72,7 @@ class DetectorRecord:
             )
         ]
         # In sides: how far the target may have got.
-        reach = math.inf if last.scene_lost else 1 + 3 * then.time_unseen
+        reach = math.inf if last.astray else 1 + 3 * then.time_unseen
         return sorted(
             framed,
             key=lambda each: (

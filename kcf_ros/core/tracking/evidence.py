@@ -1,83 +1,87 @@
 """What the other sources have said of a hypothesis, as features. Each is 0 where one is silent.
 
 To add a kind of evidence: keep it in a field of `Evidence`, from `association.py`; turn it into
-features here; name them in `fitting/features.py`; and run `make fit`.
+features here; and run `make fit`.
 """
 
 from __future__ import annotations
 
 from math import exp
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from ..box import clip
+from .signs import ON_RETURN, Against, Either, For, Looks
 from .types import Hypothesis, Vouched
 
-# Seconds after which a source's word counts for a third, and for which the verifier's holds.
-_DETECTOR_FADES, _EMBEDDER_FADES, _CALLER_FADES, _VERIFIER_HOLDS = 0.8, 1.5, 1.65, 0.6
+# Seconds after which a source's word counts for a third.
+_DETECTOR_FADES, _VERIFIER_FADES, _EMBEDDER_FADES, _CALLER_FADES = 0.8, 0.6, 1.5, 1.65
 # The log-odds of a class that the target has seldom had. Annotated video has one class only.
 _OTHER_CLASS = -1.5
+# The verifier's logit that says nothing either way.
+_NEUTRAL = 4.5
 # The similarity and the margin from which an embedder is taken to know the target.
 _KNOWN_SIMILARITY, _KNOWN_MARGIN = 0.45, 0.15
 
 
 class EvidenceFeatures(NamedTuple):
-    """The names are the keys of weights.json."""
+    """The names are the keys of weights.json. What the detector and the verifier hold against a
+    hypothesis counts only as far as it was in doubt already, so they cannot break a sure track.
+    """
 
-    # How like the target its detection is, since a stranger is detected too; how much more than the
-    # others are; and how often it has had none.
-    detected: float = 0.0
-    detection_margin: float = 0.0
-    misses: float = 0.0
+    # It has a detection; that is more like the target than the others are, which says nothing of
+    # identity, since some stranger leads while the target is hidden; and it has had none.
+    detected: For = 0.0
+    detection_lead: Annotated[Looks, ON_RETURN] = 0.0
+    misses: Annotated[Against, ON_RETURN] = 0.0
 
-    # See `Verdict`; and the overlap of the network's box with the filter's.
-    network_logit: float = 0.0
-    network_change: float = 0.0
-    network_similarity: float = 0.0
-    network_overlap: float = 0.0
+    # The latest logit above and below the neutral one, and its running mean above that.
+    verifier_for: Annotated[For, ON_RETURN] = 0.0
+    verifier_against: Annotated[Against, ON_RETURN] = 0.0
+    verifier_trend: For = 0.0
 
     # All in step with the embedder's reliability: see `Recognition`.
-    embedded: float = 0.0
-    embedding_similarity: float = 0.0
-    embedding_margin: float = 0.0
-    embedding_shortfall: float = 0.0
-    unembedded: float = 0.0
+    embedded: Annotated[Either, ON_RETURN] = 0.0
+    embedded_in_doubt: Either = 0.0
+    embedding_similarity: Annotated[For, ON_RETURN] = 0.0
+    embedding_high: Annotated[For, ON_RETURN] = 0.0
+    embedding_low: Annotated[Against, ON_RETURN] = 0.0
+    embedding_margin: Annotated[For, ON_RETURN] = 0.0
+    embedding_shortfall: Annotated[Against, ON_RETURN] = 0.0
+    unembedded: Annotated[Against, ON_RETURN] = 0.0
 
 
 def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeatures:
-    evidence = hypothesis.evidence
+    evidence, doubt = hypothesis.evidence, 1 - hypothesis.continuity
     values: dict[str, float] = {}
     if detected := evidence.detected:
-        weight = exp((detected.seconds - seconds) / _DETECTOR_FADES)
+        weight = doubt * exp((detected.seconds - seconds) / _DETECTOR_FADES)
         values |= {
-            "detected": weight * max(detected.similarity, 0),
-            "detection_margin": weight * clip(detected.margin, 0, 0.3),
+            "detected": weight * detected.is_hit,
+            "detection_lead": weight * clip(detected.lead, 0, 0.3),
             "misses": weight * min(detected.misses, 4),
         }
     if verified := evidence.verified:
+        weight = exp((verified.seconds - seconds) / _VERIFIER_FADES)
         values |= {
-            "network_logit": clip(verified.verdict.logit, -2, 12),
-            "network_change": clip(verified.verdict.change, -8, 0),
-            "network_similarity": verified.verdict.similarity,
-            "network_overlap": verified.overlap,
+            "verifier_for": weight * clip(verified.logit - _NEUTRAL, 0, 7),
+            "verifier_against": weight * doubt * clip(_NEUTRAL - verified.logit, 0, 7),
+            "verifier_trend": weight * clip(verified.trend - _NEUTRAL, 0, 7) * hypothesis.lowest,
         }
     if recognised := evidence.recognised:
         recognition = recognised.recognition
         weight = recognition.reliability * exp((recognised.seconds - seconds) / _EMBEDDER_FADES)
         values |= {
             "embedded": weight,
-            "embedding_similarity": weight * clip(recognition.similarity, 0, 0.65),
+            "embedded_in_doubt": weight * doubt,
+            "embedding_similarity": weight * doubt * recognition.similarity,
+            "embedding_high": weight * clip(recognition.similarity - 0.35, 0, 0.3),
+            "embedding_low": weight * clip(0.3 - recognition.similarity, 0, 1),
             "embedding_margin": weight * clip(recognition.margin, -0.4, 0.5),
             "embedding_shortfall": weight * max(recognition.shortfall, 0),
         }
-    else:
-        values["unembedded"] = evidence.awaits_embedder
+    elif evidence.awaits_embedder:
+        values["unembedded"] = evidence.awaits_embedder * doubt
     return EvidenceFeatures(**values)
-
-
-def is_verified(hypothesis: Hypothesis, seconds: float) -> bool:
-    """Whether the network has looked at it lately."""
-    verified = hypothesis.evidence.verified
-    return verified is not None and seconds - verified.seconds < _VERIFIER_HOLDS
 
 
 def given_logit(hypothesis: Hypothesis, seconds: float) -> float:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from ..frame import Frame
 from ..pose import Pose
 from .appearance import Model
-from .association import ScanEvidence, match
+from .association import Testimony, match
 from .detector import DetectorRecord
-from .history import History, carried_through
 from .motion import Motion
+from .past import Past, carried_through
 from .types import (
     CONFIRMED,
     SAME_PLACE,
@@ -35,22 +35,22 @@ _RECOGNISABLE = 0.3
 
 
 class Outcome(NamedTuple):
-    # The observation that is the reported target, if one is; and the most similar that are not.
+    # The observation that is the reported target, if one is; and the likest that are not.
     target: Observation | None = None
     others: Sequence[Observation] = ()
 
 
 class Observer:
     def __init__(
-        self, history: History, model: Model, detector: DetectorRecord, ids: Iterator[int]
+        self, past: Past, model: Model, detector: DetectorRecord, ids: Iterator[int]
     ) -> None:
-        self._history, self._model, self._detector, self._ids = history, model, detector, ids
+        self._past, self._model, self._detector, self._ids = past, model, detector, ids
 
     def take(self, scan: Scan, frames: Sequence[Frame]) -> Outcome:
         """`frames` run from the scan's to the latest. Without them, a box moves with the scene."""
-        if not (states := self._history.since(scan.seconds)):
+        if not (states := self._past.since(scan.seconds)):
             return Outcome()
-        then, gallery = states[0], self._model.gallery
+        then, gallery = self._past.at(scan.seconds, states[0]), self._model.gallery
         if scan.source is Source.MOVE:
             self._move(scan.observations[0], frames)
             return Outcome()
@@ -58,12 +58,12 @@ class Observer:
             framed = self._detector.framed(scan.observations, frames[0], then, gallery)
             scan = scan._replace(observations=framed)
 
-        matches, evidence = (
+        matches, testimony = (
             match(then.hypotheses, scan.observations),
-            ScanEvidence(scan, gallery, self._detector),
+            Testimony(scan, gallery, self._detector),
         )
-        state = _with_evidence(self._history.state, then, evidence, matches, scan.source)
-        self._history.amend(state)
+        state = _with_evidence(states[-1], then, testimony, matches, scan.source)
+        self._past.amend(state)
         is_unbroken = then.status is Status.TRACKING and then.best.id == state.best.id
         target = matches.get(then.best.id) if is_unbroken else None
         if scan.source is Source.DETECTOR and is_unbroken and then.best.continuity > 0.5:
@@ -77,7 +77,7 @@ class Observer:
         elif not (target and scan.source is Source.DETECTOR):
             # While the reported box has a detection of its own, the others are other people.
             others = [each for each in others if not each.taken]
-            self._spawn(others, evidence, frames, states)
+            self._spawn(others, testimony, frames, states)
         return Outcome(target, others)
 
     def _remember(
@@ -101,7 +101,7 @@ class Observer:
     def _spawn(
         self,
         others: list[Observation],
-        evidence: ScanEvidence,
+        testimony: Testimony,
         frames: Sequence[Frame],
         states: list[TrackState],
     ) -> None:
@@ -111,17 +111,18 @@ class Observer:
                 other.embedding is None
                 or embeddings.recognise(other.embedding).similarity > _RECOGNISABLE
             ):
-                new.append(evidence.on(self.hypothesis_at(other.pose), other.pose, other))
+                new.append(testimony.on(self.hypothesis_at(other.pose), other.pose, other))
         if not (new := new[:_MOST_NEW]):
             return
-        if frames_ago := len(states) - 1:
-            self._history.add(new, frames_ago)
-        state = self._history.state
+        if ago := len(states) - 1:
+            # So that a later scan of the same frame finds them.
+            self._past.amend(states[0]._replace(hypotheses=(*states[0].hypotheses, *new)), ago)
+        state = self._past.latest
         new = [each._replace(pose=self._carried(each.pose, frames, states)) for each in new]
-        self._history.amend(state._replace(hypotheses=(*state.hypotheses, *new)[:_MOST_HYPOTHESES]))
+        self._past.amend(state._replace(hypotheses=(*state.hypotheses, *new)[:_MOST_HYPOTHESES]))
 
     def hypothesis_at(self, pose: Pose) -> Hypothesis:
-        elsewhere = self._history.state.elsewhere
+        elsewhere = self._past.latest.elsewhere
         return Hypothesis(next(self._ids), pose, Motion(pose.centre), evidence=elsewhere)
 
     def _carried(self, pose: Pose, frames: Sequence[Frame], states: list[TrackState]) -> Pose:
@@ -131,7 +132,7 @@ class Observer:
 
     def _move(self, moved: Observation, frames: Sequence[Frame]) -> None:
         """The caller's word is taken as certain."""
-        state = self._history.state
+        state = self._past.latest
         best, pose = state.best, state.best.pose.fitted_to(moved.pose)
         if moved.teach:
             self._model.teach(frames[0], pose)
@@ -143,22 +144,24 @@ class Observer:
             best._replace(pose=pose, motion=motion, correction=None),
             LastSeen(state.seconds, pose, pose, motion),
         )
-        self._history.amend(
-            state._replace(status=Status.TRACKING, hypotheses=(best,), last_seen=last)
+        self._past.amend(
+            state._replace(
+                status=Status.TRACKING, hypotheses=(best,), last_seen=last, last_sure=last
+            )
         )
 
 
 def _with_evidence(
     state: TrackState,
     then: TrackState,
-    evidence: ScanEvidence,
+    testimony: Testimony,
     matches: dict[int, Observation],
     source: Source,
 ) -> TrackState:
     poses = {each.id: each.reported_pose for each in then.hypotheses}
     # One that is younger than the frame has missed nothing, but the caller's word is on all.
     hypotheses = tuple(
-        evidence.on(each, poses.get(each.id, each.pose), matches.get(each.id))
+        testimony.on(each, poses.get(each.id, each.pose), matches.get(each.id))
         if each.id in poses or source is Source.VOUCH
         else each
         for each in state.hypotheses
@@ -166,7 +169,7 @@ def _with_evidence(
     elsewhere = state.elsewhere
     if source is Source.DETECTOR:
         elsewhere = elsewhere._replace(detected=None)
-    elsewhere = evidence.on_any_place(elsewhere)
+    elsewhere = testimony.on_any_place(elsewhere)
     return state._replace(hypotheses=hypotheses, elsewhere=elsewhere)
 
 

@@ -19,9 +19,6 @@ _PROPOSED = 0.45
 _HOPELESS = 0.05
 # Seconds for which a hidden target is looked for on its course.
 _COASTING = 1.5
-# A returning hypothesis is also tried at this many times its size, larger and smaller in turn. Any
-# other would shrink to the part of a target that first comes out from a cover.
-_SIZE_STEP = 1.2
 
 
 def carried(pose: Pose, camera: CameraMotion, size: Size) -> Pose:
@@ -42,18 +39,28 @@ def predict(state: TrackState, camera: CameraMotion, seconds: float, size: Size)
         )
         for each in state.hypotheses
     ]
-    last_seen = _predicted(state.last_seen, camera, dt, size)
-    return state._replace(
-        seconds=seconds, hypotheses=tuple(hypotheses), last_seen=last_seen, camera=camera, dt=dt
+    last_seen = last_sure = _predicted(state.last_seen, camera, dt, size)
+    if state.last_sure is not state.last_seen:
+        last_sure = _predicted(state.last_sure, camera, dt, size)
+    return TrackState(
+        seconds,
+        state.status,
+        tuple(hypotheses),
+        last_seen,
+        last_sure,
+        camera,
+        dt,
+        state.elsewhere,
+        state.runner_up,
     )
 
 
 def _predicted(last: LastSeen, camera: CameraMotion, dt: float, size: Size) -> LastSeen:
-    if last.scene_lost or not camera.match:
+    if last.astray or not camera.match:
         # Whatever moves now may be other scenery, so the place in the frame is the best guess.
         pose = carried(last.pose, camera, size) if camera.is_jump else last.pose
         pose = pose._replace(centre=last.in_frame.centre)
-        return LastSeen(last.seconds, pose, last.in_frame, Motion(pose.centre), scene_lost=True)
+        return LastSeen(last.seconds, pose, last.in_frame, Motion(pose.centre), astray=True)
     pose, motion = carried(last.pose, camera, size), last.motion.predicted(camera, dt)
     return LastSeen(last.seconds, pose, last.in_frame, motion)
 
@@ -76,9 +83,6 @@ def propose(
         proposals.append((best, in_frame.kept_in(*size)))
         if is_jump or in_scene.overlap(in_frame) < _WITHIN_REACH:
             proposals.append((best, in_scene))
-        elif state.awaits_return and best.score >= _HOPELESS:
-            zoom = _SIZE_STEP ** (1 if best.age % 2 else -1)
-            proposals.append((best, resized(proposals[0][1], zoom, zoom, size)))
     others = [(each, each.motion.advance(each.pose, dt)) for each in state.hypotheses[1:]]
     if state.status is not Status.TRACKING:
         # The last place and its course take turns.

@@ -64,7 +64,7 @@ class Recogniser:
         frames = clip(state.dt * FRAMES_A_SECOND, 1, MOST_FRAMES_APART) if state.is_sure else 1
         self._budget = min(self._budget + min(_PER_SECOND * state.dt, _PER_FRAME * frames), _SAVED)
         every, due = _SURE_EVERY if state.is_sure else _DOUBT_EVERY, []
-        for candidate, score in sorted(scored, key=lambda each: -each.score):
+        for candidate, score, _ in sorted(scored, key=lambda each: -each.score):
             hypothesis = candidate.hypothesis
             if recognised := hypothesis.evidence.recognised:
                 is_due = state.seconds - recognised.seconds >= every and score > _WORTH_A_LOOK / 2

@@ -38,8 +38,12 @@ _COLOUR_FLOOR = 3e-3
 # Seconds between tiles: while the track is sure, while it is seen but in doubt, and once it has
 # been away for a while. Until then there is one on every frame, and so for a while after a cut.
 _WATCH_EVERY, _DOUBT_EVERY, _AWAY_EVERY = 0.4, 0.1, 0.05
-# A target that has been away may be nearer or farther by now.
-_ZOOMS = 1 / 1.4, 1.4, 1 / 2, 2, 1 / 2.8, 2.8, 1 / 4
+# A target that has been away may be nearer or farther by now. One that has never been seen may be
+# of any size.
+_ZOOMS, _ANY_ZOOMS = (
+    (1.35, 1 / 1.35, 1.8, 1 / 1.8, 1 / 2.4),
+    (1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4),
+)
 _TILTED, _OWN_EVERY, _ZOOMS_A_LAP = 0.2, 8, 2
 
 
@@ -79,7 +83,7 @@ class Redetector:
         # A camera that rolled may be level again.
         if unseen > A_WHILE and abs(last.angle) > _TILTED and turn % 3 == 2:
             last = last._replace(angle=0.0)
-        zooms = () if unseen <= A_WHILE else _ZOOMS
+        zooms = () if unseen <= A_WHILE else _ZOOMS if math.isfinite(unseen) else _ANY_ZOOMS
         tiles = Tiles(last, size)
         sweep = [
             rank
@@ -97,7 +101,7 @@ class Redetector:
         return found
 
 
-def most_similar_near(frame: Frame, pose: Pose, model: Model) -> list[Pose]:
+def likest_near(frame: Frame, pose: Pose, model: Model) -> list[Pose]:
     """Other places in the tile round this one. Where there is one distractor there may be a row."""
     known = [pose]
     while len(known) <= _ROW and (found := best_in_tile(frame, pose, known, model)):
@@ -123,9 +127,7 @@ def best_in_tile(frame: Frame, around: Pose, avoid: Iterable[Pose], model: Model
     )
     tile = sample(frame, [region], columns, rows)
     assert model.locator.colours
-    bonus = model.locator.colours.paint(tile[0]) * (
-        _LIKELIHOOD_WEIGHT * (1 - model.illumination_change)
-    )
+    bonus = model.locator.colours.paint(tile[0]) * (_LIKELIHOOD_WEIGHT * (1 - model.relit))
     # The first view has a map of its own, which nothing that was learned since can spoil.
     maps = np.empty((2, rows - CELLS + 1, columns - CELLS + 1), np.float32)
     patterns = colour_patterns(model.gallery.templates[USUAL : FIRST + 1])

@@ -18,23 +18,22 @@ from ..pose import Pose
 from ..recognition.embeddings import Embedder
 from ..recognition.portrait import Portrait
 from .appearance import Model
+from .calm import Calm, calm
 from .camera_motion import Thumbnail
 from .confidence import Confidence
-from .decision import Decision, Scored, decide, learning_weight
+from .decision import Decision, Scored, decide
 from .detector import DetectorRecord
 from .features import Candidate, measure
-from .history import History
 from .jobs import Job, Jobs, Warn, log_once
-from .keyframes import CONFIDENT, Keyframe, lasting_keyframe
 from .observer import Observer
+from .past import Past
 from .picture import Restorer, unrestored
 from .proposals import predict, propose
 from .recogniser import Recogniser
-from .redetection import Redetector, most_similar_near
+from .redetection import Redetector, likest_near
 from .refinement import refined
 from .types import (
     A_WHILE,
-    NO_EVIDENCE,
     SAME_BOX,
     SAME_PLACE,
     Hypothesis,
@@ -48,8 +47,9 @@ from .verifier import Verifier
 
 # The taper hides part of a target that has moved this many sides of the window.
 _FAR_MOVE = 0.27
-# A box that the network has moved so far off, in overlap, is learned in full.
-_LED_FAR = 0.5
+# A filter with such a peak on a thing so unlike the views has learned that thing, and is taught the
+# first portrait again.
+_LEARNED_PEAK, _NOTHING_ALIKE = 0.7, 0.15
 # A target that has not been seen is first looked for at this share of the frame.
 _FIRST_SIZE = 1 / 3
 
@@ -66,8 +66,8 @@ class Parts(NamedTuple):
 
 
 class Track:
-    """For each frame call `propose`, `answer`, `learn` and `search`. After `answer`, `scored` holds
-    the frame's candidates, which are none between keyframes, and `decision` the last outcome.
+    """For each frame call `propose`, `answer` and `learn`. After `answer`, `scored` holds the
+    frame's candidates, which are none between keyframes, and `decision` the last outcome.
     """
 
     def __init__(
@@ -87,7 +87,7 @@ class Track:
         self._size, self._confidence = frame_size(frame), parts.confidence
         self._thumbnail, self._restorer = Thumbnail(frame), Restorer(self._size[0])
         self._redetector, self._ids = Redetector(), itertools.count(1)
-        self._keyframe: Keyframe | None = None
+        self._calm: Calm | None = None
         self._verifier: Verifier | None = None
         self._recogniser: Recogniser | None = None
         # From `propose` to `answer`: the frame's time and thumbnail, and a keyframe's proposals.
@@ -107,11 +107,11 @@ class Track:
         first = TrackState.seen_at(views[0][1], seconds)
         candidate = measure(first.best, self.location, self.model, first, frame_size(views[0][0]))
         self.model.begin(candidate.baselines, is_seen=state.status is Status.TRACKING)
-        self.decision, self.history = Decision(state, candidate, 0.0), History(state)
+        self.decision, self._past = Decision(state, candidate, 0.0), Past(state)
         self._predicted = state
-        self._observer = Observer(self.history, self.model, self.detector, self._ids)
+        self._observer = Observer(self._past, self.model, self.detector, self._ids)
 
-        others = most_similar_near(frame, self.pose, self.model)
+        others = likest_near(frame, self.pose, self.model)
         if config.search:
             self.observe(Scan(Source.REDETECTION, seconds, [*map(Observation, others)]), [frame])
         warn = parts.warn or log_once()
@@ -131,16 +131,16 @@ class Track:
     def config(self, config: TrackerConfig) -> None:
         self.model.config = config
         if self.state.best.score < config.min_score:
-            self._keyframe = None
+            self._calm = None
 
     @property
     def state(self) -> TrackState:
         """As of the last keyframe."""
-        return self.history.state
+        return self._past.latest
 
     @property
     def status(self) -> Status:
-        return self.history.state.status
+        return self._past.latest.status
 
     @property
     def was_seen(self) -> bool:
@@ -155,10 +155,10 @@ class Track:
         return self.model.gallery.portraits
 
     def propose(self, frame: Frame, seconds: float, thumbnail: Callable[[], Thumbnail]) -> Proposal:
-        self._collect_embeddings(())
+        self._collect(())
         self._pending.append((seconds, thumbnail))
-        if self._keyframe and self._keyframe.lasts_until(seconds):
-            searches = [(self.model.locator, self._keyframe.expected(seconds, self._size))]
+        if self._calm and self._calm.lasts_until(seconds):
+            searches = [(self.model.locator, self._calm.expected(seconds, self._size))]
         else:
             searches = self._begin_keyframe(seconds, thumbnail())
         return Proposal(self._restorer.restored(frame), searches)
@@ -166,15 +166,15 @@ class Track:
     def answer(self, frame: Frame, locations: list[Location]) -> Estimate:
         seconds, thumbnail = self._pending.pop()
         self.scored = []
-        if self._keyframe and self._keyframe.goes_on(locations[0]):
+        if self._calm and self._calm.goes_on(locations[0]):
             self.location = locations[0]
-            self.history.append_between(seconds, self.location.pose)
+            self._past.append_between(seconds, self.location.pose)
             best = self.state.best
             self.pose = (
                 best.correction.apply(self.location.pose) if best.correction else self.location.pose
             )
             return Estimate.of(self.pose, best.score, True)
-        if self._keyframe:
+        if self._calm:
             # Something has happened, so this is a keyframe after all.
             searches = self._begin_keyframe(seconds, thumbnail())
             locations = localize(frame := self._restorer.restored(unrestored(frame)), searches)
@@ -184,45 +184,35 @@ class Track:
             return refined(frame, best, score, model, predicted.last_seen.pose)
 
         self._score(frame, locations)
-        self.decision = decide(predicted, self.scored, config.min_score, refine)
-        state, chosen = self.decision.state, self.decision.best
+        state, chosen, _ = self.decision = decide(predicted, self.scored, config.min_score, refine)
         self.location, self.pose = chosen.location, state.best.reported_pose
-        self._keyframe = lasting_keyframe(state, predicted, chosen.location, model)
-        self.history.append(state)
+        self._calm = calm(state, predicted, chosen.location, model)
+        self._past.append(state)
         return Estimate.of(self.pose, state.best.score, state.status is Status.TRACKING)
 
     def learn(self, frame: Frame) -> None:
-        """What `answer` has decided."""
         if not self.scored:
             return
-        (state, best, weight, is_mislearned), model = self.decision, self.model
+        (state, best, weight), model = self.decision, self.model
+        seen = self._restorer.restored(frame)
         if state.status is Status.TRACKING:
-            seen = self._restorer.restored(frame)
             model.update(seen, state, best.location, best.baselines, weight)
             if share := self._restorer.watch(frame, state.best.pose, state.seconds):
                 model.note_overlay(share)
-        elif is_mislearned:
-            model.teach(*_views(self.portraits)[0])
-
-    def search(self, frame: Frame) -> None:
-        """Gather observations for the next frame."""
-        if not self.scored:
-            return
-        state, model, seen = self.state, self.model, self._restorer.restored(frame)
+        elif any(_was_mislearned(each.candidate) for each in self.scored):
+            first = self.portraits[0]
+            model.teach(first.picture, Pose.of(first.box))
         if self.config.search and (found := self._redetector.find(seen, state, model)):
             self.observe(Scan(Source.REDETECTION, state.seconds, [Observation(found)]), [frame])
-        if verifier := self._verifier:
-            verifier.renew(seen, self.state, model.change, self.portraits[0])
-            # A worker's answer comes by a later frame, and an inline one at once.
-            self._follow_network(verifier, frame)
-            verifier.ask(seen, self.state, self.decision.best.baselines.peak)
-            self._follow_network(verifier, frame)
+        if self._verifier:
+            self._verifier.renew(seen, self.state, model.change, self.portraits[0])
+            self._verifier.ask(seen, self.state, best)
         if self._recogniser and state.seconds >= self._recogniser.retry_at:
-            decoys = most_similar_near(seen, self.pose, model) or [self.pose]
+            decoys = likest_near(seen, self.pose, model) or [self.pose]
             self._recogniser.enrol(_views(self.portraits), seen, decoys)
         elif self._recogniser:
             self._recogniser.look(seen, state, self.scored)
-        self._collect_embeddings([frame])
+        self._collect([frame])
 
     def observe(self, scan: Scan, frames: Sequence[Frame]) -> Observation | None:
         """`frames` run from the scan's to the latest, or are none. Returns the observation that is
@@ -238,10 +228,10 @@ class Track:
             or state.hypotheses[1:]
             or before.is_sure > state.is_sure
         ):
-            self._keyframe = None
+            self._calm = None
         if self._recogniser and seen and others and scan.source is not Source.EMBEDDER:
             self._recogniser.offer(seen[0], scan, state, [each.pose for each in others])
-            self._collect_embeddings(frames)
+            self._collect(frames)
         return target
 
     def assess(self, frame: Frame, pose: Pose) -> float:
@@ -251,12 +241,15 @@ class Track:
         candidate = measure(
             hypothesis, self.model.locator.locate(frame, pose), self.model, state, self._size
         )
-        alone = candidate._replace(hypothesis=hypothesis._replace(evidence=NO_EVIDENCE))
-        return self._confidence(alone, state.seconds)
+        return self._confidence(candidate, state.seconds)[1]
+
+    def pose_at(self, seconds: float) -> Pose:
+        keyframe = (self._past.since(seconds) or [self.state])[0]
+        return self._past.at(seconds, keyframe).best.reported_pose
 
     def give_up(self) -> None:
-        best, self._keyframe = self.state.best._replace(hits=0, continuity=0.0), None
-        self.history.amend(self.state._replace(status=Status.LOST, hypotheses=(best,)))
+        best, self._calm = self.state.best._replace(hits=0, continuity=0.0), None
+        self._past.amend(self.state._replace(status=Status.LOST, hypotheses=(best,)))
 
     def _first_guess(self, shape: Pose) -> Pose:
         width, height = self._size
@@ -266,9 +259,9 @@ class Track:
         )
 
     def _begin_keyframe(self, seconds: float, thumbnail: Thumbnail) -> list[tuple[Locator, Pose]]:
-        before, self._thumbnail, self._keyframe = self._thumbnail, thumbnail, None
+        before, self._thumbnail, self._calm = self._thumbnail, thumbnail, None
         camera, state = self._thumbnail.motion_since(before), self.state
-        self.model.follow(camera, state.last_seen.scene_lost and state.time_unseen > A_WHILE)
+        self.model.follow(camera, state.last_seen.astray and state.time_unseen > A_WHILE)
         self._restorer.follow(camera)
         self._predicted = predict(state, camera, seconds, self._size)
         self._proposals = propose(self._predicted, state.best.pose, self._ids, self._size)
@@ -283,38 +276,17 @@ class Track:
             ):
                 location = model.locator.locate(frame, location.pose)
             # The filter may take two proposals to one place. After a jump they differ in angle too.
-            known = (
-                each.candidate.location.pose
-                for each in self.scored
-                if each.candidate.hypothesis is not hypothesis
-            )
+            known = (each.candidate.location.pose for each in self.scored)
             if state.camera.is_jump or all(
                 location.pose.overlap(pose) < SAME_BOX for pose in known
             ):
                 candidate = measure(hypothesis, location, model, state, self._size)
-                self.scored.append(Scored(candidate, self._confidence(candidate, state.seconds)))
+                self.scored.append(Scored(candidate, *self._confidence(candidate, state.seconds)))
 
-    def _follow_network(self, verifier: Verifier, frame: Frame) -> None:
-        """Take its answer, if there is one, with the latest frame."""
-        if not (scan := verifier.collect()):
-            return
-        before = self.state.best.pose
-        self.observe(scan, [frame])
-        if self.status is not Status.TRACKING:
-            return
-        # The answer may show a cover, so it counts before anything is learned.
-        best = self.state.best
-        score = self._confidence(self.decision.best._replace(hypothesis=best), self.state.seconds)
-        weight = learning_weight(score) * (score >= self.config.min_score)
-        verifier.learn(weight)
-        if best.pose != before:
-            moved = min((1 - best.pose.overlap(before)) / _LED_FAR, 1)
-            self.model.lead(self._restorer.restored(frame), best.pose, weight * moved)
-        if self._keyframe:
-            self._keyframe = self._keyframe._replace(pose=best.pose) if score >= CONFIDENT else None
-
-    def _collect_embeddings(self, frames: Sequence[Frame]) -> None:
-        """What the model has finished. Inline, that is all that it was asked."""
+    def _collect(self, frames: Sequence[Frame]) -> None:
+        """What the networks have finished. Inline, that is all that they were asked."""
+        if self._verifier and (scan := self._verifier.collect()):
+            self.observe(scan, frames)
         if self._recogniser:
             for scan in self._recogniser.collect(self.state.seconds):
                 self.observe(scan, frames)
@@ -322,3 +294,7 @@ class Track:
 
 def _views(portraits: Sequence[Portrait]) -> list[tuple[Frame, Pose]]:
     return [(picture, Pose.of(box)) for picture, box in portraits]
+
+
+def _was_mislearned(candidate: Candidate) -> bool:
+    return candidate.baselines.peak > _LEARNED_PEAK and candidate.similarity < _NOTHING_ALIKE

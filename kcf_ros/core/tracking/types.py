@@ -17,16 +17,14 @@ from .motion import Motion
 SAME_PLACE, SAME_BOX = 0.3, 0.5
 # From this continuity on, a box elsewhere is somebody else.
 SURE = 0.9
-# From this logit on, the network's box is worth following.
-LIKELY_LOGIT = 2.0
 # A hypothesis is reported from its second passing score in a row.
 CONFIRMED = 2
 # Seconds unseen after which the target may have changed its place and size.
 A_WHILE = 0.3
-# Seconds unseen that make a return, even in a known scene.
-_LONG = 3.0
 # The camera that the rates are for, and the most of its frames from keyframe to keyframe.
 FRAMES_A_SECOND, MOST_FRAMES_APART = 30, 3
+# For so many frames, an observation may come late.
+REMEMBERED = 256
 
 
 class Source(enum.Enum):
@@ -39,26 +37,12 @@ class Source(enum.Enum):
     MOVE = enum.auto()
 
 
-class Verdict(NamedTuple):
-    """What the verifier makes of a box."""
-
-    logit: float
-    # From the target's usual logit.
-    change: float
-    # The cosine of its features with the target's usual ones.
-    similarity: float
-
-
 class Observation(NamedTuple):
     """A box that something other than the filter has found."""
 
     pose: Pose
-    # The id of the hypothesis that it is about, where its source was asked about one.
-    about: int | None = None
-    # The caller's log-odds, and what the verifier makes of it.
+    # The verifier's or the caller's log-odds, and whether the caller wants the box learned.
     logit: float = 0.0
-    verdict: Verdict | None = None
-    # Whether the caller wants the box learned.
     teach: bool = False
     # A detection's class, and its place in its message.
     label: str = ""
@@ -85,20 +69,19 @@ class Detected(NamedTuple):
     """What the detector last made of a hypothesis."""
 
     seconds: float
-    # Of its detection's colours to the target's views, or 0 without a detection.
-    similarity: float = 0.0
+    is_hit: bool = False
     # The log-odds of its misses in a row, by this detector's record on this target.
     misses: float = 0.0
     # How much closer its detection's colours are to the target's views than any other's are.
-    margin: float = 0.0
+    lead: float = 0.0
     other_class: bool = False
 
 
 class Verified(NamedTuple):
     seconds: float
-    verdict: Verdict
-    # Of the network's box with the filter's.
-    overlap: float
+    logit: float
+    # A running mean of it.
+    trend: float
 
 
 class Recognised(NamedTuple):
@@ -146,7 +129,7 @@ class Hypothesis(NamedTuple):
     # Running means of its peak's sharpness, and of its similarity to the gallery.
     sharpness: float = 0.0
     similarity: float = 0.0
-    # From the filter's box to the reported one, which a detector has drawn towards its own.
+    # From the filter's box to the reported one, which observations have drawn towards theirs.
     correction: Offset | None = None
     evidence: Evidence = NO_EVIDENCE
 
@@ -170,7 +153,7 @@ class LastSeen(NamedTuple):
     in_frame: Pose
     motion: Motion
     # Whether the scene has been lost since, so that these places say little.
-    scene_lost: bool = False
+    astray: bool = False
 
     def distance(self, centre: complex) -> float:
         """To the nearest of its three places, in its sides."""
@@ -184,6 +167,8 @@ class TrackState(NamedTuple):
     # The best comes first, reported or not.
     hypotheses: tuple[Hypothesis, ...]
     last_seen: LastSeen
+    # Since then it may have been following something else.
+    last_sure: LastSeen
     # Since the frame before.
     camera: CameraMotion = CameraMotion()
     dt: float = 0.0
@@ -198,12 +183,12 @@ class TrackState(NamedTuple):
         best = Hypothesis(
             0, pose, last.motion, age=1, hits=CONFIRMED, score=1.0, lowest=1.0, continuity=1.0
         )
-        return cls(seconds, Status.TRACKING, (best,), last)
+        return cls(seconds, Status.TRACKING, (best,), last, last)
 
     @classmethod
     def never_seen(cls, guess: Pose, seconds: float) -> TrackState:
-        last = LastSeen(-math.inf, guess, guess, Motion(guess.centre), scene_lost=True)
-        return cls(seconds, Status.OCCLUDED, (Hypothesis(0, guess, last.motion),), last)
+        last = LastSeen(-math.inf, guess, guess, Motion(guess.centre), astray=True)
+        return cls(seconds, Status.OCCLUDED, (Hypothesis(0, guess, last.motion),), last, last)
 
     @property
     def best(self) -> Hypothesis:
@@ -217,8 +202,3 @@ class TrackState(NamedTuple):
     def time_unseen(self) -> float:
         """Up to the last frame that was decided."""
         return 0.0 if self.status is Status.TRACKING else self.seconds - self.last_seen.seconds
-
-    @property
-    def awaits_return(self) -> bool:
-        """Whether the target may by now be anywhere, at any size."""
-        return self.time_unseen > (A_WHILE if self.last_seen.scene_lost else _LONG)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
 
 from ..config import TrackerConfig
@@ -14,8 +15,7 @@ from ..pose import Pose
 from ..recognition.portrait import Portrait
 from .detector import DetectorRecord
 from .evidence import vouched_logit
-from .history import History
-from .types import SAME_BOX, SAME_PLACE, Observation, Scan, Source, Status, TrackState, Vouched
+from .types import REMEMBERED, SAME_BOX, SAME_PLACE, Observation, Scan, Source, Status, Vouched
 
 # A peak is no probability, so a caller's log-odds can only veto it.
 _REFUTED = -2.0
@@ -38,11 +38,14 @@ class UntrustedTrack:
         self.config, self.status, self.detector = config, Status.TRACKING, DetectorRecord(label)
         self.pose, self.portraits = pose, [*earlier] or [Portrait.take(frame, pose)]
         self._filter, self._vouched = ClassicFilter(frame, pose, config), Vouched(seconds, 0.0)
-        self._seconds, self.history = seconds, History(TrackState.seen_at(pose, seconds))
+        self._seconds, self._past = seconds, deque([(seconds, pose)], maxlen=REMEMBERED)
 
     @property
     def location(self) -> Location:
         return self._filter.location
+
+    def pose_at(self, seconds: float) -> Pose:
+        return min(reversed(self._past), key=lambda step: abs(step[0] - seconds))[1]
 
     def propose(self, frame: Frame, seconds: float, thumbnail: object) -> Proposal:
         self._seconds = seconds
@@ -50,7 +53,7 @@ class UntrustedTrack:
 
     def answer(self, frame: Frame, locations: list[Location]) -> Estimate:
         self.pose, score = self._filter.step(locations[0])
-        self.history.append_between(self._seconds, self.pose)
+        self._past.append((self._seconds, self.pose))
         is_vetoed = vouched_logit(self._vouched, self._seconds) < _REFUTED
         if self.status is not Status.LOST:
             is_seen = score >= self.config.min_score and not is_vetoed
@@ -59,9 +62,6 @@ class UntrustedTrack:
 
     def learn(self, frame: Frame) -> None:
         self._filter.learn(self.location, self.pose, rates(self.config.update_rate))
-
-    def search(self, frame: Frame) -> None:
-        """It looks nowhere else."""
 
     def assess(self, frame: Frame, pose: Pose) -> float:
         return min(max(self._filter.locator.locate(frame, pose).peak, 0.0), 1.0)
@@ -78,9 +78,7 @@ class UntrustedTrack:
             self.status = Status.TRACKING
             self._move(frames, scan.observations[0].pose, scan.observations[0].teach)
             return None
-        if not (states := self.history.since(scan.seconds)):
-            return None
-        then, framing = states[0].best.pose, self.detector.framing
+        then, framing = self.pose_at(scan.seconds), self.detector.framing
         found = [each._replace(pose=framing.apply(each.pose)) for each in scan.observations]
         found = sorted(
             (each for each in found if not each.taken),

@@ -1,4 +1,4 @@
-"""A Siamese network that leads the box, and says whether it is on the target."""
+"""A Siamese network's second opinion: on whether a box is on the target, and on its extent."""
 
 from __future__ import annotations
 
@@ -8,31 +8,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..box import SMALLEST_SIDE
-from ..filter.alignment import resized
+from ..box import SMALLEST_SIDE, clip
+from ..filter.descriptor import EDGES, FIRST
 from ..frame import Frame, frame_size
 from ..network import Network
 from ..pose import Offset, Pose
 from ..recognition.portrait import Portrait
+from .features import Candidate
 from .jobs import RETRY_AFTER, Job, Jobs
 from .redetection import Tiles
-from .types import LIKELY_LOGIT, Observation, Scan, Source, Status, TrackState, Verdict
+from .types import SAME_PLACE, Observation, Scan, Source, Status, TrackState
 
-# The share of what is usual that each look at the reported box replaces.
-_USUAL_RATE = 0.12
-# The spread, in the box's sides, over which the backbone's features are pooled; and within which
-# so many of the best guesses give the logit.
-_POOLED, _GUESSES = 0.3, 4
-# The share of its first answer's offset that is taken off each later one, and the largest offset.
-_FRAMING, _LARGEST_FRAMING = 0.7, 0.25
-# From this overlap on, a guess is of the thing that was asked about.
-_THERE = 0.1
+# A logit that plain background does not reach.
+_SURE = 5.0
 # Past this change of the picture, the template is taken anew.
 _OUTDATED = 0.5
 # What a guess loses in logit for each side of distance, and each factor of e in size or shape.
-_DISTANCE_COST, _CHANGE_COST = 8.0, 4.0
-# Seconds between questions: from this score and peak on, and under either.
-_CONFIDENT, _GOOD_PEAK, _RARELY, _OFTEN = 0.85, 0.35, 0.25, 0.06
+_DISTANCE_COST, _CHANGE_COST = 4.0, 2.0
+# While the target is as it first was, the filter's box is the finer. Between these similarities
+# the network's takes over.
+_UNCHANGED, _CHANGED = 0.65, 0.1
+# Seconds between questions: from this score on, and under it.
+_CONFIDENT, _RARELY, _OFTEN = 0.95, 0.25, 0.06
 # After so many seconds unseen it scans the frame too, in tiles that lie so many sides apart.
 _SCAN_AFTER, _SCAN_STEP = 0.5, 2.8
 
@@ -41,25 +38,22 @@ class _Question(NamedTuple):
     seconds: float
     # The filter's box, or a tile's middle.
     pose: Pose
-    hypothesis: int | None = None
-    is_reported: bool = False
+    is_hypothesis: bool
+    # From 0 to 1: the network's say in its extent.
+    say: float
 
 
 class _Answer(NamedTuple):
-    """The guess that follows best from the pose that was asked about."""
-
-    guess: Pose
+    # At the pose that was asked about; and the guess that follows best from it, with its own.
     logit: float
-    # The backbone's mean features: in that box, and in the whole view.
-    features: np.ndarray
-    background: np.ndarray
+    guess: Pose
+    guess_logit: float
 
 
 class Verifier:
     def __init__(self, network: Network, jobs: Jobs, frame: Frame, pose: Pose) -> None:
         self._network, self._jobs = network, jobs
         self._asked_at, self._scans = -math.inf, 0
-        self._unlearned: _Answer | None = None
         self._pending: tuple[_Question, Job[_Answer]] | None = None
         self._view: _View | None = None
         self._is_outdated, self._retry_at = False, -math.inf
@@ -92,10 +86,10 @@ class Verifier:
             else:
                 self._retry_at = seconds + RETRY_AFTER
 
-    def ask(self, frame: Frame, state: TrackState, peak: float) -> None:
+    def ask(self, frame: Frame, state: TrackState, best: Candidate) -> None:
         """If a question is due."""
         self._collect_template(state.seconds)
-        wait = _RARELY if state.best.score >= _CONFIDENT and peak > _GOOD_PEAK else _OFTEN
+        wait = _RARELY if state.best.score >= _CONFIDENT else _OFTEN
         if not self._view or self._template or self._pending:
             return
         if state.seconds - self._asked_at < wait:
@@ -104,81 +98,51 @@ class Verifier:
         self._scans = self._scans + 1 if state.time_unseen > _SCAN_AFTER else 0
         unasked = [each for each in state.hypotheses[1:] if each.age and not each.evidence.verified]
         if unasked:
-            question = _Question(state.seconds, unasked[0].pose, unasked[0].id)
+            question = _Question(state.seconds, unasked[0].pose, True, 1.0)
         elif self._scans % 8 == 0 or state.best.score > 0.3:
-            is_reported = state.status is Status.TRACKING
-            question = _Question(
-                state.seconds, state.best.reported_pose, state.best.id, is_reported
-            )
+            unchanged = best.compared.templates[FIRST][EDGES]
+            say = clip((_UNCHANGED - unchanged) / (_UNCHANGED - _CHANGED), 0, 1)
+            question = _Question(state.seconds, state.best.pose, True, say)
         else:
             last = state.last_seen.pose
             tiles = Tiles(last, frame_size(frame), _SCAN_STEP * last.side * (1 + 1j))
             tile = tiles.at(self._scans - self._scans // 8)
-            question = _Question(state.seconds, tile)
-        look = partial(self._view.look, frame, question.pose, question.hypothesis is not None)
+            question = _Question(state.seconds, tile, False, 1.0)
+        look = partial(self._view.look, frame, question.pose, question.is_hypothesis)
         self._pending = question, self._jobs.start(look, frame)
 
     def collect(self) -> Scan | None:
         if not (self._pending and self._pending[1].is_done):
             return None
         (question, job), self._pending = self._pending, None
-        if not (self._view and (answer := self._jobs.result(job, "an answer"))):
+        if not (answer := self._jobs.result(job, "an answer")):
             return None
-        verdict, asked = self._view.memory.verdict(answer), question.hypothesis
-        if asked is not None and answer.guess.overlap(question.pose) > _THERE:
-            self._unlearned = answer if question.is_reported else None
-            found = [Observation(answer.guess, asked, verdict=verdict)]
-        else:
-            self._unlearned, found = None, []
-            if asked is not None:
-                nothing = self._view.memory.verdict(answer._replace(logit=min(answer.logit, 0)))
-                found = [Observation(question.pose, asked, verdict=nothing._replace(similarity=0))]
-            if answer.logit > LIKELY_LOGIT:
-                found.append(Observation(answer.guess, verdict=verdict))
+        (logit, guess, guess_logit), pose = answer, question.pose
+        is_there = question.is_hypothesis and guess.overlap(pose) > SAME_PLACE
+        found = []
+        if question.is_hypothesis:
+            say = question.say * (is_there and guess_logit > _SURE)
+            drawn = Offset().plus(Offset.between(pose, guess), say).apply(pose)
+            found.append(Observation(drawn, logit))
+        if guess_logit > _SURE and not is_there:
+            found.append(Observation(guess, guess_logit))
         return Scan(Source.VERIFIER, question.seconds, found)
-
-    def learn(self, weight: float) -> None:
-        """The look that was last collected, if it was at the reported box."""
-        if self._view and self._unlearned:
-            self._view.memory.learn(self._unlearned, weight)
-
-
-class _Memory:
-    """What the network usually makes of the target."""
-
-    def __init__(self, first: _Answer) -> None:
-        _, self._logit, self._features, self._background = first
-        self._looks = 0.0
-
-    def verdict(self, answer: _Answer) -> Verdict:
-        similarity = _cosine(answer.features - self._background, self._features - self._background)
-        return Verdict(answer.logit, answer.logit - self._logit, similarity)
-
-    def learn(self, answer: _Answer, weight: float) -> None:
-        self._looks += weight
-        rate = weight * max(_USUAL_RATE, 1 / (self._looks + 1))
-        self._logit += rate * (answer.logit - self._logit)
-        self._features = self._features + rate * (answer.features - self._features)
-        self._background = self._background + rate * (answer.background - self._background)
-
-
-def _cosine(one: np.ndarray, other: np.ndarray) -> float:
-    return float(one @ other) / (math.sqrt(float(one @ one) * float(other @ other)) + 1e-6)
 
 
 class _View:
-    """The network with its template of the target. It is made, and looks, on the worker."""
+    """The network with its template of the target. All of this runs on the worker."""
 
     def __init__(self, network: Network, frame: Frame, pose: Pose) -> None:
         self._network, self._template = network, network.template(frame, pose)
         # The network has its own idea of where a target ends, which its first answer shows.
         self._framing = Offset()
-        first = self.look(frame, pose, True)
-        self._framing = Offset.between(first.guess, pose).within(_LARGEST_FRAMING).scaled(_FRAMING)
-        self.memory = _Memory(first)
+        framing = Offset.between(self.look(frame, pose, True).guess, pose)
+        self._framing = Offset(
+            *(complex(clip(v.real, -0.25, 0.25), clip(v.imag, -0.25, 0.25)) for v in framing)
+        )
 
     def look(self, frame: Frame, pose: Pose, is_hypothesis: bool) -> _Answer:
-        centres, sizes, logits, points, features = self._network.guess(self._template, frame, pose)
+        centres, sizes, logits = self._network.guess(self._template, frame, pose)
         logits, sizes = logits.clip(-12, 16), np.maximum(sizes, SMALLEST_SIDE)
         distances = np.abs(centres - pose.centre) / pose.side
         changes = np.abs(np.log(sizes / (pose.width, pose.height))).sum(axis=1)
@@ -186,16 +150,6 @@ class _View:
             (logits - _CHANGE_COST * changes - _DISTANCE_COST * distances * is_hypothesis).argmax()
         )
         width, height = sizes[best].tolist()
-        # The filter takes this box, so it must be of a size that can be tracked.
-        there = pose._replace(centre=centres.item(best))
-        guess = resized(there, width / pose.width, height / pose.height, frame_size(frame))
-        steps = (points - guess.centre) / guess.axis
-        spreads = [max(_POOLED * side, guess.side / 8) for side in (width, height)]
-        shares = np.exp(-((steps.real / spreads[0]) ** 2 + (steps.imag / spreads[1]) ** 2) / 2)
-        near = logits[np.abs(centres - guess.centre) < _POOLED * pose.side]
-        return _Answer(
-            self._framing.apply(guess).kept_in(*frame_size(frame)),
-            float(np.sort(near)[-_GUESSES:].mean()),
-            shares.astype(np.float32) @ features / (shares.sum() + 1e-9),
-            features.mean(axis=0),
-        )
+        guess = self._framing.apply(Pose(centres.item(best), width, height, pose.angle))
+        here = float(logits.max(where=distances < 0.4, initial=-12))
+        return _Answer(here, guess.kept_in(*frame_size(frame)), logits.item(best))
