@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
-from PIL import JpegImagePlugin, PngImagePlugin
+from PIL import Image, JpegImagePlugin, PngImagePlugin
 
 from ..core.frame import Frame
 from .images import MAX_PIXELS, check_size, mosaic_frame, plain_frame
@@ -63,9 +63,13 @@ def decode(file: BinaryIO, formats: Iterable[Any], flags: int = 0) -> np.ndarray
 
 
 def _header(file: BinaryIO, formats: Iterable[Any]) -> Any:
-    """`formats` are Pillow's classes. Unlike its `open`, they leave the limit of size to us."""
+    """`formats` are Pillow's classes. Its own limit of size is above ours."""
     for image_file in formats:
         file.seek(0)
-        with contextlib.suppress(SyntaxError, OSError, ValueError):
+        try:
             return image_file(file)
+        except Image.DecompressionBombError:
+            raise ValueError(f"the image is over the limit of {MAX_PIXELS:,} pixels") from None
+        except (SyntaxError, OSError, ValueError):
+            continue
     raise ValueError(f"the data is no {' or '.join(each.format for each in formats)}")

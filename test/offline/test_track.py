@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 import signal
 import struct
 import subprocess
@@ -200,18 +201,20 @@ def test_a_disk_with_no_room_for_a_row_destroys_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".bmp", ".pgm"])
-def test_a_huge_image_is_refused_by_its_header(track, tmp_path, suffix):
+# Newer Pillow itself refuses the larger one, before its size can be read.
+@pytest.mark.parametrize("side, named", [(7000, "7000 x 7000"), (20000, ".+")])
+def test_a_huge_image_is_refused_by_its_header(track, tmp_path, suffix, side, named):
     data = bytearray(cv2.imencode(suffix, Stage().frame(walk(1)[0])[:, :, 0])[1])
     if suffix == ".png":
-        struct.pack_into(">II", data, 16, 20000, 20000)
+        struct.pack_into(">II", data, 16, side, side)
         struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
     elif suffix == ".jpg":
-        struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, 20000, 20000)
+        struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, side, side)
     elif suffix == ".bmp":
-        struct.pack_into("<II", data, 18, 20000, 20000)
-    (tmp_path / f"1{suffix}").write_bytes(data.replace(b"320 240", b"20000 20000", 1))
+        struct.pack_into("<II", data, 18, side, side)
+    (tmp_path / f"1{suffix}").write_bytes(data.replace(b"320 240", b"%d %d" % (side, side), 1))
     status, error, _ = track(tmp_path)
-    assert status == 1 and f"1{suffix}: 20000 x 20000 is over the limit" in error
+    assert status == 1 and re.search(f"1{suffix}: {named} is over the limit of 36,000,000", error)
 
 
 @pytest.mark.parametrize("suffix", sorted(IMAGE_SUFFIXES))
