@@ -201,9 +201,8 @@ def test_a_disk_with_no_room_for_a_row_destroys_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".bmp", ".pgm"])
-# Newer Pillow itself refuses the larger one, before its size can be read.
-@pytest.mark.parametrize("side, named", [(7000, "7000 x 7000"), (20000, ".+")])
-def test_a_huge_image_is_refused_by_its_header(track, tmp_path, suffix, side, named):
+@pytest.mark.parametrize("side", [7000, 20000])
+def test_a_huge_image_is_refused_by_its_header(track, tmp_path, suffix, side):
     data = bytearray(cv2.imencode(suffix, Stage().frame(walk(1)[0])[:, :, 0])[1])
     if suffix == ".png":
         struct.pack_into(">II", data, 16, side, side)
@@ -214,6 +213,10 @@ def test_a_huge_image_is_refused_by_its_header(track, tmp_path, suffix, side, na
         struct.pack_into("<II", data, 18, side, side)
     (tmp_path / f"1{suffix}").write_bytes(data.replace(b"320 240", b"%d %d" % (side, side), 1))
     status, error, _ = track(tmp_path)
+    named = f"{side} x {side}"
+    if (suffix, side) == (".jpg", 20000):
+        # Newer Pillow itself refuses this one, before its size can be read.
+        named = f"({named}|the image)"
     assert status == 1 and re.search(f"1{suffix}: {named} is over the limit of 36,000,000", error)
 
 
