@@ -1,0 +1,34 @@
+"""Which features each regression has, and which sign their weights must keep."""
+
+from __future__ import annotations
+
+from kcf_ros.core.tracking.features import Features, Situation
+
+# Whether more of a feature speaks for the target (1), against it (-1) or may do either (0).
+SIGNS = {
+    name: sign
+    for sign, names in {
+        1: """peak_change sharpness first_similarity view_similarity view_colours colour_contrast
+            contrast young speed shift detection_margin network_logit network_change
+            network_similarity network_overlap embedding_similarity embedding_margin""",
+        -1: """colour_loss drift texture_change distractor_lead distance outside shrunk
+            crowd embedding_shortfall unembedded""",
+        0: "illumination_change degradation embedded",
+    }.items()
+    for name in names.split()
+}
+_OF_NETWORK = [name for name in SIGNS if name.startswith("network")]
+_OF_EMBEDDER = [name for name in SIGNS if "embed" in name]
+# A detector can never cost a followed box its score, and only a return is the harder for a crowd.
+_ROBUST = {
+    Situation.FOLLOWED.value: [*Features._fields],
+    Situation.NEARBY.value: [*Features._fields, "detection_margin"],
+    Situation.RETURNING.value: [*Features._fields, "detection_margin", "crowd"],
+}
+# By part and by situation. Each preset is fitted whole. A re-identification model that tells
+# nothing must change nothing, so its weights are fitted on top of `robust`'s.
+PARTS = {
+    "robust": _ROBUST,
+    "assisted": {name: features + _OF_NETWORK for name, features in _ROBUST.items()},
+    "reid": dict.fromkeys(_ROBUST, _OF_EMBEDDER),
+}
