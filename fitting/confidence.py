@@ -16,7 +16,7 @@ from .rows import Rows, rows_of
 _GUESS = {"peak_change": 2, "sharpness": 0.4, "colour_loss": -5, "texture_change": -5}
 FIRST_GUESS: Weights = {
     "robust": {
-        "followed": _GUESS | {"distractor_lead": -3, "bias": 2.5},
+        "followed": _GUESS | {"distractor_match": -8, "bias": 2},
         "nearby": _GUESS | {"distractor_lead": -3, "distance": -1, "bias": 0.5},
         "returning": _GUESS | {"distractor_lead": -3, "bias": 0},
     }

@@ -17,11 +17,11 @@ _ROWS = 60_000  # of each regression
 _LONGEST, _SHORTEST = 150, 100
 # Weights of real video, against staged episodes.
 _REAL = {
-    "sequence": 6,
+    "sequence": 15,
     "sequence, return": 1,
     "sequence, photo": 0.3,
-    "crowd": 4,
-    "crowd, return": 1,
+    "crowd": 8,
+    "crowd, return": 1.5,
     "crowd, photo": 0.4,
 }
 # The weight of a candidate that was not the answer.
@@ -34,11 +34,11 @@ _DECISIVE, _SPOILED = 3.0, 0.5
 # Of a return that the tracker was free to take, and so shows only the hard ones for long.
 _CLOSED = 0.15
 # Of a followed box on a cover. It is reported for a few frames only, in which all is decided.
-_COVERED = 3.6
+_COVERED = 8
 # Lessons are staged to be hard, so other mistakes are rarer in use, by these factors.
 _PREVALENCE = {
-    "robust": {"followed": 0.7, "nearby": 0.7, "returning": 1.1},
-    "assisted": {"followed": 0.45, "nearby": 0.5, "returning": 1.1},
+    "robust": {"followed": 0.55, "nearby": 0.7, "returning": 1},
+    "assisted": {"followed": 0.35, "nearby": 0.55, "returning": 1},
 }
 
 

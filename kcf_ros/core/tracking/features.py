@@ -33,9 +33,9 @@ from .state import CONFIRMED, Hypothesis, TrackState
 class Situation(enum.Enum):
     """Each asks another question of a box, and so has its own weights."""
 
-    # It was reported on the last frame.
+    # It was reported on the last frame, or its score has only dipped since.
     FOLLOWED = "followed"
-    # It was not, but the target was seen lately in this scene, so its place says much.
+    # It is another box, but the target was seen lately in this scene, so its place says much.
     NEARBY = "nearby"
     # The scene has been lost, or seconds have passed, so anyone may be anywhere.
     RETURNING = "returning"
@@ -63,6 +63,8 @@ class Features(NamedTuple):
     texture_change: float
     # From 0 to 1: whether it is more like a known distractor than like the target.
     distractor_lead: float
+    # That, as far as it is a close match. A target that has changed matches nothing closely.
+    distractor_match: float
     # How far the illumination and the image's quality have changed since they were learned.
     illumination_change: float
     degradation: float
@@ -100,7 +102,11 @@ class Candidate(NamedTuple):
 # From so many sides away, a box may be a known twin.
 _AWAY = 0.7
 # More than this says nothing more.
-_FAST, _FAR_SHIFT = 1.0, 0.07
+_FAST, _FAR_SHIFT, _FAR = 1.0, 0.07, 1.5
+# A blank target has no peak to go by.
+_LEAST_PEAK = 0.15
+# The similarity that the closest of many distractors has to anything.
+_CHANCE_MATCH = 0.25
 # The shares of the target's usual match, in shape and in pattern, that other things reach.
 _CHANCE_SHAPE, _CHANCE_PATTERN = 0.2, 0.6
 _SHARPNESS_SECONDS, _SIMILARITY_SECONDS = 0.08, 0.15
@@ -136,14 +142,16 @@ def measure(
         similarity = _smoothed(hypothesis.similarity, similarity, state.dt, _SIMILARITY_SECONDS)
 
     side, unseen = last.pose.side, state.time_unseen
-    peak_ratio = (now.peak + 0.05) / (usual.peak + 0.05)
+    usual_peak = max(usual.peak, _LEAST_PEAK)
+    peak_kept = min(now.peak / usual_peak, 1)
     speed = min(log1p(0.7 * abs(hypothesis.motion.velocity) / side), _FAST)
     shift = min(abs(pose.centre - location.window.centre) / location.window.side, _FAR_SHIFT)
     contrast_loss = max(usual.colour_contrast - now.colour_contrast, 0)
     # The usual template may have learned a distractor, but the views have not.
     to_target = (learned[SIMILARITY] + now.views) / 2 + excused
+    lead = 0.5 + 0.5 * tanh(5 * (distractors[SIMILARITY] - to_target + 0.05))
     features = Features(
-        peak_change=log(peak_ratio),
+        peak_change=log((now.peak + 0.05) / (usual_peak + 0.05)),
         sharpness=sharpness,
         first_similarity=first[SIMILARITY] + excused,
         view_similarity=similarity,
@@ -153,13 +161,14 @@ def measure(
         drift=learned[EDGES] - first[EDGES],
         contrast=log(brightness + 0.03),
         texture_change=abs(now.edge_strength - usual.edge_strength) * (1 - model.degradation),
-        distractor_lead=0.5 + 0.5 * tanh(5 * (distractors[SIMILARITY] - to_target + 0.05)),
+        distractor_lead=lead,
+        distractor_match=lead * max(distractors[SIMILARITY] - _CHANCE_MATCH, 0),
         illumination_change=model.illumination_change,
         degradation=model.degradation,
         young=exp(-model.learned / 12),
-        speed=speed * min(peak_ratio, 1),
-        shift=shift * min(peak_ratio, 1),
-        distance=min(log1p(last.distance(pose.centre) / (0.5 + 2 * min(unseen, 1))), 2),
+        speed=speed * peak_kept,
+        shift=shift * peak_kept,
+        distance=min(log1p(last.distance(pose.centre) / (0.5 + 2 * min(unseen, 1))), _FAR),
         outside=1 - in_view,
         shrunk=unseen and max(log(side / pose.side), 0),
     )
@@ -188,7 +197,7 @@ def _shape_kept(now: Baselines, usual: Baselines) -> float:
 
 
 def _situation(hypothesis: Hypothesis, state: TrackState) -> Situation:
-    if hypothesis.hits >= CONFIRMED:
+    if hypothesis.hits >= CONFIRMED or hypothesis.continuity:
         return Situation.FOLLOWED
     return Situation.RETURNING if state.awaits_return else Situation.NEARBY
 
