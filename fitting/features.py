@@ -27,12 +27,13 @@ def _all_but(*left_out: str) -> list[str]:
 
 
 # A detector can never cost a followed box its score, and only a return is the harder for a crowd.
-# Lessons hold too few returns in a changed picture to tell what that is worth.
+# By a return, the last place is as likely a stranger's. Lessons hold too few returns in a changed
+# picture to tell what that is worth.
 _ROBUST = {
     Situation.FOLLOWED.value: _all_but("distractor_lead"),
     Situation.NEARBY.value: [*_all_but(), "detection_margin"],
     Situation.RETURNING.value: [
-        *_all_but("illumination_change", "degradation"),
+        *_all_but("distance", "illumination_change", "degradation"),
         "detection_margin",
         "crowd",
     ],
