@@ -20,7 +20,8 @@ _PLAYING = (
     "evaluation/videos.py",
 )
 _TRAINING = [
-    f"fitting/{name}.py" for name in ("click", "collect", "confidence", "regression", "train")
+    f"fitting/{name}.py"
+    for name in ("click", "collect", "confidence", "features", "regression", "rows", "train")
 ]
 _Result = TypeVar("_Result")
 

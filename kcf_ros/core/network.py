@@ -18,6 +18,9 @@ class Guesses(NamedTuple):
     sizes: np.ndarray
     # The log-odds that each is the target.
     logits: np.ndarray
+    # Where each point lies, and a row of the backbone's features there.
+    points: np.ndarray
+    features: np.ndarray
 
 
 class Network(Protocol):

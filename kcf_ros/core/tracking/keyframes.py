@@ -1,4 +1,4 @@
-"""Between keyframes, a calm track needs only its filter.
+"""Between keyframes, a steady track needs only its filter.
 
 A keyframe is one that is scored. After a confident one, the next frame or two keep its score, for
 as long as the filter finds as good a peak where it is expected. Any other frame is a keyframe.
@@ -12,17 +12,17 @@ from ..filter.locator import Location
 from ..frame import Size
 from ..pose import Pose
 from .appearance import Model
-from .types import Status, TrackState
+from .state import TrackState
 
-_CONFIDENT, _KEYFRAME_EVERY = 0.92, 0.09
+CONFIDENT, _KEYFRAME_EVERY = 0.92, 0.09
 # The share of the keyframe's peak, and the surprise in sides, within which it goes on.
 _PEAK_KEPT, _SURPRISE = 0.85, 0.2
 # Growth a second that the box would lag behind.
 _GROWING = 0.4
 
 
-class Calm(NamedTuple):
-    """A keyframe's, with the velocity in the frame."""
+class Keyframe(NamedTuple):
+    """A confident one, with the velocity in the frame."""
 
     seconds: float
     pose: Pose
@@ -44,11 +44,13 @@ class Calm(NamedTuple):
         )
 
 
-def calm(state: TrackState, before: TrackState, location: Location, model: Model) -> Calm | None:
+def lasting_keyframe(
+    state: TrackState, before: TrackState, location: Location, model: Model
+) -> Keyframe | None:
     best = state.best
     if (
-        state.status is Status.TRACKING
-        and best.score >= _CONFIDENT
+        not state.time_unseen
+        and best.score >= CONFIDENT
         and best.id == before.best.id
         and len(state.hypotheses) == 1
         and model.is_settled
@@ -56,5 +58,5 @@ def calm(state: TrackState, before: TrackState, location: Location, model: Model
         and abs(best.motion.growth) < _GROWING
         and abs(state.camera.gain - 1) < _GROWING * state.dt
     ):
-        return Calm(state.seconds, best.pose, best.motion.velocity_in_frame, location)
+        return Keyframe(state.seconds, best.pose, best.motion.velocity_in_frame, location)
     return None
