@@ -13,7 +13,7 @@ SIGNS = {
             network_similarity network_overlap embedding_similarity embedding_margin""",
         -1: """colour_loss drift texture_change distractor_lead distractor_match
             distance outside shrunk
-            crowd embedding_shortfall unembedded""",
+            embedding_shortfall unembedded""",
         0: "illumination_change degradation embedded",
     }.items()
     for name in names.split()
@@ -26,7 +26,7 @@ def _all_but(*left_out: str) -> list[str]:
     return [name for name in Features._fields if name not in left_out]
 
 
-# A detector can never cost a followed box its score, and only a return is the harder for a crowd.
+# A detection says nothing of a followed box, since strangers and covers have theirs too.
 # By a return, the last place is as likely a stranger's. Lessons hold too few returns in a changed
 # picture to tell what that is worth.
 _ROBUST = {
@@ -35,7 +35,6 @@ _ROBUST = {
     Situation.RETURNING.value: [
         *_all_but("distance", "illumination_change", "degradation"),
         "detection_margin",
-        "crowd",
     ],
 }
 # By part and by situation. Each preset is fitted whole. A re-identification model that tells

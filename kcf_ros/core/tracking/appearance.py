@@ -64,8 +64,6 @@ class Model:
         self.gallery = Gallery(descriptor[0], Portrait.take(frame, pose))
         # None until the first view has been measured.
         self.usual: Baselines | None = None
-        # How many others a detector has lately seen at once.
-        self.crowd = 0.0
         # The sum of the learned frames' weights, and of those that wait for the next update.
         self.learned = self._unlearned = 0.0
         self._learned_at = -math.inf
@@ -88,9 +86,7 @@ class Model:
         return self.learned > _SETTLED and not (self.illumination_change or self.degradation)
 
     def evidence_features(self, evidence: Evidence, seconds: float) -> EvidenceFeatures:
-        return EvidenceFeatures.of(
-            evidence, seconds, self.gallery.embeddings.reliability, self.crowd
-        )
+        return EvidenceFeatures.of(evidence, seconds, self.gallery.embeddings.reliability)
 
     def recall(self, portraits: Sequence[Portrait]) -> None:
         for picture, box in portraits:

@@ -13,7 +13,7 @@ from .motion import Motion
 from .state import CONFIRMED, SAME_PLACE, Contender, Hypothesis, LastSeen, Status, TrackState
 
 # A wrong return lasts, so it needs so many times the odds that keep a track.
-_ACQUIRE_ODDS = 2.5
+_ACQUIRE_ODDS = 3
 # A contender's odds fall to a third in so many seconds. So many sides away it is another thing.
 _CONTENDER_FADES, _ELSEWHERE, _MOST_CONTENDERS = 2.0, 1.2, 6
 # The best of many places is luckier than the followed one, so it must lead it: by these odds, or

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..filter.descriptor import BANDS, FIRST, compare, describe
+from ..filter.descriptor import BANDS, USUAL, compare, describe
+from ..filter.locator import localize
 from ..frame import Frame
 from ..pose import Offset, Pose
 from .appearance import Model
@@ -22,8 +23,8 @@ _FRAMING_HITS = 5
 _RARE_CLASS = 0.1
 # Of a message's boxes, so many of the nearest are looked at: by a sure track, and by any other.
 _MOST_WHEN_SURE, _MOST = 8, 48
-# So many of those become distractors, or else hypotheses.
-_MOST_DISTRACTORS, _MOST_NEW = 4, 2
+# So many of those become distractors.
+_MOST_DISTRACTORS = 4
 # Overlaps: from which two detections touch, and are of one object, such as a car that is also a
 # truck; and over which the difference from the target's box is more likely the detector's noise.
 _TOUCHING, _SAME_OBJECT, _NOISE = 0.1, 0.8, 0.75
@@ -31,10 +32,12 @@ _TOUCHING, _SAME_OBJECT, _NOISE = 0.1, 0.8, 0.75
 _CORRECTION_RATE, _LARGEST_CORRECTION = 0.55, 0.5
 # Boxes with this share of either inside the other may be parts of one object.
 _PART = 0.2
-# The similarity in colours that a stranger reaches, and that a lone detection must so beat too.
-_STRANGER = 0.35
-# Seconds in which a crowd that has gone counts for a third.
-_CROWD_FADES = 8.0
+# A track in doubt tries its filter on so many of the most promising.
+_SHORTLIST = 4
+# The similarity that a stranger reaches, and that a lone detection must so beat too.
+_STRANGER = 0.5
+# What a detection loses in promise for each factor of e in its distance.
+_FAR_COST = 0.15
 
 
 class Sighting(NamedTuple):
@@ -48,7 +51,7 @@ class Sighting(NamedTuple):
 
 
 class _Framed(NamedTuple):
-    """A sighting as the operator would have drawn it, and its colours' similarity to the views."""
+    """A sighting as the operator would have drawn it, and its similarity to the target."""
 
     sighting: Sighting
     pose: Pose
@@ -69,7 +72,6 @@ class DetectorRecord:
         # By a hypothesis's id, from the filter's box to the reported one. Only that one moves, so
         # the filter learns nothing from a wrong detection.
         self.correction: dict[int, Offset] = {}
-        self._crowd, self._counted_at = 0.0, -math.inf
 
     def corrected(self, pose: Pose, hypothesis: int) -> Pose:
         return offset.apply(pose) if (offset := self.correction.get(hypothesis)) else pose
@@ -85,15 +87,6 @@ class DetectorRecord:
         """As the operator would have drawn it."""
         return self.framing.apply(target.fitted_to(sighting.pose))
 
-    def crowd(self, sightings: list[Sighting], seconds: float, was_seen: bool) -> float:
-        """How many others of the target's class it has lately seen at once."""
-        # A target that was seen and never detected is of no class that the detector knows.
-        is_known = bool(self.labels) or not was_seen
-        count = is_known * sum(not self._is_other_class(each) for each in sightings)
-        kept = math.exp(min(self._counted_at - seconds, 0) / _CROWD_FADES)
-        self._crowd, self._counted_at = max(count - 1, kept * self._crowd), seconds
-        return self._crowd
-
     def observations(
         self,
         sightings: list[Sighting],
@@ -104,9 +97,7 @@ class DetectorRecord:
     ) -> list[Observation]:
         """`frames` run from theirs to the latest."""
         is_sure, target = then.is_sure and state.is_sure, then.estimate.pose
-        ranked = self._ranked(
-            sightings, frames[0], state, model, _MOST_WHEN_SURE if is_sure else _MOST
-        )
+        ranked = self._ranked(sightings, frames[0], state, model, is_sure)
 
         def evidence(of: _Framed) -> Evidence:
             margin = of.similarity - max(
@@ -114,7 +105,7 @@ class DetectorRecord:
             )
             return Evidence(Detected(then.seconds, margin, self._is_other_class(of.sighting)))
 
-        found = []
+        found, free = [], [each for each in ranked if not each.sighting.is_taken]
         if own := next((each for each in ranked if each.sighting.is_own), None):
             found.append(Observation(own.pose, evidence(own), then.hypothesis))
             # Boxes that touch may each hold parts of both.
@@ -125,32 +116,40 @@ class DetectorRecord:
         if is_sure:
             apart = [each for each in ranked if _are_apart(each.pose, target)]
             found += [Observation(each.pose) for each in apart[:_MOST_DISTRACTORS]]
-        elif not (own or state.is_sure):
-            # While the reported box has a detection of its own, the others are other people.
-            for each in [each for each in ranked if not each.sighting.is_taken][:_MOST_NEW]:
-                now = model.locator.follow(frames[1:], each.pose)
-                found.append(Observation(now, evidence(each)))
+        elif not (own or state.is_sure) and free:
+            # While the reported box has a detection of its own, the others are other people. And
+            # any but the most promising would only be one more chance for a stranger.
+            now = model.locator.follow(frames[1:], free[0].pose)
+            found.append(Observation(now, evidence(free[0])))
         return found
 
     def _ranked(
-        self, sightings: list[Sighting], frame: Frame, state: TrackState, model: Model, most: int
+        self, sightings: list[Sighting], frame: Frame, state: TrackState, model: Model, is_sure: bool
     ) -> list[_Framed]:
-        """The nearest, in the order of their promise."""
+        """The nearest, in the order of their promise. Their similarity is that of their colours,
+        to which the shortlist adds the filter's peak.
+        """
         last = state.last_seen
-        nearest = sorted(sightings, key=lambda each: abs(each.pose.centre - last.pose.centre))[
-            :most
-        ]
-        if not (poses := [self.framed(each, last.pose) for each in nearest]):
-            return []
-        compared = compare(describe(frame, poses), model.gallery.own[FIRST:])
         # In sides: how far the target may have got.
         reach = math.inf if last.scene_lost else 1 + 3 * state.time_unseen
-        return sorted(
-            map(_Framed, nearest, poses, compared[:, :, BANDS].max(axis=1).tolist()),
-            key=lambda each: (
-                0.15 * math.log1p(last.distance(each.pose.centre) / reach) - each.similarity
-            ),
-        )
+
+        def promise(each: _Framed) -> float:
+            return each.similarity - _FAR_COST * math.log1p(last.distance(each.pose.centre) / reach)
+
+        nearest = sorted(sightings, key=lambda each: abs(each.pose.centre - last.pose.centre))
+        nearest = nearest[: _MOST_WHEN_SURE if is_sure else _MOST]
+        if not (poses := [self.framed(each, last.pose) for each in nearest]):
+            return []
+        colours = compare(describe(frame, poses), model.gallery.own[USUAL:])[:, :, BANDS]
+        framed = map(_Framed, nearest, poses, colours.max(axis=1).tolist())
+        ranked = sorted(framed, key=promise, reverse=True)
+        if is_sure:
+            return ranked
+        searches = [(model.locator, each.pose) for each in ranked[:_SHORTLIST]]
+        for index, location in enumerate(localize(frame, searches)):
+            peak = location.peak / model.locator.perfect_peak
+            ranked[index] = ranked[index]._replace(similarity=ranked[index].similarity + peak)
+        return sorted(ranked, key=promise, reverse=True)
 
     def _correct(self, then: Moment, detected: Pose) -> None:
         reported = then.estimate.pose

@@ -6,7 +6,7 @@ features here; name those in `fitting/features.py`; and run `make fit`.
 
 from __future__ import annotations
 
-from math import exp, log1p
+from math import exp
 from typing import NamedTuple
 
 from ..box import clip
@@ -22,7 +22,7 @@ _KNOWN_SIMILARITY, _KNOWN_MARGIN = 0.45, 0.15
 
 class Detected(NamedTuple):
     seconds: float
-    # How much closer its detection's colours are to the target's views than any other's are.
+    # How much more like the target its detection is than any other is.
     margin: float
     is_other_class: bool = False
 
@@ -104,9 +104,8 @@ NO_EVIDENCE = Evidence()
 class EvidenceFeatures(NamedTuple):
     """The names are the keys of weights.json. Each is 0 where its source is silent."""
 
-    # See `Detected`; and the logarithm of the number of things of its class.
+    # See `Detected`.
     detection_margin: float = 0.0
-    crowd: float = 0.0
 
     # See `Verified`.
     network_logit: float = 0.0
@@ -122,15 +121,13 @@ class EvidenceFeatures(NamedTuple):
     unembedded: float = 0.0
 
     @classmethod
-    def of(
-        cls, evidence: Evidence, seconds: float, reliability: float, crowd: float
-    ) -> EvidenceFeatures:
-        if evidence is NO_EVIDENCE and not (reliability or crowd):
+    def of(cls, evidence: Evidence, seconds: float, reliability: float) -> EvidenceFeatures:
+        if evidence is NO_EVIDENCE and not reliability:
             return SILENCE
-        values = {"crowd": log1p(crowd)}
+        values = {}
         if detected := evidence.detected:
             weight = exp((detected.seconds - seconds) / _DETECTOR_FADES)
-            values["detection_margin"] = weight * clip(detected.margin, 0, 0.3)
+            values["detection_margin"] = weight * clip(detected.margin, 0, 0.4)
         if verified := evidence.verified:
             values |= {
                 "network_logit": clip(verified.logit, -2, 12),

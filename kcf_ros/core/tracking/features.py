@@ -33,9 +33,9 @@ from .state import CONFIRMED, Hypothesis, TrackState
 class Situation(enum.Enum):
     """Each asks another question of a box, and so has its own weights."""
 
-    # It was reported on the last frame, or its score has only dipped since.
+    # It was reported on the last frame.
     FOLLOWED = "followed"
-    # It is another box, but the target was seen lately in this scene, so its place says much.
+    # It was not, but the target was seen lately in this scene, so its place says much.
     NEARBY = "nearby"
     # The scene has been lost, or seconds have passed, so anyone may be anywhere.
     RETURNING = "returning"
@@ -80,6 +80,7 @@ class Features(NamedTuple):
     outside: float
     # How far it has shrunk since the target was seen. Small boxes match anything.
     shrunk: float
+    x_unseen: float
 
 
 class Candidate(NamedTuple):
@@ -171,6 +172,7 @@ def measure(
         distance=min(log1p(last.distance(pose.centre) / (0.5 + 2 * min(unseen, 1))), _FAR),
         outside=1 - in_view,
         shrunk=unseen and max(log(side / pose.side), 0),
+        x_unseen=log1p(min(unseen,5)*5),
     )
     away = min(abs(pose.centre - last.pose.centre), abs(pose.centre - last.motion.position)) / side
     return Candidate(
@@ -197,7 +199,7 @@ def _shape_kept(now: Baselines, usual: Baselines) -> float:
 
 
 def _situation(hypothesis: Hypothesis, state: TrackState) -> Situation:
-    if hypothesis.hits >= CONFIRMED or hypothesis.continuity:
+    if hypothesis.hits >= CONFIRMED:
         return Situation.FOLLOWED
     return Situation.RETURNING if state.awaits_return else Situation.NEARBY
 

@@ -202,7 +202,6 @@ class Track:
     ) -> None:
         """`frames` run from theirs to the latest."""
         seen = [self._restorer.restored(frame) for frame in frames]
-        self.model.crowd = self.detector.crowd(sightings, then.seconds, self.was_seen)
         found = self.detector.observations(sightings, seen, then, self.state, self.model)
         self._observe(found, seen[0])
 
