@@ -44,7 +44,6 @@ MECHANISMS = {
     "Poor pictures": Mechanism("picture", "tracking.appearance.Model.follow", _returning(None)),
     "Overlays": Mechanism("picture", "tracking.picture.Restorer.watch", _returning(0)),
     "No learning of a cover": Mechanism("cover", "tracking.appearance._LOPSIDED", 1e9),
-    "A hidden target's course": Mechanism("cover", "tracking.proposals._COASTING", 0),
     "Re-detection": Mechanism("return", "tracking.redetection.Redetector.find", _returning([])),
     "Views": Mechanism("return", "tracking.appearance.Model._take_view", _returning(None)),
     "Shared odds": Mechanism("return", "tracking.decision._contenders", _returning([])),

@@ -21,7 +21,7 @@ from .records import Record, record_video
 from .store import Store, digest, playing_code
 
 # Staged episodes for each sequence and round. The networks are slow.
-_EPISODES = {"robust": FULL_ROUND, "assisted": 5, "reid": 5}
+_EPISODES = {"robust": FULL_ROUND, "assisted": FULL_ROUND // 2, "reid": 5}
 _FIRST_EPISODES = 5
 
 

@@ -34,12 +34,10 @@ _DECISIVE, _SPOILED = 3.0, 0.5
 # Of a return that the tracker was free to take, and so shows only the hard ones for long.
 _CLOSED = 0.15
 # Of a followed box on a cover. It is reported for a few frames only, in which all is decided.
-_COVERED = 8
+# `assisted` plays half as many covers.
+_COVERED = {"robust": 8, "assisted": 16}
 # Lessons are staged to be hard, so other mistakes are rarer in use, by these factors.
-_PREVALENCE = {
-    "robust": {"followed": 0.55, "nearby": 0.7, "returning": 1},
-    "assisted": {"followed": 0.35, "nearby": 0.55, "returning": 1},
-}
+_PREVALENCE = {"followed": 0.55, "nearby": 0.7, "returning": 1}
 
 
 class Rows(NamedTuple):
@@ -62,11 +60,12 @@ def rows_of(records: list[Record], part: str) -> dict[str, Rows]:
     situations = np.concatenate([record.situations for record in records])
     folds = np.repeat([record.fold for record in records], [len(record.best) for record in records])
     right, wrong, covered = np.hstack([_masses(record) for record in records])
-    counted = np.concatenate([record.verified for record in records]) | (part != "assisted")
+    preset = "assisted" if part == "assisted" else "robust"
+    counted = np.concatenate([record.verified for record in records]) | (preset == "robust")
     drawn = {}
     for name in (situation.value for situation in Situation):
-        prevalence = _PREVALENCE.get(part, _PREVALENCE["robust"])[name]
-        weights = (right + prevalence * wrong + _COVERED * covered) * (situations == name) * counted
+        weights = right + _PREVALENCE[name] * wrong + _COVERED[preset] * covered
+        weights *= (situations == name) * counted
         # Evenly spaced draws add no noise of their own.
         total = np.cumsum(weights)
         at = np.searchsorted(total, (np.arange(_ROWS) + 0.5) * total[-1] / _ROWS)

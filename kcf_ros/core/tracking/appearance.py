@@ -30,7 +30,7 @@ _RELEARNED = 0.3
 # A model that has learned so many frames takes confident ones together, so many seconds apart.
 _SETTLED, _CONFIDENT, _UPDATE_EVERY = 8, 0.95, 0.15
 # In multiples of `update_rate`, for a box that the network has moved.
-_LED = Rates(filter=15, colours=6, recent=15, usual=3, baselines=0)
+_LED = Rates(filter=15, colours=6, recent=0, usual=0, baselines=0)
 _VIEW_EVERY = 0.7
 # The share of its similarity to itself that a picture has to the target at another moment.
 _ANOTHER_MOMENT = 0.7
@@ -138,9 +138,11 @@ class Model:
         self._learn_at(frame, pose, rates(self.config.update_rate, TAUGHT))
 
     def lead(self, frame: Frame, pose: Pose, weight: float, is_reported: bool) -> None:
-        """The filter learns where it has been put, or it would go back."""
+        """The filter learns where it has been put, or it would go back. The templates do not, so
+        they still show a cover.
+        """
         shares = Rates._make(min(weight * self.config.update_rate * each, 1) for each in _LED)
-        self._learn_at(frame, pose, shares if is_reported else shares._replace(recent=0, usual=0))
+        self._learn_at(frame, pose, shares if is_reported else shares._replace(colours=0))
 
     def _learn_at(self, frame: Frame, pose: Pose, shares: Rates) -> np.ndarray:
         return self._learn(self.locator.locate(frame, pose), pose, frame_size(frame), shares)

@@ -124,7 +124,12 @@ class DetectorRecord:
         return found
 
     def _ranked(
-        self, sightings: list[Sighting], frame: Frame, state: TrackState, model: Model, is_sure: bool
+        self,
+        sightings: list[Sighting],
+        frame: Frame,
+        state: TrackState,
+        model: Model,
+        is_sure: bool,
     ) -> list[_Framed]:
         """The nearest, in the order of their promise. Their similarity is that of their colours,
         to which the shortlist adds the filter's peak.

@@ -80,7 +80,6 @@ class Features(NamedTuple):
     outside: float
     # How far it has shrunk since the target was seen. Small boxes match anything.
     shrunk: float
-    x_unseen: float
 
 
 class Candidate(NamedTuple):
@@ -172,7 +171,6 @@ def measure(
         distance=min(log1p(last.distance(pose.centre) / (0.5 + 2 * min(unseen, 1))), _FAR),
         outside=1 - in_view,
         shrunk=unseen and max(log(side / pose.side), 0),
-        x_unseen=log1p(min(unseen,5)*5),
     )
     away = min(abs(pose.centre - last.pose.centre), abs(pose.centre - last.motion.position)) / side
     return Candidate(

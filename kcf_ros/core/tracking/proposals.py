@@ -15,8 +15,6 @@ _WITHIN_REACH = 0.55
 _PROPOSED = 0.45
 # Under this score, a hypothesis is not worth following.
 _HOPELESS = 0.05
-# Seconds for which a hidden target is looked for on its course.
-_COASTING = 1.5
 # A returning hypothesis is also tried at this many times its size, larger and smaller in turn. Any
 # other would shrink to the part of a target that first comes out from a cover.
 _SIZE_STEP = 1.2
@@ -40,7 +38,7 @@ def carried(pose: Pose, camera: CameraMotion, size: Size) -> Pose:
 
 def predict(state: TrackState, camera: CameraMotion, seconds: float, size: Size) -> TrackState:
     """The state, with what stands in the scene moved along with it. While the target is unseen,
-    its last place and its course take turns to be a hypothesis.
+    its last place is a hypothesis.
     """
     dt = seconds - state.seconds
     hypotheses = [
@@ -55,9 +53,7 @@ def predict(state: TrackState, camera: CameraMotion, seconds: float, size: Size)
     )
     if state.status is Status.TRACKING:
         return state
-    is_on_course = state.time_unseen < _COASTING and round(state.time_unseen / dt) % 2
-    centre = last.motion.position if is_on_course else last.pose.centre
-    return state.with_hypothesis(last.pose._replace(centre=centre))
+    return state.with_hypothesis(last.pose)
 
 
 def _predicted(last: LastSeen, camera: CameraMotion, dt: float, size: Size) -> LastSeen:

@@ -20,13 +20,14 @@ from .observations import Observation
 from .redetection import Tiles
 from .state import Hypothesis, Status, TrackState
 
-# Logits from which the network's box is worth following, and worth staying with in any doubt.
-_LIKELY, _SURE = 2.0, 4.0
+# The logit from which the network's box is worth following. In doubt it must also be within so much
+# of the target's usual one, since a cover lowers the logit but often leaves it high.
+_LIKELY, _FALL = 2.0, 5.0
 # The shares of the way that a box goes to the network's place and size. They fall to nothing
 # between these overlaps, so that the network's noise does not shake a box that is right.
 _PLACE_LEAD, _SIZE_LEAD = 0.8, 0.6
 _DISAGREED, _AGREED = 0.77, 0.92
-# The share of what is usual that each look at the reported box replaces.
+# The share of what is usual that the rarest looks at the reported box replace.
 _USUAL_RATE = 0.12
 # The spread, in the box's sides, over which the backbone's features are pooled; and within which
 # so many of the best guesses give the logit.
@@ -66,7 +67,7 @@ class _Look(NamedTuple):
 class Verifier:
     def __init__(self, network: Network, jobs: Jobs, frame: Frame, pose: Pose) -> None:
         self._network, self._jobs = network, jobs
-        self._asked_at, self._tiles = -math.inf, 0
+        self._asked_at, self._tiles, self._stands_for = -math.inf, 0, 1.0
         self._pending: _Look | None = None
         self._unlearned: _Answer | None = None
         self._view: _View | None = None
@@ -111,10 +112,12 @@ class Verifier:
         is_due = state.seconds - self._asked_at >= wait
         if not (self._view and is_due) or self._template or self._pending:
             return
+        # Looks come thick when something is amiss, and must not outweigh the others for that.
+        self._stands_for = min((state.seconds - self._asked_at) / _RARELY, 1)
         self._asked_at, self._tiles = state.seconds, is_searching * (self._tiles + 1)
         unasked = (each for each in state.hypotheses[1:] if each.age and not each.evidence.verified)
         verified = best.evidence.verified
-        is_led = not state.awaits_return and verified is not None and verified.logit > _SURE
+        is_led = not state.awaits_return and verified is not None and _leads_in_doubt(verified)
         is_bests_turn = self._tiles % _BEST_EVERY == 0 or best.score > _WORTH_WATCHING or is_led
         if at := next(unasked, best if is_bests_turn else None):
             pose = at.pose
@@ -135,10 +138,11 @@ class Verifier:
         self._unlearned = answer if is_reported else None
         guess, is_likely = answer.guess, answer.logit > _LIKELY
         overlap = at.pose.overlap(guess) if at else 1.0
-        evidence = Evidence(verified=self._view.verdict(answer, state.seconds, overlap))
+        verified = self._view.verdict(answer, state.seconds, overlap)
+        evidence = Evidence(verified=verified)
         if not at:
             return Observation(guess, evidence) if is_likely else None
-        if not is_likely or overlap >= _AGREED:
+        if overlap >= _AGREED or not (is_likely if is_reported else _leads_in_doubt(verified)):
             return Observation(at.pose, evidence, at.id)
         share = clip((_AGREED - overlap) / (_AGREED - _DISAGREED), 0, 1)
         shift, stretch = Offset.between(at.pose, guess).scaled(share)
@@ -149,7 +153,11 @@ class Verifier:
     def learn(self, weight: float) -> None:
         """The look that was last collected, if it was at the reported box."""
         if self._view and self._unlearned:
-            self._view.learn(self._unlearned, weight)
+            self._view.learn(self._unlearned, weight * self._stands_for)
+
+
+def _leads_in_doubt(verified: Verified) -> bool:
+    return verified.logit > _LIKELY and verified.change > -_FALL
 
 
 class _View:
