@@ -159,7 +159,7 @@ def test_assisted_weights_score_a_box_while_the_networks_look_is_fresh(seconds, 
     }
     evidence = Evidence(verified=Verified(0.0, 6, 0, 0, 1))
     scored = candidate(START.best._replace(evidence=evidence), Situation.RETURNING)
-    scored = scored._replace(evidence=EvidenceFeatures.of(evidence, seconds, 0, 0))
+    scored = scored._replace(evidence=EvidenceFeatures.of(evidence, seconds, 0))
     assert Confidence(weights)(scored, seconds) == pytest.approx(1 / (1 + np.exp(-expected)))
 
 

@@ -60,14 +60,15 @@ def test_the_shipped_weights_have_seen_nothing_of_the_test_split():
     assert len(videos) > 60 and not TEST_SPLIT & set(map(recording_of, videos))
 
 
-def test_the_fit_finds_known_weights_within_their_signs():
+def test_the_fit_finds_known_weights_within_their_signs(monkeypatch):
     from fitting.regression import fit
 
+    monkeypatch.setattr("fitting.regression._RIDGE", 0)
     random = np.random.default_rng(0)
     a, b, c = random.normal(1, 2, (3, 40_000))
     labels = random.random(len(a)) < 1 / (1 + np.exp(-(a - 0.5 * b - 0.1 * c + 0.3)))
     found = fit({"a": a, "b": b, "c": c}, labels, {"a": 1, "b": 0, "c": 1})
-    assert found == pytest.approx({"a": 1, "b": -0.5, "c": 0, "bias": 0.2}, abs=0.06)
+    assert found == pytest.approx({"a": 1, "b": -0.5, "c": 0, "bias": 0.2}, abs=0.03)
     assert found["c"] == 0
 
 

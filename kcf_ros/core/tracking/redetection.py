@@ -116,9 +116,12 @@ def distractors_near(frame: Frame, pose: Pose, model: Model) -> list[Observation
 def _as_distractors(
     frame: Frame, found: list[Pose], target: Pose, model: Model
 ) -> list[Observation]:
-    """Each where the filter takes it, since it would be a candidate there."""
-    locations = localize(frame, [(model.locator, pose) for pose in found])
-    return [Observation(each.pose) for each in locations if each.pose.overlap(target) <= _APART]
+    """Each where the filter takes it, since it would be a candidate there. Its first step, from a
+    coarse place, falls short.
+    """
+    for _ in range(2):
+        found = [each.pose for each in localize(frame, [(model.locator, pose) for pose in found])]
+    return [Observation(pose) for pose in found if pose.overlap(target) <= _APART]
 
 
 def similar_in_tile(frame: Frame, around: Pose, avoid: Iterable[Pose], model: Model) -> list[Pose]:
