@@ -27,6 +27,8 @@ class Mechanism(NamedTuple):
     # A name in `kcf_ros.core`, and what takes the mechanism out when it stands there.
     name: str
     stand_in: Any
+    # The events that it is for, if it is for only a few of its scenario's.
+    events: tuple[str, ...] = ()
 
 
 def _returning(value: Any) -> Any:
@@ -38,8 +40,12 @@ MECHANISMS = {
         "camera", "tracking.camera_motion.Thumbnail.motion_since", _returning(CameraMotion(match=1))
     ),
     "Sudden zooms and turns": Mechanism("camera", "tracking.camera_motion._JUMPS", [1]),
-    "The box's own angle": Mechanism("camera", "tracking.refinement._WORTH_TURNING", 2),
-    "The picture's edge": Mechanism("camera", "filter.locator._is_within", _returning(True)),
+    "The box's own angle": Mechanism(
+        "camera", "tracking.refinement._WORTH_TURNING", 2, ("spin", "bank")
+    ),
+    "The picture's edge": Mechanism(
+        "camera", "filter.locator._is_within", _returning(True), ("edge", "near")
+    ),
     "Changes of light": Mechanism("light", "tracking.appearance.Model.follow", _returning(None)),
     "Poor pictures": Mechanism("picture", "tracking.appearance.Model.follow", _returning(None)),
     "Overlays": Mechanism("picture", "tracking.picture.Restorer.watch", _returning(0)),
@@ -73,9 +79,9 @@ class Without(Tracker):
             return Tracker().run(trial)
 
 
-def _gains(whole: Figures, without: Figures, scenario: str) -> str:
-    gains = []
-    for name in (name for name in _FIGURES if name in whole[scenario]):
+def _gains(whole: Figures, without: Figures, mechanism: Mechanism) -> str:
+    gains, scenario = [], mechanism.scenario
+    for name in (name for name in mechanism.events or _FIGURES if name in whole[scenario]):
         gain = interval(differences(whole[scenario][name], without[scenario][name]), SHOWN)
         text = f"{name} {gain.mean:+.3f} ± {gain.half_width:.3f}"
         gains.append(f"**{text}**" if gain.sign else text)
@@ -97,7 +103,8 @@ def main() -> None:
         trackers = [Without(name) for name in ("", *names)]
         whole, *others = measure(Plan(options.data, scenarios=[scenario]), trackers)
         for name, without in zip(names, others, strict=True):
-            print(f"| {name} | `{scenario}` | {_gains(whole, without, scenario)} |", flush=True)
+            gains = _gains(whole, without, MECHANISMS[name])
+            print(f"| {name} | `{scenario}` | {gains} |", flush=True)
 
 
 if __name__ == "__main__":
