@@ -23,19 +23,15 @@ _OF_EMBEDDER = [name for name in SIGNS if "embed" in name]
 
 
 def _all_but(*left_out: str) -> list[str]:
-    return [name for name in Features._fields if name not in left_out]
+    return [name for name in (*Features._fields, "detection_margin") if name not in left_out]
 
 
-# A detection says nothing of a followed box, since strangers and covers have theirs too.
 # By a return, the last place is as likely a stranger's. Lessons hold too few returns in a changed
 # picture to tell what that is worth.
 _ROBUST = {
     Situation.FOLLOWED.value: _all_but("distractor_lead"),
-    Situation.NEARBY.value: [*_all_but(), "detection_margin"],
-    Situation.RETURNING.value: [
-        *_all_but("distance", "illumination_change", "degradation"),
-        "detection_margin",
-    ],
+    Situation.NEARBY.value: _all_but(),
+    Situation.RETURNING.value: _all_but("distance", "illumination_change", "degradation"),
 }
 # By part and by situation. Each preset is fitted whole. A re-identification model that tells
 # nothing must change nothing, so its weights are fitted on top of `robust`'s.

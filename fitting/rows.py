@@ -37,7 +37,7 @@ _CLOSED = 0.15
 # `assisted` plays half as many covers.
 _COVERED = {"robust": 8, "assisted": 16}
 # Lessons are staged to be hard, so other mistakes are rarer in use, by these factors.
-_PREVALENCE = {"followed": 0.55, "nearby": 0.7, "returning": 1}
+_PREVALENCE = {"followed": 0.55, "nearby": 0.7, "returning": 0.75}
 
 
 class Rows(NamedTuple):
