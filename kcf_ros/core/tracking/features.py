@@ -148,7 +148,7 @@ def measure(
     shift = min(abs(pose.centre - location.window.centre) / location.window.side, _FAR_SHIFT)
     contrast_loss = max(usual.colour_contrast - now.colour_contrast, 0)
     # The usual template may have learned a distractor, but the views have not.
-    to_target = (learned[SIMILARITY] + now.views) / 2 + excused
+    to_target = now.views + excused
     lead = 0.5 + 0.5 * tanh(5 * (distractors[SIMILARITY] - to_target + 0.05))
     features = Features(
         peak_change=log((now.peak + 0.05) / (usual_peak + 0.05)),
