@@ -2,29 +2,39 @@
 
 from __future__ import annotations
 
+import numpy as np
+from scipy.special import expit
+
 from evaluation.videos import FOLDS
-from fitting.confidence import fit_without
-from fitting.features import PARTS
-from fitting.regression import log_loss, logits
-from fitting.rows import Rows, rows_of
+from fitting.confidence import COSTS, PARTS, Rows, fit_without, rows_of
+from fitting.regression import logits
 from fitting.store import WORK, Store
+from kcf_ros.core.tracking.confidence import FACTORS
+from kcf_ros.core.tracking.features import Situation
 
 
-def held_out_loss(rows: Rows, features: list[str]) -> float:
-    total = 0.0
+def log_losses(rows: dict[Situation, Rows], names: list[str]) -> np.ndarray:
+    """In each situation."""
+    losses = np.zeros(len(rows))
     for fold in range(FOLDS):
-        own, terms = rows.only(rows.folds == fold), fit_without(rows, fold, features)
-        total += log_loss(logits(own.columns, terms), own.labels) * len(own.labels)
-    return total / len(rows.labels)
+        weights = fit_without(rows, fold, names, None)
+        for situation, every in rows.items():
+            own = every.only(every.folds == fold)
+            factors = [expit(logits(own.columns, weights[name])) for name in FACTORS[situation]]
+            chances = np.prod(factors, axis=0).clip(1e-4, 1 - 1e-4)
+            each = own.labels * np.log(chances) + (1 - own.labels) * np.log1p(-chances)
+            losses[situation] -= each.sum() / len(every.labels)
+    return losses
 
 
 def main() -> None:
-    for name, rows in rows_of(Store(WORK).records("robust"), "robust").items():
-        features = PARTS["robust"][name]
-        print(f"{name}: {(whole := held_out_loss(rows, features)):.4f}")
-        for left_out in features:
-            loss = held_out_loss(rows, [each for each in features if each != left_out])
-            print(f"  without {left_out}: {loss - whole:+.4f}", flush=True)
+    rows, names = rows_of(Store(WORK).records("robust"), COSTS), PARTS["robust"]
+    print("| Left out |", *(f"{situation.name.capitalize()} |" for situation in rows))
+    whole = log_losses(rows, names)
+    print("| Nothing |", *(f"{loss:.4f} |" for loss in whole))
+    for left_out in names:
+        losses = log_losses(rows, [name for name in names if name != left_out])
+        print(f"| {left_out} |", *(f"{loss:+.4f} |" for loss in losses - whole), flush=True)
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@
     # Takes true or false.
     # search: true
 
-    # With trust, let NanoTrack lead the box a few times a second.
+    # With trust, ask NanoTrack for a second opinion now and then.
     # Takes true or false.
     # network: false
 

@@ -14,7 +14,6 @@ from testbed.episodes import Episode
 # Effects on whole frames take longer than tracking does, so wider frames are halved for them.
 _WIDEST = 720
 _SECONDS_AFTER_RETURN = 3
-_SMALLEST_SIDE = 10
 
 
 class Clip(NamedTuple):
@@ -56,11 +55,6 @@ class Clip(NamedTuple):
     def part(self, start: int, stop: int | None = None, step: int = 1) -> Clip:
         return Clip(self.rate, *(column[start:stop:step] for column in self[1:]))
 
-    def without(self, start: int, stop: int) -> Clip:
-        kept = [*range(start), *range(stop, self.length)]
-        frames, detections = [self.frames[at] for at in kept], [self.detections[at] for at in kept]
-        return Clip(self.rate, frames, self.truth[kept], self.showing[kept], detections)
-
     def mirrored(self) -> Clip:
         def mirror(box: Box) -> Box:
             return box._replace(x=self.view.width - box.x - box.width)
@@ -101,15 +95,6 @@ class Clip(NamedTuple):
         frames[start:back] = [scenery[:, 3 * step :][:, :width] for step in range(away)]
         detections[start:back], truth[start:back], showing[start:back] = [[]] * away, np.nan, 0
         return Clip(self.rate, frames, truth, showing, detections), back
-
-    def zoomed(self, at: int, factor: float) -> Clip | None:
-        """About the target, from that frame on. None if it is absent there, or gets too small."""
-        small = self.small()
-        if not factor * small.truth[at, 2:].min() >= _SMALLEST_SIDE:
-            return None
-        episode = Episode(small.frames, small.truth)
-        episode.zoom(at, factor)
-        return Clip.filmed(episode, self.rate)
 
     def photo(self, zoom: float) -> np.ndarray:
         """Of the target on the first frame."""

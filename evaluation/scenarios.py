@@ -24,7 +24,6 @@ _PLAIN_FRAMES, _STILL_FRAMES, _FRAMES_BETWEEN_CLICKS = 200, 40, 70
 # A cover closes, hides the target, and is followed by so many frames.
 _CLOSING, _HIDDEN, _AFTER_COVER = 10, 30, 30
 _SECONDS_BEFORE_GAP, _GAPS = 1.5, (1, 2, 4)
-_RESIZED = 1 / 3, 2, 1 / 2, 3
 _SECONDS_AFTER_EXIT = 3
 # The standard deviation of a click, in sides of the box.
 _CLICK_SPREAD = 0.12
@@ -85,13 +84,6 @@ def returns(start: Start, scenery: np.ndarray) -> Iterator[Task]:
             yield from _both_ways(start, Trial(clip), partial(measures.of_return, back=back))
 
 
-def resized_return(start: Start, scenery: np.ndarray) -> Iterator[Task]:
-    if away := start.clip.looked_away(_SECONDS_BEFORE_GAP, _GAPS[0], scenery):
-        clip, back = away
-        if resized := clip.zoomed(back, _RESIZED[start.turn % len(_RESIZED)]):
-            yield Task(Trial(resized), partial(measures.of_return, back=back))
-
-
 def still(start: Start, scenery: np.ndarray) -> Iterator[Task]:
     """The first frame again and again, with noise of sigma 5."""
     first, noise = start.clip.part(0, 1).small(), damage.snow(5, coloured=True)
@@ -147,7 +139,6 @@ IN_SEQUENCES: dict[str, Scenario] = {
     "plain": plain,
     "cover": cover,
     "return": returns,
-    "resized-return": resized_return,
     **{group: partial(_next_event, group) for group in events.EVENTS},
     "still": still,
     "click": click,

@@ -25,7 +25,7 @@ def main() -> None:
     networks.add_argument("--reid-model", type=Path, help="an ONNX model for people")
     networks.add_argument("--no-networks", action="store_true", help="for a trial of robust alone")
     collecting.add_argument("--seed", type=int, default=0)
-    collecting.add_argument("--rounds", type=int, default=5, choices=range(2, 10))
+    collecting.add_argument("--rounds", type=int, default=4, choices=range(2, 10))
     training = steps.add_parser("train", help="write weights from what has been collected")
     training.add_argument("--out", type=Path, default=WEIGHTS_FILE, help="default: the package's")
     options = parser.parse_args()

@@ -15,14 +15,13 @@ from kcf_ros.core.tracking.confidence import Weights
 from kcf_ros.network.files import FILES
 
 from .click_examples import examples_in
-from .confidence import FIRST_GUESS, fit_folds
+from .confidence import BOLD, COSTS, FIRST_GUESS, PARTS, fit_folds
 from .lessons import FULL_ROUND
 from .records import Record, record_video
 from .store import Store, digest, playing_code
 
 # Staged episodes for each sequence and round. The networks are slow.
-_EPISODES = {"robust": FULL_ROUND, "assisted": FULL_ROUND // 2, "reid": 5}
-_FIRST_EPISODES = 5
+_EPISODES = {"robust": FULL_ROUND, "assisted": 6, "reid": 4}
 
 
 def collect(data: Path, store: Store, seed: int, rounds: int, reid_model: Path | None) -> None:
@@ -50,27 +49,25 @@ def collect(data: Path, store: Store, seed: int, rounds: int, reid_model: Path |
 
     def play(part: str, number: int, by_fold: list[Weights]) -> list[Record]:
         """Each video with the weights that were fitted without it."""
-        episodes = _EPISODES[part] if number else min(_EPISODES[part], _FIRST_EPISODES)
-        how = parameters[part], episodes, (seed, number)
+        how = parameters[part], _EPISODES[part], (seed, number)
         jobs = [(v, foreign_to(v, pictures), by_fold[v.fold], *how) for v in videos]
         return store.cached(
             f"{part}-{number}",
-            (causes, episodes, models.get(part), by_fold),
+            (causes, _EPISODES[part], models.get(part), by_fold),
             lambda: [record for some in in_parallel(record_video, jobs) for record in some],
         )
 
     # A first guess goes where no fitted score would, so its round only starts the next.
     records, later = play("robust", 0, [FIRST_GUESS] * FOLDS), []
     for number in range(1, rounds):
-        later += play("robust", number, fit_folds(records, "robust", None))
+        later += play("robust", number, fit_folds(records, PARTS["robust"], None, BOLD))
         records = later
     trained_on = {"robust": [f"robust-{number}" for number in range(1, rounds)]}
     if models:
-        by_fold = fit_folds(records, "robust", None)
-        # Its first round is played with `robust`'s weights, which know nothing of the network.
-        play("assisted", 1, fit_folds(play("assisted", 0, by_fold), "assisted", by_fold))
-        play("reid", 0, by_fold)
-        trained_on |= {"assisted": ["assisted-0", "assisted-1"], "reid": ["reid-0"]}
+        by_fold = fit_folds(records, PARTS["robust"], None, COSTS)
+        for part in models:
+            play(part, 0, by_fold)
+            trained_on[part] = [f"{part}-0"]
     jobs = [(video, seed) for video in videos if not video.is_crowd]
     store.cached("click", causes, lambda: in_parallel(examples_in, jobs))
     store.finish(causes | {"models": models, "trained_on": trained_on})

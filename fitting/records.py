@@ -9,13 +9,10 @@ import numpy as np
 
 from evaluation.node import Node
 from evaluation.videos import Video
-from kcf_ros.core.tracking.appearance import learning_weight
 from kcf_ros.core.tracking.confidence import Weights
+from kcf_ros.core.tracking.evidence import evidence_features
 
 from .lessons import Lesson, lessons_in
-
-# Half of the lessons are played boldly, to make the mistakes that the fit must learn from.
-_MIN_SCORES = 0.3, 0.7
 
 
 class Record(NamedTuple):
@@ -24,11 +21,10 @@ class Record(NamedTuple):
     fold: int
     kind: str
     declining: range
-    # For each candidate: its features, its situation, whether the network has looked at it, its
-    # frame, its overlap with the target, and whether it was the best.
+    # For each candidate: its features, its situation, its frame, its overlap with the target, and
+    # whether it was the best.
     features: np.ndarray
     situations: np.ndarray
-    verified: np.ndarray
     frames: np.ndarray
     overlaps: np.ndarray
     best: np.ndarray
@@ -48,30 +44,23 @@ def record_video(
     seed: Sequence[int],
 ) -> list[Record]:
     random = np.random.default_rng((*seed, video.seed))
-    records = []
-    for lesson in lessons_in(video, sceneries, episodes, random):
-        policy = {"lost_timeout": 0, "min_score": random.choice(_MIN_SCORES)}
-        records.append(_record(lesson, video.fold, Node({**parameters, **policy}, weights=weights)))
-    return records
+    return [
+        _record(lesson, video.fold, Node({**parameters, "lost_timeout": 0}, weights=weights))
+        for lesson in lessons_in(video, sceneries, episodes, random)
+    ]
 
 
 def _record(lesson: Lesson, fold: int, node: Node) -> Record:
     clip, declining, candidates, answers = lesson.trial.clip, lesson.declining, [], []
     for number, estimate in enumerate(node.play(lesson.trial)):
         track = node.targets.primary.track.tracker.track
-        for candidate, _ in track.scored:
-            box, features = candidate.location.pose.box, (*candidate.features, *candidate.evidence)
-            verified = candidate.hypothesis.evidence.is_verified(track.state.seconds)
-            row = (
-                features,
-                candidate.situation.value,
-                verified,
-                number,
-                clip.overlap_in_view(box, number),
-            )
-            candidates.append((*row, candidate is track.chosen))
-        learned = estimate.visible * learning_weight(estimate.score)
-        answers.append((clip.overlap_in_view(estimate.box, number), learned))
+        for candidate, *_ in track.scored:
+            hypothesis, pose = candidate.hypothesis, candidate.location.pose
+            features = *candidate.features, *evidence_features(hypothesis, track.state.seconds)
+            box = hypothesis._replace(pose=pose).reported_pose.box
+            row = features, candidate.situation, number, clip.overlap_in_view(box, number)
+            candidates.append((*row, candidate is track.decision.best))
+        answers.append((clip.overlap_in_view(estimate.box, number), min(track.decision.weight, 1)))
         if declining and number + 1 == max(declining.start, 1):
             node.configure(min_score=1.0)
         elif number + 1 == declining.stop:

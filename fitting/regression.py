@@ -1,4 +1,7 @@
-"""Logistic regression, whose weights keep given signs. It is convex, so it has one optimum."""
+"""Products of logistic regressions, whose weights keep the signs that their features declare.
+
+A few dozen videos are few lessons, however many frames they have, so the model is kept this small.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +11,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-_RIDGE = 4e-3
+_RIDGE = 1.5e-3
 
-# By feature or `bias`.
-Terms = Mapping[str, float]
+Signs = Mapping[str, int]
 
 
 def solve(
@@ -26,35 +28,53 @@ def solve(
 def fit(
     columns: Mapping[str, np.ndarray],
     labels: np.ndarray,
-    signs: Mapping[str, int],
-    base: Terms | None = None,
-) -> dict[str, float]:
-    """The weights of the features in `signs`, and a `bias`. On top of a `base` there is no bias,
-    so that the new weights change nothing where their features are 0.
+    factors: Mapping[str, Signs],
+    base: Mapping[str, Mapping[str, float]] | None = None,
+) -> dict[str, dict[str, float]]:
+    """For each factor, the weights of its features and its `bias`. A `base`'s other weights are
+    kept, and so the new ones change nothing where their features are 0.
     """
-    table, has_bias = np.array([columns[name] for name in signs], float).T, base is None
-    mean, spread = has_bias * table.mean(axis=0), table.std(axis=0) + 1e-2
-    table = np.column_stack(((table - mean) / spread, np.full(len(table), has_bias)))
-    offset, ridge = logits(columns, base) if base else 0, np.append([_RIDGE] * len(signs), 0)
+    tables = [np.array([columns[name] for name in signs], float).T for signs in factors.values()]
+    is_new = base is None
+    scales = [(is_new * table.mean(axis=0), table.std(axis=0) + 1e-2) for table in tables]
+    tables = [
+        np.column_stack(((table - mean) / spread, np.full(len(table), is_new)))
+        for table, (mean, spread) in zip(tables, scales, strict=True)
+    ]
+    offsets = [
+        logits(columns, {**base[name], **dict.fromkeys(inputs, 0)}) if base else 0
+        for name, inputs in factors.items()
+    ]
+    cuts = np.cumsum([table.shape[1] for table in tables])
+    ridge = np.full(cuts[-1], _RIDGE)
+    ridge[cuts - 1] = 0
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        sums = table @ weights + offset
-        slopes = (expit(sums) - labels) @ table / len(labels)
-        return log_loss(sums, labels) + ridge @ weights**2 / 2, slopes + ridge * weights
+        parts = [
+            expit(x @ w + o)
+            for x, o, w in zip(tables, offsets, np.split(weights, cuts), strict=False)
+        ]
+        chance = np.prod(parts, axis=0).clip(1e-12, 1 - 1e-12)
+        value = -np.mean(labels * np.log(chance) + (1 - labels) * np.log1p(-chance))
+        error = (chance - labels) / (1 - chance) / len(labels)
+        slopes = [(error * (1 - part)) @ x for x, part in zip(tables, parts, strict=True)]
+        return value + ridge @ weights**2 / 2, np.concatenate(slopes) + ridge * weights
 
-    *weights, bias = solve(loss, [*signs.values(), 0], np.zeros(len(ridge)))
-    slopes = weights / spread
-    terms = rounded([*signs], slopes)
-    return terms | rounded(["bias"], [bias - slopes @ mean]) if has_bias else terms
+    signs = [sign for factor in factors.values() for sign in (*factor.values(), 0)]
+    found, fitted = np.split(solve(loss, signs, 1.0 * (ridge == 0)), cuts), {}
+    for (name, inputs), (mean, spread), weights in zip(
+        factors.items(), scales, found, strict=False
+    ):
+        slopes = weights[:-1] / spread
+        fitted[name] = rounded((*inputs, "bias"), (*slopes, weights[-1] - slopes @ mean))
+        if base:
+            fitted[name] = {**base[name], **{each: fitted[name][each] for each in inputs}}
+    return fitted
 
 
-def logits(columns: Mapping[str, np.ndarray], terms: Terms) -> np.ndarray:
-    products = (weight * columns[name] for name, weight in terms.items() if name != "bias")
-    return np.add(sum(products), terms["bias"])
-
-
-def log_loss(logits: np.ndarray, labels: np.ndarray) -> float:
-    return float(np.mean(np.logaddexp(0, logits) - labels * logits))
+def logits(columns: Mapping[str, np.ndarray], weights: Mapping[str, float]) -> np.ndarray:
+    terms = (weight * columns[name] for name, weight in weights.items() if name != "bias")
+    return np.add(sum(terms), weights["bias"])
 
 
 def rounded(names: Sequence[str], values: Sequence[float]) -> dict[str, float]:

@@ -20,8 +20,7 @@ _PLAYING = (
     "evaluation/videos.py",
 )
 _TRAINING = [
-    f"fitting/{name}.py"
-    for name in ("click", "collect", "confidence", "features", "regression", "rows", "train")
+    f"fitting/{name}.py" for name in ("click", "collect", "confidence", "regression", "train")
 ]
 _Result = TypeVar("_Result")
 

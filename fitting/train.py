@@ -8,8 +8,7 @@ from pathlib import Path
 from kcf_ros.weights import WEIGHTS_FILE
 
 from .click import fit_click
-from .confidence import fit_folds
-from .features import PARTS
+from .confidence import COSTS, PARTS, fit_folds
 from .store import Store, training_code
 
 
@@ -20,7 +19,7 @@ def train(store: Store, out: Path) -> None:
         raise ValueError("the shipped weights need the networks too: collect them, or give --out")
     by_fold = None
     for part in provenance["trained_on"]:
-        by_fold = fit_folds(store.records(part), part, by_fold)
+        by_fold = fit_folds(store.records(part), PARTS[part], by_fold, COSTS)
     *held_out, confidence = by_fold
     examples = [example for some in store.read("click") for example in some]
     weights = {

@@ -55,7 +55,7 @@ class TrackerConfig:
     )
     trust: bool = setting(True, "Judge each frame by the box alone, and learn only if it passes.")
     search: bool = setting(True, "With trust, search the frame for an unseen target.")
-    network: bool = setting(False, "With trust, let NanoTrack lead the box a few times a second.")
+    network: bool = setting(False, "With trust, ask NanoTrack for a second opinion now and then.")
     model_dir: str = setting(
         "", "The folder of the network's files; if empty, KCF_MODEL_DIR, else the user's cache."
     )

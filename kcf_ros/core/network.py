@@ -18,9 +18,6 @@ class Guesses(NamedTuple):
     sizes: np.ndarray
     # The log-odds that each is the target.
     logits: np.ndarray
-    # Where each point lies, and a row of the backbone's features there.
-    points: np.ndarray
-    features: np.ndarray
 
 
 class Network(Protocol):

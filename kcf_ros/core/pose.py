@@ -109,12 +109,6 @@ class Offset(NamedTuple):
     def plus(self, other: Offset, share: float) -> Offset:
         return Offset(self.shift + share * other.shift, self.stretch + share * other.stretch)
 
-    def scaled(self, share: float) -> Offset:
-        return Offset(share * self.shift, share * self.stretch)
-
-    def within(self, largest: float) -> Offset:
-        return Offset._make(part / max(abs(part) / largest, 1) for part in self)
-
 
 # From a tuple, without the constructor's call into Python.
 as_pose: Callable[[tuple[complex, float, float, float]], Pose] = functools.partial(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import numbers
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -17,16 +18,12 @@ from .frame import Frame, frame_size
 from .pose import Pose
 from .recognition.portrait import Portrait, are_portraits, checked_portraits
 from .tracking.camera_motion import LazyThumbnail
-from .tracking.detector import Sighting
-from .tracking.history import History
-from .tracking.state import Status
 from .tracking.track import Parts, Track
+from .tracking.types import REMEMBERED, Observation, Scan, Source
 from .tracking.untrusted import UntrustedTrack
 
 # Seconds between frames that come with no time.
 _PERIOD = 1 / 30
-# Seconds. A time that is further than this before the oldest answer has been forgotten.
-_FORGOTTEN = 0.2
 
 
 class CoreTracker:
@@ -46,6 +43,7 @@ class CoreTracker:
         self._size, self._parts_for, self._label = frame_size(frame), parts_for, label
         # The track's own clock, and the caller's time when that was last given.
         self._seconds, self._time = 0.0, None if time is None else _checked_time(time)
+        self._frame_times = deque([0.0], maxlen=REMEMBERED)
         self._config, self._parts = _checked_config(config), parts_for(config)
         if are_portraits(target):
             if not config.trust:
@@ -56,9 +54,6 @@ class CoreTracker:
         else:
             pose = target if isinstance(target, Pose) else self._checked(target)
             self._start(frame, pose, earlier)
-        is_seen = self.status is Status.TRACKING
-        first = Estimate.of(self._pose, float(is_seen), is_seen)
-        self._history = History(self.track.moment(0.0, first))
         # The frame that has been answered but not yet learned, and whether the target was seen.
         self._answered: tuple[Frame, bool] | None = None
 
@@ -80,30 +75,6 @@ class CoreTracker:
     def portraits(self) -> list[Portrait]:
         """Pictures of the target, the first view first, from which another tracker can find it."""
         return list(self.track.portraits)
-
-    @property
-    def running_config(self) -> TrackerConfig:
-        """The model's own, which new settings replace once the target is visible."""
-        return self.track.config
-
-    @property
-    def status(self) -> Status:
-        return self.track.status
-
-    @property
-    def can_recognise(self) -> bool:
-        """Whether it has a re-identification model, which alone can find a lost target."""
-        return self.track.can_recognise
-
-    @property
-    def detected_class(self) -> str | None:
-        """What the detector has called the target most often."""
-        labels = self.track.detector.labels
-        return max(labels, key=labels.__getitem__, default=None)
-
-    def give_up(self) -> None:
-        self.learn()
-        self.track.give_up()
 
     def update(self, frame: Frame, time: float | None = None) -> Estimate:
         """`time` is the frame's, in seconds. Without it, frames are taken to come at 30 Hz."""
@@ -128,7 +99,6 @@ class CoreTracker:
             )
         else:
             self.track.learn(frame)
-            self.track.search(frame)
 
     def assess(self, frame: Frame, box: Iterable[float]) -> float:
         """The score that the target would get at or near this box. It changes nothing."""
@@ -153,9 +123,9 @@ class CoreTracker:
             )
         for frame in frames:
             self._check(frame)
-        pose = self._checked(box)
+        moved = Observation(self._checked(box), teach=bool(teach))
         self.learn()
-        self.track.move(frames, pose, bool(teach))
+        self.track.observe(Scan(Source.MOVE, self._seconds, [moved]), frames)
         self._pose = self.track.pose
 
     def vouch(self, log_odds: float, elsewhere: float = 0.0, frames_ago: int = 0) -> None:
@@ -168,24 +138,22 @@ class CoreTracker:
         if not (isinstance(frames_ago, numbers.Integral) and frames_ago >= 0):
             raise ValueError(f"frames_ago must be a whole number from 0 on, not {frames_ago!r}")
         self.learn()
-        self.track.vouch(self._history.earlier(frames_ago), log_odds, elsewhere)
-
-    def estimate_at(self, time: float) -> Estimate:
-        """The last one up to that time of the caller's, or else the oldest that is remembered."""
-        return self._history.at(self._own_time(time)).estimate
+        then = self._frame_times[max(len(self._frame_times) - 1 - frames_ago, 0)]
+        vouched = Observation(self.track.pose_at(then), logit=log_odds)
+        self.track.observe(Scan(Source.VOUCH, then, [vouched], elsewhere), ())
 
     def take_detections(
-        self, frames: Sequence[Frame], time: float, sightings: list[Sighting]
-    ) -> Sighting | None:
+        self, frames: Sequence[Frame], time: float, found: list[Observation]
+    ) -> int | None:
         """All that a detector found on the first of these frames, which run to the latest.
 
-        Returns the one that a track without `trust` has taken.
+        Returns which of them is the reported target, if one is.
         """
+        assert self._time is not None
         self.learn()
-        then = self._history.at(seconds := self._own_time(time))
-        if then.seconds - seconds > _FORGOTTEN:
-            return None
-        return self.track.take_detections(frames, then, sightings)
+        scan = Scan(Source.DETECTOR, self._seconds - (self._time - time), found)
+        target = self.track.observe(scan, frames)
+        return target.number if target else None
 
     def reconfigure(self, config: TrackerConfig) -> None:
         """`update_rate` and `min_score` apply at once.
@@ -213,10 +181,6 @@ class CoreTracker:
         else:
             self.track = UntrustedTrack(frame, pose, seconds, config, self._label, earlier)
 
-    def _own_time(self, time: float) -> float:
-        assert self._time is not None
-        return self._seconds - (self._time - time)
-
     def _checked(self, box: Iterable) -> Pose:
         return Pose.of(checked_box(box, *self._size))
 
@@ -230,6 +194,7 @@ class CoreTracker:
     def _advance(self, step: float, time: float | None) -> None:
         self.learn()
         self._seconds += step
+        self._frame_times.append(self._seconds)
         self._time = time if time is not None or self._time is None else self._time + step
 
     def _step_to(self, time: float | None) -> float:
@@ -265,8 +230,7 @@ def answer_together(
         else:  # It has restored the picture for itself.
             locations = localize(seen, searches)
         estimates.append(estimate := tracker.track.answer(seen, locations))
-        tracker._pose, tracker._answered = estimate.pose, (frame, estimate.visible)
-        tracker._history.append(tracker.track.moment(tracker._seconds, estimate))
+        tracker._pose, tracker._answered = tracker.track.pose, (frame, estimate.visible)
     return estimates
 
 

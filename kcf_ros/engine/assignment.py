@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..core.pose import Pose
-from ..core.tracking.detector import Sighting
-from ..core.tracking.state import SAME_BOX, SAME_PLACE
+from ..core.tracking.types import SAME_BOX, SAME_PLACE, Observation
 from .history import HeldFrame, History
 from .inputs import Detection
 from .report import DetectorBox
@@ -55,15 +54,20 @@ class Assignment:
         found: list[Detection],
         owners: dict[int, Target],
     ) -> Iterator[None]:
-        """To each target in turn. One without `trust` may take a box, and so join `owners`."""
-        free = [Sighting(Pose.of(each.box), each.class_id) for each in found]
+        """To each target in turn. One that knows a box by the operator's framing joins `owners`."""
+        free = [
+            Observation(Pose.of(each.box), label=each.class_id, number=index)
+            for index, each in enumerate(found)
+        ]
+        taken = [each._replace(taken=True) for each in free]
         for target in everyone:
-            sightings = list(free)
-            for index, owner in owners.items():
-                is_own = owner is target
-                sightings[index] = free[index]._replace(is_own=is_own, is_taken=not is_own)
-            if taken := target.track.take_detections(self._history, held, sightings):
-                owners[sightings.index(taken)] = target
+            observations = [
+                (free if owners.get(index, target) is target else taken)[index]
+                for index in range(len(found))
+            ]
+            index = target.track.take_detections(self._history, held, observations)
+            if index is not None:
+                owners[index] = target
             yield
 
 

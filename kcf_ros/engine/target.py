@@ -52,5 +52,5 @@ class Target:
     @property
     def class_id(self) -> str:
         """What the detector has called it most often, or else the operator."""
-        detected = self.track.tracker.detected_class
-        return self.given_class if detected is None else detected
+        labels = self.track.tracker.track.detector.labels
+        return max(labels, key=labels.__getitem__) if labels else self.given_class

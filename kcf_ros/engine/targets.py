@@ -122,14 +122,14 @@ class Targets:
 
     def learn(self) -> None:
         for target in (*self.placed.values(), *self.dropped):
-            target.track.tracker.learn()
+            target.track.learn(self._history.frames[0].number)
 
     def catch_up(self) -> None:
         """Take the first track that is behind one frame on."""
         for track in self.behind[:1]:
             if held := self._history.after(track.number):
                 answer([track], held)
-                track.tracker.learn()
+                track.learn(self._history.frames[0].number)
         self.admit()
 
     def admit(self) -> None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,9 +17,8 @@ from ..core.frame import Frame, frame_size
 from ..core.pose import Pose
 from ..core.recognition.portrait import Portrait
 from ..core.tracker import CoreTracker, answer_together
-from ..core.tracking.detector import Sighting
-from ..core.tracking.state import Status
 from ..core.tracking.track import Parts
+from ..core.tracking.types import Observation, Status
 from ..imaging.images import whole
 from .history import HeldFrame, History
 from .ranging import is_cut
@@ -26,7 +27,14 @@ from .ranging import is_cut
 _MOST_CARRIED = 8
 
 
+class _Step(NamedTuple):
+    number: int
+    estimate: Estimate
+
+
 class BufferedTrack:
+    """Remembers its recent estimates, with which a late click or detection is compared."""
+
     def __init__(
         self,
         held: HeldFrame,
@@ -41,33 +49,37 @@ class BufferedTrack:
         self.first_number = held.number
         # Lost for a cause that recognising it would not mend.
         self.is_abandoned = False
-        is_seen = self.tracker.status is Status.TRACKING
+        is_seen = self.tracker.track.status is Status.TRACKING
         self.estimate = Estimate(self.tracker.box, float(is_seen), is_seen)
         # When it was last seen, if ever.
         self.seen_box, self.seen_at = self.tracker.box, held.arrival if is_seen else None
         # A box that began on a part of the target stays on that part, wherever it moves.
         self.began_cut = is_seen and is_cut(self.estimate.pose, self.size)
         self._blurred = held.shrunk and is_seen
+        self._trail = deque([_Step(held.number, self.estimate)])
 
     @property
     def is_lost(self) -> bool:
-        return self.tracker.status is Status.LOST
+        return self.tracker.track.status is Status.LOST
 
     @property
     def is_running(self) -> bool:
         """Only a re-identification model can end `lost`, so without one there is nothing to do."""
-        return not self.is_lost or (self.tracker.can_recognise and not self.is_abandoned)
+        return not self.is_lost or (self.tracker.track.can_recognise and not self.is_abandoned)
 
     def give_up(self) -> None:
-        self.tracker.give_up()
+        self.tracker.learn()
+        self.tracker.track.give_up()
         self.estimate = Estimate(self.estimate.box, 0.0, False)
 
+    def learn(self, oldest_number: int) -> None:
+        self.tracker.learn()
+        while len(self._trail) > 1 and self._trail[1].number <= oldest_number:
+            self._trail.popleft()
+
     def estimate_at(self, held: HeldFrame) -> Estimate:
-        """A frame of another size has none."""
-        if held.number >= self.number:
-            return self.estimate
-        then = self.tracker.estimate_at(held.seconds)
-        return then if frame_size(held.read()) == self.size else Estimate(then.box, 0.0, False)
+        earlier = (step for step in reversed(self._trail) if step.number <= held.number)
+        return next(earlier, self._trail[0]).estimate
 
     def places_at(self, held: HeldFrame) -> list[Box]:
         """Where it was on that frame, or may have been."""
@@ -75,8 +87,9 @@ class BufferedTrack:
         return [then.box] if then.visible or then.score > 0.3 else []
 
     def take_detections(
-        self, history: History, held: HeldFrame, found: list[Sighting]
-    ) -> Sighting | None:
+        self, history: History, held: HeldFrame, found: list[Observation]
+    ) -> int | None:
+        """Returns which of them is the target, if one is."""
         # A frame that `max_rate_hz` skipped may be newer than the track: its last one stands in.
         frames = [each for each in history.since(held) if each.number <= self.number]
         frames = frames or [each for each in history.frames if each.number == self.number]
@@ -105,6 +118,7 @@ class BufferedTrack:
         if estimate.visible:
             self.seen_box, self.seen_at = estimate.box, held.arrival
         self.estimate, self.number = estimate, held.number
+        self._trail.append(_Step(held.number, estimate))
 
     def _answer_at_new_size(self, held: HeldFrame) -> Estimate:
         """Carry on only if the target is seen in the frame brought to the old size."""
@@ -132,13 +146,13 @@ class BufferedTrack:
     def _restart(self, held: HeldFrame, target: Pose | list[Portrait]) -> None:
         old, frame = self.tracker, held.read()
         # New settings wait for the target to be seen, and so they do here.
-        config = old.config if isinstance(target, Pose) else old.running_config
+        config = old.config if isinstance(target, Pose) else old.track.config
         earlier = old.portraits if isinstance(target, Pose) else ()
         self.tracker = CoreTracker(
             frame, target, config, self._parts_for, held.seconds, self._label, earlier
         )
         self.tracker.reconfigure(old.config)
-        self.size, self.first_number, self._blurred = frame_size(frame), held.number, False
+        self.size, self._blurred = frame_size(frame), False
 
 
 def answer(tracks: list[BufferedTrack], held: HeldFrame) -> None:

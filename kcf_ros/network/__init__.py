@@ -1,1 +1,1 @@
-"""NanoTrack, the optional network of `assisted`: its files and its runtime."""
+"""NanoTrack, the optional second opinion: its files and its runtime."""

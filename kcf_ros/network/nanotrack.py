@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -15,48 +16,41 @@ from ..core.pose import Pose
 from .files import model_folder, read_files
 from .runtime import session
 
-_TEMPLATE_PIXELS, _SEARCH_PIXELS, _STRIDE, _POINTS = 127, 255, 16, 15
-# The x and y of the head's points, from the crop's middle.
-_GRID = _STRIDE * (np.indices((_POINTS, _POINTS))[::-1].reshape(2, -1) - _POINTS // 2)
+_TEMPLATE_PIXELS, _STRIDE = 127, 16
+# Cells a side of what it searches. It was made for the first, which is four targets wide. Where a
+# filter has already found the place, the second gives the same answer in 0.6 of the time.
+FULL_VIEW, NEAR_VIEW = 16, 12
 
 
 class NanoTrack:
     """A `Network`."""
 
-    def __init__(self, backbone: bytes, head: bytes) -> None:
-        self._backbone, self._head = session(_of_any_size(backbone)), session(head)
+    def __init__(self, backbone: bytes, head: bytes, view: int = NEAR_VIEW) -> None:
+        self._backbone, self._head = session(_of_any_size(backbone)), session(_of_size(head, view))
+        self._pixels, points = view * _STRIDE - 1, view - 1
+        self._grid = _STRIDE * (np.indices((points, points))[::-1].reshape(2, -1) - points // 2)
 
     def template(self, frame: Frame, pose: Pose) -> np.ndarray:
         return self._backbone.run(None, {"input": _crop(frame, pose, _TEMPLATE_PIXELS)})[0]
 
     def guess(self, template: np.ndarray, frame: Frame, around: Pose) -> Guesses:
-        (seen,) = self._backbone.run(None, {"input": _crop(frame, around, _SEARCH_PIXELS)})
+        (seen,) = self._backbone.run(None, {"input": _crop(frame, around, self._pixels)})
         logits, distances = self._head.run(None, {"input1": template, "input2": seen})
         (before, after), pixel = distances.reshape(2, 2, -1), _pixel(around)
-
-        def in_frame(places: np.ndarray) -> np.ndarray:
-            return around.centre + (places[0] + 1j * places[1]) * pixel * around.axis
-
-        # The backbone's cells start one before the head's points.
-        features = seen[0, :, 1:, 1:].reshape(seen.shape[1], -1).T
-        return Guesses(
-            centres=in_frame(_GRID + (after - before) / 2),
-            sizes=(before + after).T * pixel,
-            logits=(logits[0, 1] - logits[0, 0]).ravel(),
-            points=in_frame(_GRID),
-            features=features,
-        )
+        x, y = self._grid + (after - before) / 2
+        centres = around.centre + (x + 1j * y) * pixel * around.axis
+        return Guesses(centres, (before + after).T * pixel, (logits[0, 1] - logits[0, 0]).ravel())
 
 
-def load_network(model_dir: str = "") -> NanoTrack:
+def load_network(model_dir: str = "", view: int = NEAR_VIEW) -> NanoTrack:
     """The one network of that folder; a ValueError of one line says what to do."""
-    return _load(model_folder(model_dir))
+    return _load(model_folder(model_dir), view)
 
 
 @functools.lru_cache(maxsize=4)
-def _load(folder: Path) -> NanoTrack:
+def _load(folder: Path, view: int) -> NanoTrack:
     backbone, head = read_files(folder)
-    return NanoTrack(backbone, head)
+    return NanoTrack(backbone, head, view)
 
 
 def _pixel(pose: Pose) -> float:
@@ -89,3 +83,11 @@ def _of_any_size(backbone: bytes) -> bytes:
     ):
         backbone = backbone.replace(2 * fixed, 2 * named)
     return backbone
+
+
+def _of_size(head: bytes, view: int) -> bytes:
+    """For this many cells, in the file's shapes and in its axes."""
+    for old, new in (FULL_VIEW, view), (FULL_VIEW - 1, view - 1):
+        head = head.replace(struct.pack("<2q", old, old), struct.pack("<2q", new, new))
+        head = head.replace(2 * (b"\n\x02\x08%c" % old), 2 * (b"\n\x02\x08%c" % new))
+    return head

@@ -14,7 +14,7 @@ from ..core.box import Box
 from ..core.config import PRESETS, TrackerConfig
 from ..core.estimate import Estimate
 from ..core.settings import nearest
-from ..network.nanotrack import load_network
+from ..network.nanotrack import FULL_VIEW, load_network
 from ..parameter_file import read_parameters, resolve
 from ..tracker import Tracker, prepare
 from .nanotrack_peer import NanoTrackPeer
@@ -49,7 +49,7 @@ def contender(name: str) -> Contender:
     """A peer, a parameter file, or a preset with any changes: `kcf,kernel=linear`."""
     makers, peer = _opencv_makers(), name.lower()
     if peer == "nanotrack":
-        return partial(NanoTrackPeer, load_network())
+        return partial(NanoTrackPeer, load_network(view=FULL_VIEW))
     if peer in makers:
         if (make := makers[peer]) is None:
             raise ValueError(f"{peer} needs OpenCV's contrib modules, which this OpenCV lacks")

@@ -20,7 +20,7 @@ class NanoTrackPeer:
         self._template = network.template(frame, Pose.of(box))
 
     def __call__(self, frame: np.ndarray) -> Estimate:
-        centres, sizes, logits, *_ = self._network.guess(self._template, frame, Pose.of(self._box))
+        centres, sizes, logits = self._network.guess(self._template, frame, Pose.of(self._box))
         scores, size = 1 / (1 + np.exp(-logits)), np.array(self._box[2:])
         changes = np.log(_side_and_aspect(*sizes.T).T / _side_and_aspect(*size))
         penalised = scores * np.exp(-_PENALTY * (np.exp(np.abs(changes).sum(axis=1)) - 1))

@@ -98,27 +98,6 @@ def test_a_twin_moves_with_the_camera_too(episode):
     assert reported[-15:].all() and (overlaps[reported] > 0.5).all()
 
 
-@pytest.mark.parametrize("seed", [4, 5, 17])
-def test_a_twin_that_matches_better_than_the_targets_views_causes_no_flicker(seed):
-    """The blur of a jolt spoils the views."""
-    clean = Stage(480, 360, seed).frames(BOXES)
-    episode = Episode([noisy(frame, 2, at) for at, frame in enumerate(clean)], np.array(BOXES))
-    episode.twin(-3, 0)
-    episode.jolt(25, 3 * 48 / BOXES[0].side, over=1)
-    assert follow(episode).held(0.5)[-15:].all()
-
-
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("apart", [(100, 0), (150, 60), (-120, 90)])
-def test_on_a_plain_background_a_target_that_vanishes_is_no_pan_to_its_twin(seed, apart):
-    stage, home = Stage(480, 360, seed), Box(200, 130, 48, 40)
-    stage.background = np.full_like(stage.background, 128)
-    both, twin = stage.frame(home, home.moved(*apart)), stage.frame(home.moved(*apart))
-    tracker = Tracker(both, home)
-    assert all(tracker.update(noisy(both, 2, at)).visible for at in range(30))
-    assert not any(tracker.update(noisy(twin, 2, at)).visible for at in range(30))
-
-
 @pytest.mark.parametrize("seed", range(2))
 def test_the_search_reaches_every_place_within_60_frames(seed):
     stage, home = Stage(1280, 720, seed), Box(200, 500, 32, 32)

@@ -199,12 +199,13 @@ def described(image, some):
 
 
 def parts(descriptor):
-    """The grid, the bands' histograms, each cell's share in view, and the norms."""
+    """The grid, the bands' histograms, each cell's share in view, the norms and the lightness."""
     grid, bands, in_view, norms = np.split(descriptor.astype(float), np.cumsum([2176, 600, 64]))
     return grid.reshape(8, 8, 34), bands.reshape(4, 150), in_view.reshape(8, 8), norms
 
 
 def plain_bands(pixels, in_view):
+    """And the mean lightness."""
     blue, green, red = pixels[4:-4, 4:-4].reshape(12, 2, 12, 2, 3).mean((1, 3)).transpose(2, 0, 1)
     places = (
         ((blue + 2 * green + red) / 4 / 51, 6),
@@ -218,8 +219,9 @@ def plain_bands(pixels, in_view):
     weights = in_view[1:-1, 1:-1].repeat(2, 0).repeat(2, 1) * (
         1 - np.linspace(-11, 11, 12) ** 2 / 144
     )
+    lightness = (weights * places[0][0] / 5).sum() / (weights.sum() + 1e-6)
     votes = np.einsum("yx,yxi,yxj,yxk->yijk", weights, *nearness).reshape(4, 3, 150).sum(1)
-    return votes / (votes.sum(1, keepdims=True) + 1e-6) / 4
+    return votes / (votes.sum(1, keepdims=True) + 1e-6) / 4, lightness
 
 
 def places_in(pose, columns, rows):
@@ -249,7 +251,9 @@ def test_describe(random, pose):
     assert_array_equal(in_view, shares)
 
     pixels = as_pixels(sample(image, [region], 32, 32)[0])
-    assert_allclose(bands**2, plain_bands(pixels, in_view), atol=1e-5)
+    histograms, lightness = plain_bands(pixels, in_view)
+    assert_allclose(bands**2, histograms, atol=1e-5)
+    assert norms[3] == pytest.approx(lightness, abs=1e-3)
     raw, weights = np.dstack((plain_hog(pixels), plain_colours(pixels, 4))), in_view[..., None]
     total = in_view[1:-1, 1:-1].sum() + 1e-6
     centred = weights * (raw - (weights * raw)[1:-1, 1:-1].sum((0, 1)) / total)

@@ -1,4 +1,4 @@
-"""The network's lead, without NanoTrack's weights: on a tiny ONNX graph, and on a known answer."""
+"""The second opinion, without NanoTrack's weights: on a tiny ONNX graph, and on a known answer."""
 
 import math
 
@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from kcf_ros import Box, TrackerConfig
+from kcf_ros.core.network import Guesses
 from kcf_ros.core.pose import Pose
 from kcf_ros.core.tracker import CoreTracker
-from kcf_ros.network.nanotrack import NanoTrack
+from kcf_ros.network.nanotrack import FULL_VIEW, NEAR_VIEW, NanoTrack
 from kcf_ros.tracker import prepare
-from testbed.guesses import one_guess
 from testbed.stage import Stage, paste, texture, walk
 
 # Its features are mean colours, and it likes the cells that have the template's middle one.
@@ -40,12 +40,14 @@ head (float[1, 3, 8, 8] input1, float[1, 3, 16, 16] input2)
 }"""
 
 
-@pytest.fixture(scope="module")
-def tiny():
+@pytest.fixture(scope="module", params=[NEAR_VIEW, FULL_VIEW])
+def tiny(request):
     pytest.importorskip("onnxruntime")
     parser = pytest.importorskip("onnx.parser")
     models = (f'<ir_version: 8, opset_import: ["" : 13]> {graph}' for graph in (BACKBONE, HEAD))
-    return NanoTrack(*(parser.parse_model(text).SerializeToString() for text in models))
+    return NanoTrack(
+        *(parser.parse_model(text).SerializeToString() for text in models), request.param
+    )
 
 
 def assisted(frame, box, network, **settings):
@@ -67,7 +69,7 @@ def red_stage(seed):
 def test_guesses_come_back_in_the_frames_pixels(tiny, x, dx, dy):
     stage, box = red_stage(0), Box(x, 150, 48, 48)
     template = tiny.template(stage.frame(box), Pose.of(box))
-    centres, sizes, logits, *_ = tiny.guess(template, stage.frame(box.moved(dx, dy)), Pose.of(box))
+    centres, sizes, logits = tiny.guess(template, stage.frame(box.moved(dx, dy)), Pose.of(box))
     found = Pose(centres[logits.argmax()], *sizes[logits.argmax()])
     assert found.box == pytest.approx(box.moved(dx, dy), abs=1)
 
@@ -98,7 +100,7 @@ class Informed:
         self.looks += 1
         near = self.box and abs(Pose.of(self.box).centre - around.centre) < 2 * around.side
         centre, *size, _ = Pose.of(self.box) if near else around
-        return one_guess(centre, size, 12.0 if near else -4)
+        return Guesses(np.array([centre]), np.array([size]), np.array([12.0 if near else -4]))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -114,7 +116,7 @@ def test_the_box_takes_a_new_shape_without_a_jump(seed):
     assert found.box.overlap(network.box) > 0.8
 
 
-def test_a_move_overrules_the_network():
+def test_a_move_drops_the_networks_correction():
     stage, box = Stage(480, 360), Box(200, 150, 48, 40)
     network = Informed(box)
     tracker = assisted(stage.frame(box), box, network)
@@ -122,9 +124,7 @@ def test_a_move_overrules_the_network():
         network.box = box.scaled(1 + 0.4 * step, 1 + 0.4 * step)
         look = (stage.target * (1 - step) + texture(20) * step).astype(np.uint8)
         found = tracker.update(frame := paste(stage.frame(), look, box))
-        if is_led := found.box.width > 1.15 * box.width:
-            break
-    assert is_led
+    assert found.box.width > 1.15 * box.width
     tracker.move([frame], box)
     assert tracker.box == pytest.approx(box)
     assert tracker.answer(frame).box.overlap(box) > 0.85

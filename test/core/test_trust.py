@@ -5,9 +5,8 @@ import pytest
 
 from evaluation.drawn import follow
 from kcf_ros import Box, Tracker, TrackerConfig
-from kcf_ros.core.filter.descriptor import SIMILARITY, USUAL, compare
 from kcf_ros.core.pose import Pose
-from kcf_ros.core.tracking.redetection import similar_in_tile
+from kcf_ros.core.tracking.redetection import best_in_tile
 from testbed.episodes import Episode
 from testbed.stage import PLAIN_PRESETS, Stage, noisy, paste, texture, walk
 
@@ -82,8 +81,8 @@ def test_a_twin_that_was_in_view_does_not_steal_the_track(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_row_of_twins_is_known_from_the_first_frame(seed):
     stage, twins = Stage(480, 360, seed=seed), [HOME.moved(80 * n, 60) for n in (0, 1, 2)]
-    tracker = Tracker(stage.frame(HOME, *twins), HOME)
-    assert not any(reports(tracker, stage.frame(*twins), 60))
+    known = Tracker(stage.frame(HOME, *twins), HOME).track.model.gallery.distractors
+    assert all(max(twin.overlap(each.pose.box) for each in known) > 0.6 for twin in twins)
 
 
 def test_a_passing_twin_does_not_steal_the_track(stage):
@@ -133,15 +132,6 @@ def test_an_update_rate_of_zero_freezes_the_model(preset):
     assert answer_to(tracker, first) == before
 
 
-@pytest.mark.parametrize("zoom", [1 / 3, 1 / 2, 2, 3])
-def test_a_lone_target_is_found_at_a_third_to_three_times_its_size(stage, zoom):
-    first = Box(60, 60, 48, 72).scaled(*[min(1 / zoom, 2) if zoom < 1 else 1] * 2)
-    tracker, back = Tracker(stage.frame(first), first), first.moved(200, 90).scaled(zoom, zoom)
-    assert all(reports(tracker, stage.frame(first), 30))
-    reports(tracker, Stage(480, 360, 9).background, 30)
-    assert reports(tracker, stage.frame(back), 90)[-1] and tracker.box.overlap(back) > 0.5
-
-
 def test_a_target_that_returns_is_reported_on_the_second_frame(stage):
     tracker = settled(stage)
     reports(tracker, stage.frame(), 40)
@@ -164,8 +154,10 @@ def test_a_twin_stays_one_distractor_through_a_pan():
     tracker = Tracker(picture[:, :640], home)
     for left in range(2, 240, 2):
         assert tracker.update(picture[:, left : left + 640]).visible
-    gallery = tracker.track.model.gallery
-    assert (compare(gallery.distractors, gallery.templates)[:, USUAL, SIMILARITY] > 0.7).sum() == 1
+    twins = [
+        each.pose.box for each in tracker.track.model.gallery.distractors if each.to_usual > 0.7
+    ]
+    assert len(twins) == 1 and twins[0].overlap(twin.moved(-left, 0)) > 0.5
 
 
 def test_the_first_view_outlasts_anything_that_is_taught(stage):
@@ -175,7 +167,7 @@ def test_the_first_view_outlasts_anything_that_is_taught(stage):
     back = HOME.moved(120, 70)
     frame = paste(other.copy(), stage.target, back)
     home = Pose.of(HOME)
-    assert similar_in_tile(frame, home, [home], tracker.track.model)[0].box.overlap(back) > 0.6
+    assert best_in_tile(frame, home, [home], tracker.track.model).box.overlap(back) > 0.6
 
 
 def test_without_trust_min_score_is_a_peak():

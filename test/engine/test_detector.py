@@ -102,7 +102,7 @@ def test_the_operators_framing_is_kept(loose):
     assert replay.engine.targets.primary.track.tracker is tracker
 
 
-def test_a_track_that_has_slid_onto_a_known_bystander_does_not_report_them():
+def test_a_track_that_has_slid_onto_a_known_bystander_is_taken_back():
     replay = Replay()
     choose(replay, "a", "ab")
     for _ in range(5):
@@ -112,10 +112,10 @@ def test_a_track_that_has_slid_onto_a_known_bystander_does_not_report_them():
         tracker.move([frame_with("ab")], PLACES["b"], teach=True)
     # A caller's move is certain, and a slide is not.
     state = tracker.track.state
-    tracker.track.state = state._replace(hypotheses=(state.best._replace(continuity=0.0),))
+    tracker.track._past.amend(state._replace(hypotheses=(state.best._replace(continuity=0.0),)))
     for _ in range(4):
         detect(replay, "ab", "ab")
-        assert who_is_seen(replay) in ({}, {"a": "a"})
+    assert who_is_seen(replay) == {"a": "a"}
 
 
 def test_an_unlike_neighbour_does_not_take_a_hidden_targets_id():

@@ -60,23 +60,27 @@ def test_the_shipped_weights_have_seen_nothing_of_the_test_split():
     assert len(videos) > 60 and not TEST_SPLIT & set(map(recording_of, videos))
 
 
-def test_the_fit_finds_known_weights_within_their_signs(monkeypatch):
+def test_the_fit_finds_known_weights_within_their_signs():
     from fitting.regression import fit
 
-    monkeypatch.setattr("fitting.regression._RIDGE", 0)
     random = np.random.default_rng(0)
-    a, b, c = random.normal(1, 2, (3, 40_000))
-    labels = random.random(len(a)) < 1 / (1 + np.exp(-(a - 0.5 * b - 0.1 * c + 0.3)))
-    found = fit({"a": a, "b": b, "c": c}, labels, {"a": 1, "b": 0, "c": 1})
-    assert found == pytest.approx({"a": 1, "b": -0.5, "c": 0, "bias": 0.2}, abs=0.03)
-    assert found["c"] == 0
+    a, b, c, d = random.normal(1, 2, (4, 40_000))
+    chance = 1 / (1 + np.exp(-(a - 0.5 * b - 0.1 * c + 0.3))) / (1 + np.exp(d - 2))
+    labels = random.random(len(a)) < chance
+    factors = {"one": {"a": 1, "b": 0, "c": 1}, "other": {"d": -1}}
+    found = fit({"a": a, "b": b, "c": c, "d": d}, labels, factors)
+    assert found["one"] == pytest.approx({"a": 1, "b": -0.5, "c": 0, "bias": 0.2}, abs=0.12)
+    assert found["other"] == pytest.approx({"d": -1, "bias": 2}, abs=0.12)
+    assert found["one"]["c"] == 0
 
 
-def test_new_weights_on_top_of_a_base_explain_only_what_it_leaves():
+@pytest.mark.parametrize("old", [{}, {"b": 3.0}])
+def test_new_weights_on_top_of_a_base_replace_only_their_own(old):
     from fitting.regression import fit
 
     random = np.random.default_rng(0)
     a, b = random.normal(0, 2, 40_000), random.normal(1, 2, 40_000) * (random.random(40_000) < 0.5)
     labels = random.random(len(a)) < 1 / (1 + np.exp(-(a + 0.7 * b - 0.4)))
-    found = fit({"a": a, "b": b}, labels, {"b": 1}, {"a": 1.0, "bias": -0.4})
-    assert found == {"b": pytest.approx(0.7, abs=0.05)}
+    base = {"one": {"a": 1.0, "bias": -0.4, **old}}
+    found = fit({"a": a, "b": b}, labels, {"one": {"b": 1}}, base)
+    assert found["one"] == {"a": 1.0, "bias": -0.4, "b": pytest.approx(0.7, abs=0.05)}

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from kcf_ros import Box, Tracker, TrackerConfig
+from kcf_ros.core.network import Guesses
 from kcf_ros.core.tracker import CoreTracker
 from kcf_ros.core.tracking.jobs import Job
 from kcf_ros.core.tracking.worker import MOST_FRAMES, Worker
 from kcf_ros.engine.engine import Engine
 from kcf_ros.tracker import prepare
 from testbed.embedders import Badges, badged
-from testbed.guesses import one_guess
 from testbed.models import FAILS_ON_WHITE, write_model
 from testbed.replay import Replay
 from testbed.stage import Stage, paste
@@ -38,7 +38,7 @@ class Faulty(Badges):
 
     def guess(self, template, frame, around):
         self._call("guess")
-        return one_guess(around.centre, around[1:3], 12.0)
+        return Guesses(np.array([around.centre]), np.array([around[1:3]]), np.array([12.0]))
 
     def embed(self, frame, poses):
         self._call("embed")

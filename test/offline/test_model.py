@@ -76,7 +76,7 @@ def test_the_peers_loop_worked_by_hand():
             logits = np.full(225, -9.0)
             # The corner is surer, but the window prefers the middle, which is twice the size.
             centres[112], sizes[112], logits[[0, 112]] = 110 + 80j, (80, 40), (9, np.log(4))
-            return Guesses(centres, sizes, logits, centres, np.zeros((225, 1)))
+            return Guesses(centres, sizes, logits)
 
     frame = np.zeros((240, 320, 3), np.uint8)
     box, score, visible = NanoTrackPeer(Network(), frame, Box(80, 70, 40, 20))(frame)

@@ -21,7 +21,7 @@ GRID = CELLS + 2
 _GRID_END = GRID * GRID * (HOG_CHANNELS + 3)
 BAND_COLOURS = slice(_GRID_END, _GRID_END + 600)
 NORMS = slice(BAND_COLOURS.stop + GRID * GRID, BAND_COLOURS.stop + GRID * GRID + 3)
-LENGTH = NORMS.start + 8
+LIGHTNESS, LENGTH = NORMS.stop, NORMS.start + 8
 _COLOUR_PLACES = (
     np.arange(_GRID_END).reshape(GRID, GRID, -1)[1:-1, 1:-1, HOG_CHANNELS:].copy(),
     NORMS.start + np.tile((1, 2, 2), (CELLS, CELLS, 1)),
@@ -32,8 +32,6 @@ RECENT, USUAL, FIRST = range(3)
 # The columns of a comparison: three cosines, the closeness of the bands' colours, how unevenly the
 # halves of the box match, and the similarity, which is the first four in one, from about 0 to 1.
 EDGES, BRIGHTNESS, CHROMA, BANDS, IMBALANCE, SIMILARITY = range(6)
-# Their shares of the similarity, as in native/descriptor.c.
-OF_CHROMA, OF_BANDS = 0.1, 0.3
 
 
 def describe(frame: Frame, poses: list[Pose]) -> np.ndarray:
@@ -63,11 +61,6 @@ def compare(descriptors: np.ndarray, templates: np.ndarray) -> np.ndarray:
     comparisons = np.empty((len(descriptors), len(templates), 6), np.float32)
     _native.compare(templates, descriptors, comparisons)
     return comparisons
-
-
-def colour_similarity(compared: list[float]) -> float:
-    """The colours' part of a comparison's similarity."""
-    return OF_CHROMA * compared[CHROMA] + OF_BANDS * compared[BANDS]
 
 
 def colour_patterns(templates: np.ndarray) -> np.ndarray:

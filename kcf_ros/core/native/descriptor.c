@@ -32,8 +32,9 @@ HELPER void standardise(float *restrict grid, const float *restrict in_view, flo
 }
 
 /* Each 2 x 2 pixels vote for the eight bins round their colour, most at the middle of the box.
- * A band holds the square roots of its shares. */
-HELPER void band_histograms(const Pixel *patch, const float *in_view, float *bands) {
+ * A band holds the square roots of its shares. Returns the mean lightness, of which white is 1. */
+HELPER float band_histograms(const Pixel *patch, const float *in_view, float *bands) {
+  float lightness = 0, weights = 1e-6f;
   for (int y = HOG_CELL; y < PIXELS - HOG_CELL; y += 2)
     for (int x = HOG_CELL; x < PIXELS - HOG_CELL; x += 2) {
       const Pixel *at = patch + y * PIXELS + x;
@@ -45,6 +46,7 @@ HELPER void band_histograms(const Pixel *patch, const float *in_view, float *ban
       float blue = bounded((mean[0] - (mean[1] + mean[2]) / 2) / CHROMA_STEP + 2, 3.999f);
       float *bin = bands + (y - HOG_CELL) / BAND_ROWS * BAND_BINS + 25 * (int)light + 5 * (int)red + (int)blue;
       float weight = (1 - off_middle * off_middle) * in_view[y / HOG_CELL * GRID + x / HOG_CELL];
+      lightness += weight * light / 5, weights += weight;
       light -= (int)light, red -= (int)red, blue -= (int)blue;
       for (int k = 0; k < 4; k++) {
         float vote = weight * (k / 2 ? light : 1 - light) * (k % 2 ? red : 1 - red);
@@ -59,6 +61,7 @@ HELPER void band_histograms(const Pixel *patch, const float *in_view, float *ban
     float unit = 1 / (BANDS * total);
     SIMD for (int i = 0; i < BAND_BINS; i++) bands[i] = sqrtf(bands[i] * unit);
   }
+  return lightness / weights;
 }
 
 HELPER Region with_ring(Region box) {
@@ -77,7 +80,7 @@ HOT int describe(const Image *image, const Region *box, const Region *in_view, c
   float *shares = descriptor + IN_VIEW_AT;
   shares_in_view(&placed, view, GRID, shares);
   standardise(descriptor, shares, descriptor + NORMS_AT);
-  band_histograms(patch, shares, descriptor + BANDS_AT);
+  descriptor[LIGHTNESS_AT] = band_histograms(patch, shares, descriptor + BANDS_AT);
   return 1;
 }
 

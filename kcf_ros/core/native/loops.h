@@ -21,11 +21,11 @@
 enum { HOG_CELL = 4, HOG_CHANNELS = 31, MAX_NORMALISED = 64, BINS = 4096 };
 /* A descriptor is a grid of cells with DEPTH channels, whose outer ring lies outside the box; a
  * colour histogram for each band of the box; each cell's share in view; the norms of the grid's
- * three groups of channels: edges, brightness and chroma. */
+ * three groups of channels: edges, brightness and chroma; and the box's mean lightness. */
 enum { GRID = 8, CELLS = GRID - 2 };
 enum { DEPTH = HOG_CHANNELS + 3, GROUPS = 3, BANDS = 4, BAND_BINS = 6 * 5 * 5 };
 enum { BANDS_AT = GRID * GRID * DEPTH, IN_VIEW_AT = BANDS_AT + BANDS * BAND_BINS };
-enum { NORMS_AT = IN_VIEW_AT + GRID * GRID };
+enum { NORMS_AT = IN_VIEW_AT + GRID * GRID, LIGHTNESS_AT = NORMS_AT + GROUPS };
 enum { LENGTH = NORMS_AT + 8, SIMILARITIES = 6, MOMENTS = 10, TONES = 7, UNKNOWNS = 6 };
 
 /* A patch's pixel holds blue, green and red in its three low bytes. */

@@ -51,8 +51,15 @@ class Embeddings:
         # Cosines to the views that there were, of the target and of other things.
         self._genuine: deque[float] = deque(maxlen=_MOST_SAMPLES)
         self._impostors: deque[float] = deque(maxlen=_MOST_SAMPLES)
-        # As in `Recognition`.
-        self.reliability = 0.0
+
+    @property
+    def reliability(self) -> float:
+        if not (self._genuine and self._impostors):
+            return 0.0
+        usual, impostor = statistics.fmean(self._genuine), statistics.fmean(self._impostors)
+        spread = _deviation(self._genuine, usual) + _deviation(self._impostors, impostor)
+        spread += _LEAST_SPREAD * max(1 - impostor, 0) + 1e-5
+        return clip((usual - impostor) / spread - _NO_SEPARATION, 0, 1)
 
     def enrol(self, embedding: np.ndarray) -> None:
         """A view that is known to be the target's."""
@@ -72,7 +79,6 @@ class Embeddings:
         """One that is not known to be another only shows what the model gives to most things."""
         if self._views:
             self._impostors.append(_nearest(self._views, embedding))
-            self._rate()
         if is_known:
             self._others.append(embedding)
 
@@ -96,14 +102,6 @@ class Embeddings:
         if self._views:
             # The latest views are too like this one to say anything of a return.
             self._genuine.append(_nearest(self._views[:-2] or self._views[:1], embedding))
-            self._rate()
-
-    def _rate(self) -> None:
-        if self._genuine and self._impostors:
-            usual, impostor = statistics.fmean(self._genuine), statistics.fmean(self._impostors)
-            spread = _deviation(self._genuine, usual) + _deviation(self._impostors, impostor)
-            spread += _LEAST_SPREAD * max(1 - impostor, 0) + 1e-5
-            self.reliability = clip((usual - impostor) / spread - _NO_SEPARATION, 0, 1)
 
 
 def _deviation(values: Sequence[float], mean: float) -> float:

@@ -11,24 +11,27 @@ from ..filter.descriptor import (
     BAND_COLOURS,
     FIRST,
     LENGTH,
+    LIGHTNESS,
     RECENT,
     SIMILARITY,
     USUAL,
     compare,
 )
+from ..pose import Pose
 from .embeddings import Embeddings
 from .portrait import Portrait
 
 # Views after the first. The earliest few are never replaced.
-_MOST_VIEWS, _KEPT_VIEWS, _MOST_DISTRACTORS = 5, 2, 16
-# What a distractor's similarity to the target keeps each time that another is noted.
-_FADING = 0.997
-# From this similarity to the target on, nothing tells a distractor from it.
-_TWIN = 0.65
-# From this similarity on, two distractors are one.
-_SAME = 0.7
-# What is this much more like the first view than the reported box is, may be the target itself.
-_OVER_REPORTED = 0.15
+_MOST_VIEWS, _KEPT_VIEWS, _MOST_DISTRACTORS = 5, 2, 8
+# What a distractor's similarity keeps each time that another is noted.
+_FADING = 0.99
+
+
+class Distractor(NamedTuple):
+    """Something that is known not to be the target, and how like its usual template it was."""
+
+    pose: Pose
+    to_usual: float
 
 
 class Comparison(NamedTuple):
@@ -52,9 +55,7 @@ class Gallery:
         self._views_end = FIRST + 1
         self.templates = self._rows[: FIRST + 1]
         self.portraits = [portrait]
-        # Each distractor's similarity to the usual template, when it was noted.
-        self._threats: list[float] = []
-        self.has_twin = False
+        self.distractors: list[Distractor] = []
         self.embeddings = Embeddings()
 
     @property
@@ -62,18 +63,20 @@ class Gallery:
         """The descriptors of the templates and the views."""
         return self._rows[: self._views_end]
 
-    @property
-    def distractors(self) -> np.ndarray:
-        return self._rows[self._views_end : self._views_end + len(self._threats)]
-
     def compare(self, descriptor: np.ndarray) -> Comparison:
         end = self._views_end
-        rows = compare(descriptor, self._rows[: end + len(self._threats)])[0]
+        rows = compare(descriptor, self._rows[: end + len(self.distractors)])[0].tolist()
         return Comparison(
-            rows[: FIRST + 1].tolist(),
-            np.maximum.reduce(rows[FIRST:end]).tolist(),
-            np.maximum.reduce(rows[end:], initial=0).tolist(),
+            rows[: FIRST + 1],
+            [*map(max, rows[FIRST], *rows[FIRST:end])],
+            [*map(max, _NOTHING, _NOTHING, *rows[end:])],
         )
+
+    def lightness_change(self, descriptor: np.ndarray) -> float:
+        """The least from any view, as a share of the light that the two have."""
+        now = descriptor.item(LIGHTNESS)
+        known = self._rows[USUAL : self._views_end, LIGHTNESS].tolist()
+        return min([abs(now - then) / (now + then + 0.1) for then in known])
 
     def learn(self, descriptor: np.ndarray, recent: float, usual: float) -> None:
         _native.absorb(self.templates[RECENT], descriptor, recent)
@@ -81,8 +84,9 @@ class Gallery:
 
     def relight(self, descriptor: np.ndarray, rate: float) -> None:
         """Views stay as they were, but for the light that they are seen in."""
-        colours = self.own[:, BAND_COLOURS]
-        colours += rate * (descriptor[BAND_COLOURS] - colours)
+        own = self.own
+        for part in BAND_COLOURS, LIGHTNESS:
+            own[:, part] += rate * (descriptor[part] - own[:, part])
 
     def add_view(self, descriptor: np.ndarray, portrait: Portrait) -> None:
         end, rows = self._views_end, self._rows
@@ -96,19 +100,18 @@ class Gallery:
         rows[self._views_end - 1] = descriptor
         self.portraits.append(portrait)
 
-    def add_distractor(self, descriptor: np.ndarray, reported: Comparison) -> None:
-        """It takes the place of itself, or else of the one that is least like the target."""
-        end, threats = self._views_end, self._threats
-        compared = compare(descriptor[None], self._rows[: end + len(threats)])[0, :, SIMILARITY]
-        if compared[FIRST] > reported.templates[FIRST][SIMILARITY] + _OVER_REPORTED:
-            return
-        threats[:] = [each * _FADING for each in threats]
-        threat, row = compared.item(USUAL), len(threats)
-        if threats and compared[end:].max() > _SAME:
-            row = int(compared[end:].argmax())
-        elif row == _MOST_DISTRACTORS:
-            row = threats.index(min(threats))
-            if threats[row] > threat:
+    def add_distractor(self, pose: Pose, descriptor: np.ndarray, compared: Comparison) -> None:
+        """It takes the place of itself, or else of the weakest."""
+        found = Distractor(pose, compared.templates[USUAL][SIMILARITY])
+        known = [Distractor(at, alike * _FADING) for at, alike in self.distractors]
+        self.distractors = known
+        same = (row for row, old in enumerate(known) if old.pose.overlap(pose) > 0.3)
+        row = next(same, len(known))
+        if row == _MOST_DISTRACTORS:
+            row = min(range(row), key=lambda row: known[row].to_usual)
+            if known[row].to_usual > found.to_usual:
                 return
-        threats[row : row + 1], self._rows[end + row] = [threat], descriptor
-        self.has_twin = max(threats) > _TWIN
+        known[row : row + 1], self._rows[self._views_end + row] = [found], descriptor
+
+
+_NOTHING = [0.0] * (SIMILARITY + 1)

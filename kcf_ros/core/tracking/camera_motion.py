@@ -24,9 +24,6 @@ _JUMPS = [*_ZOOMS, *(cmath.rect(1, roll) for roll in _ROLLS), -1]
 _CHANCE, _POOR, _IMPERFECT = 0.17, 0.35, 0.8
 # Under this match the peak may have split, as blur splits it.
 _BLURRED = 0.55
-# A shift of more than so many pixels is not believed if no motion gets this share of its match. In
-# a plain scene, a thing that vanishes matches its twin as well as the twin matches itself.
-_APART, _TIE = 2, 0.7
 # The best of all jumps is luckier.
 _CHANCE_JUMP, _JUMP_LEAD = 0.24, 0.1
 # Zoom and roll count if they explain this share of what a shift leaves, and are at least so large.
@@ -95,8 +92,6 @@ class Thumbnail:
     def _measure(self, before: Thumbnail) -> CameraMotion:
         response = irfft2(correlate(before._spectrum, self._spectrum))[:, :, 0]
         warp = _Warp(*self._peak(response, 1))
-        if abs(warp.shift) > _APART and response.item(0) > _TIE * warp.match:
-            warp = _Warp(response.item(0), 1, 0j)
         if warp.match < _POOR < -response.min():
             return self._in_frame(_Warp(*self._peak(-response, 1)))._replace(inverted=True)
         # Where frames never match, no jump would explain it.

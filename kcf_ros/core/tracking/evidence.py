@@ -1,152 +1,117 @@
-"""What sources other than the filter have said of a hypothesis, and the features that it makes.
+"""What the other sources have said of a hypothesis, as features. Each is 0 where one is silent.
 
-To add a kind of evidence: give it a field of `Evidence`; send it in an `Observation`; turn it into
-features here; name those in `fitting/features.py`; and run `make fit`.
+To add a kind of evidence: keep it in a field of `Evidence`, from `association.py`; turn it into
+features here; and run `make fit`.
 """
 
 from __future__ import annotations
 
 from math import exp
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from ..box import clip
-from ..recognition.embeddings import Recognition
+from .signs import ON_RETURN, Against, Either, For, Looks
+from .types import Hypothesis, Vouched
 
-# Seconds after which a source's word counts for a third, and for which the network's holds.
-_DETECTOR_FADES, _EMBEDDER_FADES, _CALLER_FADES, _NETWORK_HOLDS = 0.8, 1.5, 1.65, 0.6
+# Seconds after which a source's word counts for a third.
+_DETECTOR_FADES, _VERIFIER_FADES, _EMBEDDER_FADES, _CALLER_FADES = 0.8, 0.6, 1.5, 1.65
 # The log-odds of a class that the target has seldom had. Annotated video has one class only.
 _OTHER_CLASS = -1.5
+# The verifier's logit that says nothing either way.
+_NEUTRAL = 4.5
 # The similarity and the margin from which an embedder is taken to know the target.
 _KNOWN_SIMILARITY, _KNOWN_MARGIN = 0.45, 0.15
 
 
-class Detected(NamedTuple):
-    seconds: float
-    # How much more like the target its detection is than any other is.
-    margin: float
-    is_other_class: bool = False
-
-
-class Verified(NamedTuple):
-    """By the network."""
-
-    seconds: float
-    logit: float
-    # From the target's usual logit.
-    change: float
-    # The cosine of its features with the target's usual ones.
-    similarity: float
-    # Of the network's box with the filter's.
-    overlap: float
-
-
-class Recognised(NamedTuple):
-    """A running mean of what the embedder made of so many of a hypothesis's boxes."""
-
-    seconds: float
-    recognition: Recognition
-    looks: int
-
-
-class Vouched(NamedTuple):
-    """By the caller."""
-
-    seconds: float
-    logit: float
-
-    def logit_at(self, seconds: float) -> float:
-        return self.logit * exp((self.seconds - seconds) / _CALLER_FADES)
-
-
-class Evidence(NamedTuple):
-    """The latest word of each source."""
-
-    detected: Detected | None = None
-    verified: Verified | None = None
-    recognised: Recognised | None = None
-    vouched: Vouched | None = None
-
-    def updated(self, news: Evidence) -> Evidence:
-        if news is NO_EVIDENCE:
-            return self
-        return Evidence._make(new or old for new, old in zip(news, self, strict=True))
-
-    def is_verified(self, seconds: float) -> bool:
-        """Whether the network has looked at it lately."""
-        return self.verified is not None and seconds - self.verified.seconds < _NETWORK_HOLDS
-
-    @property
-    def is_recognised(self) -> bool:
-        """By something better than colour, twice, and as the target rather than any known other."""
-        if not self.recognised or self.recognised.looks < 2:
-            return False
-        found = self.recognised.recognition
-        known = min(found.similarity / _KNOWN_SIMILARITY, found.margin / _KNOWN_MARGIN)
-        return found.reliability * known >= 1
-
-    @property
-    def is_refuted(self) -> bool:
-        """By an embedder that tells the target from others, and finds it no closer than those."""
-        found = self.recognised.recognition if self.recognised else Recognition()
-        return found.reliability > 0.5 and found.similarity < 0
-
-    def given_logit(self, seconds: float, is_followed: bool) -> float:
-        """The log-odds that need no fit."""
-        logit = self.vouched.logit_at(seconds) if self.vouched else 0.0
-        if self.detected and self.detected.is_other_class and not is_followed:
-            logit += _OTHER_CLASS
-        return logit
-
-
-NO_EVIDENCE = Evidence()
-
-
 class EvidenceFeatures(NamedTuple):
-    """The names are the keys of weights.json. Each is 0 where its source is silent."""
+    """The names are the keys of weights.json. What the detector and the verifier hold against a
+    hypothesis counts only as far as it was in doubt already, so they cannot break a sure track.
+    """
 
-    # See `Detected`.
-    detection_margin: float = 0.0
+    # It has a detection; that is more like the target than the others are, which says nothing of
+    # identity, since some stranger leads while the target is hidden; and it has had none.
+    detected: For = 0.0
+    detection_lead: Annotated[Looks, ON_RETURN] = 0.0
+    misses: Annotated[Against, ON_RETURN] = 0.0
 
-    # See `Verified`.
-    network_logit: float = 0.0
-    network_change: float = 0.0
-    network_similarity: float = 0.0
-    network_overlap: float = 0.0
+    # The latest logit above and below the neutral one, and its running mean above that.
+    verifier_for: Annotated[For, ON_RETURN] = 0.0
+    verifier_against: Annotated[Against, ON_RETURN] = 0.0
+    verifier_trend: For = 0.0
 
     # All in step with the embedder's reliability: see `Recognition`.
-    embedded: float = 0.0
-    embedding_similarity: float = 0.0
-    embedding_margin: float = 0.0
-    embedding_shortfall: float = 0.0
-    unembedded: float = 0.0
-
-    @classmethod
-    def of(cls, evidence: Evidence, seconds: float, reliability: float) -> EvidenceFeatures:
-        if evidence is NO_EVIDENCE and not reliability:
-            return SILENCE
-        values = {}
-        if detected := evidence.detected:
-            weight = exp((detected.seconds - seconds) / _DETECTOR_FADES)
-            values["detection_margin"] = weight * clip(detected.margin, 0, 0.4)
-        if verified := evidence.verified:
-            values |= {
-                "network_logit": clip(verified.logit, -2, 12),
-                "network_change": clip(verified.change, -8, 0),
-                "network_similarity": verified.similarity,
-                "network_overlap": verified.overlap,
-            }
-        if recognised := evidence.recognised:
-            found = recognised.recognition
-            weight = found.reliability * exp((recognised.seconds - seconds) / _EMBEDDER_FADES)
-            values |= {
-                "embedded": weight,
-                "embedding_similarity": weight * clip(found.similarity, 0, 0.65),
-                "embedding_margin": weight * clip(found.margin, -0.4, 0.5),
-                "embedding_shortfall": weight * max(found.shortfall, 0),
-            }
-        else:
-            values["unembedded"] = reliability
-        return cls(**values)
+    embedded: Annotated[Either, ON_RETURN] = 0.0
+    embedded_in_doubt: Either = 0.0
+    embedding_similarity: Annotated[For, ON_RETURN] = 0.0
+    embedding_high: Annotated[For, ON_RETURN] = 0.0
+    embedding_low: Annotated[Against, ON_RETURN] = 0.0
+    embedding_margin: Annotated[For, ON_RETURN] = 0.0
+    embedding_shortfall: Annotated[Against, ON_RETURN] = 0.0
+    unembedded: Annotated[Against, ON_RETURN] = 0.0
 
 
-SILENCE = EvidenceFeatures()
+def evidence_features(hypothesis: Hypothesis, seconds: float) -> EvidenceFeatures:
+    evidence, doubt = hypothesis.evidence, 1 - hypothesis.continuity
+    values: dict[str, float] = {}
+    if detected := evidence.detected:
+        weight = doubt * exp((detected.seconds - seconds) / _DETECTOR_FADES)
+        values |= {
+            "detected": weight * detected.is_hit,
+            "detection_lead": weight * clip(detected.lead, 0, 0.3),
+            "misses": weight * min(detected.misses, 4),
+        }
+    if verified := evidence.verified:
+        weight = exp((verified.seconds - seconds) / _VERIFIER_FADES)
+        values |= {
+            "verifier_for": weight * clip(verified.logit - _NEUTRAL, 0, 7),
+            "verifier_against": weight * doubt * clip(_NEUTRAL - verified.logit, 0, 7),
+            "verifier_trend": weight * clip(verified.trend - _NEUTRAL, 0, 7) * hypothesis.lowest,
+        }
+    if recognised := evidence.recognised:
+        recognition = recognised.recognition
+        weight = recognition.reliability * exp((recognised.seconds - seconds) / _EMBEDDER_FADES)
+        values |= {
+            "embedded": weight,
+            "embedded_in_doubt": weight * doubt,
+            "embedding_similarity": weight * doubt * recognition.similarity,
+            "embedding_high": weight * clip(recognition.similarity - 0.35, 0, 0.3),
+            "embedding_low": weight * clip(0.3 - recognition.similarity, 0, 1),
+            "embedding_margin": weight * clip(recognition.margin, -0.4, 0.5),
+            "embedding_shortfall": weight * max(recognition.shortfall, 0),
+        }
+    elif evidence.awaits_embedder:
+        values["unembedded"] = evidence.awaits_embedder * doubt
+    return EvidenceFeatures(**values)
+
+
+def given_logit(hypothesis: Hypothesis, seconds: float) -> float:
+    """The log-odds that need no fit."""
+    detected, vouched = hypothesis.evidence.detected, hypothesis.evidence.vouched
+    logit = vouched_logit(vouched, seconds) if vouched else 0.0
+    if detected and detected.other_class:
+        logit += _OTHER_CLASS * (1 - hypothesis.continuity)
+    return logit
+
+
+def vouched_logit(vouched: Vouched, seconds: float) -> float:
+    return vouched.logit * exp((vouched.seconds - seconds) / _CALLER_FADES)
+
+
+def is_recognised(hypothesis: Hypothesis) -> bool:
+    """By something better than colour, twice, and as the target rather than any known other."""
+    recognised = hypothesis.evidence.recognised
+    if not recognised or recognised.looks < 2:
+        return False
+    found = recognised.recognition
+    return (
+        found.reliability * min(found.similarity / _KNOWN_SIMILARITY, found.margin / _KNOWN_MARGIN)
+        >= 1
+    )
+
+
+def is_refuted(hypothesis: Hypothesis) -> bool:
+    """By an embedder that tells the target from others, and finds it no liker than those."""
+    recognised = hypothesis.evidence.recognised
+    if not recognised:
+        return False
+    return recognised.recognition.reliability > 0.5 and recognised.recognition.similarity < 0

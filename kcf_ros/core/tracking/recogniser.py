@@ -14,12 +14,10 @@ import numpy as np
 from ..box import clip
 from ..frame import Frame
 from ..pose import Pose
-from ..recognition.embeddings import Embedder, Embeddings, Recognition
+from ..recognition.embeddings import Embedder, Embeddings
 from .decision import Scored
-from .evidence import Evidence, Recognised
 from .jobs import RETRY_AFTER, Job, Jobs
-from .observations import Observation
-from .state import FRAMES_A_SECOND, MOST_FRAMES_APART, Hypothesis, TrackState
+from .types import FRAMES_A_SECOND, MOST_FRAMES_APART, Observation, Scan, Source, Status, TrackState
 
 # The budget, in boxes: a second, a frame, and at most saved up for a return.
 _PER_SECOND, _PER_FRAME, _SAVED = 15, 0.45, 40
@@ -28,17 +26,12 @@ _SURE_EVERY, _DOUBT_EVERY, _OTHER_EVERY = 0.28, 0.1, 0.15
 # A candidate under this score gets only what the budget has to spare.
 _WORTH_A_LOOK = 0.05
 _SPARE = 0.6 * _SAVED
-_MOST_PENDING, _MOST_DECOYS = 2, 4
-# The share of a hypothesis's recognition that each look replaces.
-_RATE = 0.5
-# An embedding under this similarity is nobody's, and not worth a new hypothesis.
-_RECOGNISABLE = 0.3
+_MOST_PENDING = 2
 
 
 class _Look(NamedTuple):
     seconds: float
-    # With the poses that were shown; or none, for a distractor.
-    hypotheses: list[Hypothesis]
+    poses: list[Pose]
     job: Job[np.ndarray]
 
 
@@ -57,14 +50,11 @@ class Recogniser:
         # When to enrol again, after a failure.
         self.retry_at = math.inf
 
-    def enrol(
-        self, views: Sequence[tuple[Frame, Pose]], frame: Frame, decoys: list[Observation]
-    ) -> None:
+    def enrol(self, views: Sequence[tuple[Frame, Pose]], frame: Frame, decoys: list[Pose]) -> None:
         """`decoys` are boxes on anything, which show what the model gives to most things."""
         # A box that is a little off shows what the model gives to the target itself.
         views = [*views, *((views[0][0], pose) for pose in _nudged(views[0][1]))]
-        poses = [each.pose for each in decoys[:_MOST_DECOYS]]
-        work = partial(_enrolment, self._embedder, views, frame, poses)
+        work = partial(_enrolment, self._embedder, views, frame, decoys)
         is_first, self.retry_at = self.retry_at == math.inf, math.inf
         self._enrolment = self._jobs.start(work, frame, starts_track=is_first)
 
@@ -74,33 +64,36 @@ class Recogniser:
         frames = clip(state.dt * FRAMES_A_SECOND, 1, MOST_FRAMES_APART) if state.is_sure else 1
         self._budget = min(self._budget + min(_PER_SECOND * state.dt, _PER_FRAME * frames), _SAVED)
         every, due = _SURE_EVERY if state.is_sure else _DOUBT_EVERY, []
-        for candidate, score in sorted(scored, key=lambda each: -each.score):
+        for candidate, score, _ in sorted(scored, key=lambda each: -each.score):
             hypothesis = candidate.hypothesis
             if recognised := hypothesis.evidence.recognised:
                 is_due = state.seconds - recognised.seconds >= every and score > _WORTH_A_LOOK / 2
             else:
-                is_spared = self._budget > _SPARE or hypothesis.evidence.detected is not None
-                is_due = score > _WORTH_A_LOOK or (is_spared and not hypothesis.age)
+                is_due = score > _WORTH_A_LOOK or (self._budget > _SPARE and not hypothesis.age)
             if is_due:
                 is_best = hypothesis.id == state.best.id
-                pose = state.best.pose if is_best else candidate.location.pose
-                due.append(hypothesis._replace(pose=pose))
-        due = due[: min(2, int(self._budget))]
-        self._embed(frame, state.seconds, [each.pose for each in due], due)
+                due.append(state.best.reported_pose if is_best else candidate.location.pose)
+        self._embed(frame, state.seconds, due[:2])
 
-    def offer(self, frame: Frame, seconds: float, distractors: list[Pose]) -> None:
-        if seconds - self._other_at > _OTHER_EVERY and self._budget > _SAVED / 4:
-            self._other_at = seconds
-            self._embed(frame, seconds, [distractors[next(self._turns) % len(distractors)]], [])
+    def offer(self, frame: Frame, scan: Scan, state: TrackState, others: list[Pose]) -> None:
+        """Boxes of another source that belong to no hypothesis, the likest first."""
+        if state.is_sure:
+            if scan.seconds - self._other_at > _OTHER_EVERY and self._budget > _SAVED / 4:
+                self._other_at = scan.seconds
+                self._embed(frame, scan.seconds, [others[next(self._turns) % len(others)]])
+        elif scan.source is Source.DETECTOR:
+            self._embed(frame, scan.seconds, others[: 2 if state.status is Status.TRACKING else 3])
 
-    def _embed(self, frame: Frame, seconds: float, poses: list[Pose], of: list[Hypothesis]) -> None:
+    def _embed(self, frame: Frame, seconds: float, poses: list[Pose]) -> None:
+        """As many of the first as the budget allows."""
+        poses = poses[: int(self._budget)]
         # After a failed enrolment there is nothing to compare an embedding with.
         if poses and len(self._pending) < _MOST_PENDING and self.retry_at == math.inf:
             self._budget -= len(poses)
             job = self._jobs.start(partial(self._embedder.embed, frame, poses), frame)
-            self._pending.append(_Look(seconds, of, job))
+            self._pending.append(_Look(seconds, poses, job))
 
-    def collect(self, state: TrackState) -> Iterator[Observation]:
+    def collect(self, now: float) -> Iterator[Scan]:
         if self._enrolment and self._enrolment.is_done:
             enrolment, self._enrolment = self._jobs.result(self._enrolment, "an enrolment"), None
             if enrolment:
@@ -109,32 +102,12 @@ class Recogniser:
                 for embedding in enrolment.decoys:
                     self._embeddings.add_other(embedding, is_known=False)
             else:
-                self.retry_at = state.seconds + RETRY_AFTER
+                self.retry_at = now + RETRY_AFTER
         while self._pending and self._pending[0].job.is_done:
-            seconds, hypotheses, job = self._pending.popleft()
-            if (rows := self._jobs.result(job, "an answer")) is None:
-                continue
-            if not hypotheses:
-                self._embeddings.add_other(rows[0], is_known=True)
-            for hypothesis, embedding in zip(hypotheses, rows, strict=False):
-                recognised = self._recognised(hypothesis, embedding, seconds)
-                if state.is_sure and hypothesis.id == state.best.id:
-                    self._embeddings.add_view(embedding)
-                is_alive = any(each.id == hypothesis.id for each in state.hypotheses)
-                if is_alive or recognised.recognition.similarity > _RECOGNISABLE:
-                    yield Observation(
-                        hypothesis.pose, Evidence(recognised=recognised), hypothesis.id
-                    )
-
-    def _recognised(
-        self, hypothesis: Hypothesis, embedding: np.ndarray, seconds: float
-    ) -> Recognised:
-        recognition, before = self._embeddings.recognise(embedding), hypothesis.evidence.recognised
-        if not (before and before.recognition.reliability):
-            return Recognised(seconds, recognition, 1)
-        pairs = zip(before.recognition, recognition, strict=True)
-        mean = Recognition._make(old + _RATE * (new - old) for old, new in pairs)
-        return Recognised(seconds, mean, before.looks + 1)
+            seconds, poses, job = self._pending.popleft()
+            if (rows := self._jobs.result(job, "an answer")) is not None:
+                found = [Observation(at, embedding=e) for at, e in zip(poses, rows, strict=True)]
+                yield Scan(Source.EMBEDDER, seconds, found)
 
 
 def _enrolment(

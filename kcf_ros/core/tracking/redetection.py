@@ -23,28 +23,27 @@ from ..filter.descriptor import (
     describe,
 )
 from ..filter.features import Features
-from ..filter.locator import localize
 from ..frame import Frame, Size, frame_size, sample
 from ..pose import Pose
 from .appearance import Model
-from .observations import Observation
-from .state import A_WHILE, TrackState
+from .types import A_WHILE, Status, TrackState
 
 _COLOURS = Features("color")
 _TILE = 64  # cells a side
+_ROW = 4
 _SHORTLIST = 4
-# A track starts with the shortlists of so many looks round it.
-_FIRST_LOOKS = 3
-# A distractor overlaps the target by no more than this.
-_APART = 0.1
 _LIKELIHOOD_WEIGHT = 1.3
 # The sum of squares that noise alone would reach.
 _COLOUR_FLOOR = 3e-3
 # Seconds between tiles: while the track is sure, while it is seen but in doubt, and once it has
 # been away for a while. Until then there is one on every frame, and so for a while after a cut.
 _WATCH_EVERY, _DOUBT_EVERY, _AWAY_EVERY = 0.4, 0.1, 0.05
-# A target that has been away may be nearer or farther by now.
-_ZOOMS = 1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4
+# A target that has been away may be nearer or farther by now. One that has never been seen may be
+# of any size.
+_ZOOMS, _ANY_ZOOMS = (
+    (1.35, 1 / 1.35, 1.8, 1 / 1.8, 1 / 2.4),
+    (1.4, 1 / 1.4, 2, 1 / 2, 2.8, 1 / 2.8, 1 / 4),
+)
 _TILTED, _OWN_EVERY, _ZOOMS_A_LAP = 0.2, 8, 2
 
 
@@ -59,13 +58,12 @@ class Redetector:
         self._matched = True
         self._tried: deque[Pose] = deque(maxlen=4)
 
-    def find(self, frame: Frame, state: TrackState, model: Model) -> list[Observation]:
-        """Distractors if the track is sure, and else where the target may be."""
+    def find(self, frame: Frame, state: TrackState, model: Model) -> Pose | None:
         unseen, best = state.time_unseen, state.best
         if state.is_sure:
             self._turn, every = 0, _WATCH_EVERY
             self._tried.clear()
-        elif not unseen:
+        elif state.status is Status.TRACKING:
             every = _DOUBT_EVERY if best.score < 0.9 else _WATCH_EVERY / 2
         else:
             if self._matched and not state.camera.match:
@@ -74,7 +72,7 @@ class Redetector:
             every = _AWAY_EVERY * (min(unseen, (state.seconds - self._cut_at) / 2) > A_WHILE)
         self._matched = state.camera.match > 0
         if state.seconds - self._looked_at < every or any(h.hits for h in state.hypotheses[1:]):
-            return []
+            return None
         self._looked_at = state.seconds
         if state.is_sure:
             turn, self._watch_turn = self._watch_turn, self._watch_turn + 1
@@ -85,7 +83,7 @@ class Redetector:
         # A camera that rolled may be level again.
         if unseen > A_WHILE and abs(last.angle) > _TILTED and turn % 3 == 2:
             last = last._replace(angle=0.0)
-        zooms = _ZOOMS if unseen > A_WHILE else ()
+        zooms = () if unseen <= A_WHILE else _ZOOMS if math.isfinite(unseen) else _ANY_ZOOMS
         tiles = Tiles(last, size)
         sweep = [
             rank
@@ -98,34 +96,21 @@ class Redetector:
         else:
             rank, rung = divmod(lap * _ZOOMS_A_LAP + turn - len(sweep), len(zooms))
             tile = Tiles(resized(last, zooms[rung], zooms[rung], size), size).at(rank)
-        found = similar_in_tile(frame, tile, (best.pose, *self._tried), model)
-        if state.is_sure:
-            return _as_distractors(frame, found, best.pose, model)
-        self._tried.extend(found[:1])
-        return [*map(Observation, found[:1])]
+        found = best_in_tile(frame, tile, (best.pose, *self._tried), model)
+        self._tried.append(found or last)
+        return found
 
 
-def distractors_near(frame: Frame, pose: Pose, model: Model) -> list[Observation]:
-    """In the tile round this pose. Where there is one there may be a row."""
+def likest_near(frame: Frame, pose: Pose, model: Model) -> list[Pose]:
+    """Other places in the tile round this one. Where there is one distractor there may be a row."""
     known = [pose]
-    for _ in range(_FIRST_LOOKS):
-        known += similar_in_tile(frame, pose, known, model)
-    return _as_distractors(frame, known[1:], pose, model)
+    while len(known) <= _ROW and (found := best_in_tile(frame, pose, known, model)):
+        known.append(found)
+    return known[1:]
 
 
-def _as_distractors(
-    frame: Frame, found: list[Pose], target: Pose, model: Model
-) -> list[Observation]:
-    """Each where the filter takes it, since it would be a candidate there. Its first step, from a
-    coarse place, falls short.
-    """
-    for _ in range(2):
-        found = [each.pose for each in localize(frame, [(model.locator, pose) for pose in found])]
-    return [Observation(pose) for pose in found if pose.overlap(target) <= _APART]
-
-
-def similar_in_tile(frame: Frame, around: Pose, avoid: Iterable[Pose], model: Model) -> list[Pose]:
-    """The most similar first. Colours rank all places, and edges the best few."""
+def best_in_tile(frame: Frame, around: Pose, avoid: Iterable[Pose], model: Model) -> Pose | None:
+    """Colours rank all places, and edges the best few."""
     cell_width, cell_height, axis = around.width / CELLS, around.height / CELLS, around.axis
     # Along the pose's own axes, from the frame's middle.
     middle = complex(*frame_size(frame)) / 2
@@ -142,9 +127,7 @@ def similar_in_tile(frame: Frame, around: Pose, avoid: Iterable[Pose], model: Mo
     )
     tile = sample(frame, [region], columns, rows)
     assert model.locator.colours
-    bonus = model.locator.colours.paint(tile[0]) * (
-        _LIKELIHOOD_WEIGHT * (1 - model.illumination_change)
-    )
+    bonus = model.locator.colours.paint(tile[0]) * (_LIKELIHOOD_WEIGHT * (1 - model.relit))
     # The first view has a map of its own, which nothing that was learned since can spoil.
     maps = np.empty((2, rows - CELLS + 1, columns - CELLS + 1), np.float32)
     patterns = colour_patterns(model.gallery.templates[USUAL : FIRST + 1])
@@ -164,10 +147,10 @@ def similar_in_tile(frame: Frame, around: Pose, avoid: Iterable[Pose], model: Mo
         by_colour.append(max(maps.item(0, row, column), maps.item(1, row, column)))
         _rule_out(maps, row, column)
     if not poses:
-        return []
+        return None
     compared = compare(describe(frame, poses), model.gallery.own[USUAL:])
-    order = np.argsort(-(compared[:, :, EDGES] + compared[:, :, BANDS]).max(axis=1) - by_colour)
-    return [poses[index].kept_in(*frame_size(frame)) for index in order]
+    alike = (compared[:, :, EDGES] + compared[:, :, BANDS]).max(axis=1)
+    return poses[int((alike + by_colour).argmax())].kept_in(*frame_size(frame))
 
 
 class Tiles:

@@ -8,7 +8,7 @@ from ..filter.descriptor import BRIGHTNESS, EDGES, compare, describe
 from ..frame import Frame, frame_size
 from ..pose import Pose
 from .appearance import Model
-from .features import Candidate, Situation
+from .features import Candidate
 
 # Radians: the turn that is tried, the least that is taken, and the tilt within which a target is
 # drawn upright.
@@ -31,7 +31,7 @@ def refined(frame: Frame, best: Candidate, score: float, model: Model, last: Pos
     else:
         templates = model.gallery.templates
         pose = refine(pose, best.descriptor[0], templates, best.compared.templates, score**2, size)
-        if score < _WORTH_SIZING and best.situation is not Situation.RETURNING:
+        if score < _WORTH_SIZING:
             # On background the size would wander off, so it is drawn back to the last one seen.
             across, down = (last.width / pose.width) ** 0.1, (last.height / pose.height) ** 0.1
             pose = resized(pose, across, down, size)

@@ -1,4 +1,4 @@
-"""Between keyframes, a steady track needs only its filter.
+"""Between keyframes, a calm track needs only its filter.
 
 A keyframe is one that is scored. After a confident one, the next frame or two keep its score, for
 as long as the filter finds as good a peak where it is expected. Any other frame is a keyframe.
@@ -12,17 +12,17 @@ from ..filter.locator import Location
 from ..frame import Size
 from ..pose import Pose
 from .appearance import Model
-from .state import TrackState
+from .types import Status, TrackState
 
-CONFIDENT, _KEYFRAME_EVERY = 0.92, 0.09
+_CONFIDENT, _KEYFRAME_EVERY = 0.92, 0.09
 # The share of the keyframe's peak, and the surprise in sides, within which it goes on.
 _PEAK_KEPT, _SURPRISE = 0.85, 0.2
 # Growth a second that the box would lag behind.
 _GROWING = 0.4
 
 
-class Keyframe(NamedTuple):
-    """A confident one, with the velocity in the frame."""
+class Calm(NamedTuple):
+    """A keyframe's, with the velocity in the frame."""
 
     seconds: float
     pose: Pose
@@ -44,13 +44,11 @@ class Keyframe(NamedTuple):
         )
 
 
-def lasting_keyframe(
-    state: TrackState, before: TrackState, location: Location, model: Model
-) -> Keyframe | None:
+def calm(state: TrackState, before: TrackState, location: Location, model: Model) -> Calm | None:
     best = state.best
     if (
-        not state.time_unseen
-        and best.score >= CONFIDENT
+        state.status is Status.TRACKING
+        and best.score >= _CONFIDENT
         and best.id == before.best.id
         and len(state.hypotheses) == 1
         and model.is_settled
@@ -58,5 +56,5 @@ def lasting_keyframe(
         and abs(best.motion.growth) < _GROWING
         and abs(state.camera.gain - 1) < _GROWING * state.dt
     ):
-        return Keyframe(state.seconds, best.pose, best.motion.velocity_in_frame, location)
+        return Calm(state.seconds, best.pose, best.motion.velocity_in_frame, location)
     return None
